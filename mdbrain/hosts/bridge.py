@@ -28,7 +28,7 @@ from mdbrain.store.faults import cause_of, record_fault
 from mdbrain.store.schedule import is_upkeep_due
 from mdbrain.store.store import Store
 from mdbrain.store.turns import INNER_VARIABLE, complete_turn, open_turn
-from mdbrain.store.view import View, look
+from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
 
 Params = dict[str, Any]
 
@@ -43,7 +43,8 @@ def _block(store: Store, prompt: str | None) -> Block:
         return block
 
     store.layout.prepare_to_read()
-    return look(store.layout, store.directory, store.clock(), composed)
+    # The plugin asks twice for each prompt: for the standing part, and for the recalled one.
+    return look(store.layout, store.directory, store.clock(), composed, Deadline(PROMPT_READING_S / 2))
 
 
 def _check(store: Store, params: Params) -> object:

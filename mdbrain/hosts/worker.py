@@ -6,7 +6,6 @@ Usage: python -m mdbrain.hosts.worker DATA_DIR TRIGGER [standby]
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +13,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, StoreError
+from mdbrain.store.background import start_detached
+from mdbrain.store.chores import run_chore
 from mdbrain.store.faults import cause_of, record_fault
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.store import BusyError, Store
@@ -27,26 +28,12 @@ _DONE_FILE = "learned-turns"
 _DONE_KEPT = 1000
 # Longer than a model may be given to answer.
 _STANDBY_WAIT_S = 150
+_INDEXING_WAIT_S = 120
 
 
 def start_worker(layout: Layout, trigger: str = "turn", *, standby: bool = False) -> None:
     """Start a worker that outlives the host and holds none of its pipes. On `standby` it waits for its turn."""
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    # -P keeps the current folder off the import path.
-    command = [sys.executable, "-P", "-m", "mdbrain.hosts.worker", layout.root, trigger]
-    if standby:
-        command.append("standby")
-    subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=layout.root,
-        start_new_session=True,
-        creationflags=flags,
-    )
+    start_detached(layout, "mdbrain.hosts.worker", trigger, *(["standby"] if standby else []))
 
 
 def drain(
@@ -120,5 +107,7 @@ def do_upkeep(store: Store, trigger: str) -> None:
 
 
 if __name__ == "__main__":
+    # Learning would otherwise fill a cold cache in one long transaction, of which prompts see nothing until it ends.
+    run_chore(Layout(sys.argv[1]), "indexing", wait_s=_INDEXING_WAIT_S)
     drain(Store(Layout(sys.argv[1])), wait_s=_STANDBY_WAIT_S if sys.argv[3:] else 0)
     do_upkeep(Store(Layout(sys.argv[1])), sys.argv[2])

@@ -23,6 +23,7 @@ HEADINGS = {
     "withdrawn": "## Sent earlier, and no longer true\n",
     "changed": "## Sent earlier, and since changed to\n",
     "recalled": "## Relevant to this request\n",
+    "unread": "",
 }
 STANDING_PARTS = ("personality", "profile", "index")
 

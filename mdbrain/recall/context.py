@@ -56,6 +56,8 @@ def compose(
         _add_personality(view, standing, block, sent)
     if why_silent(view):
         return block
+    if view.unread:
+        block.add(Entry("unread", "", f"Notes not read yet, and so left out here: {len(view.unread)}.\n"))
     add_standing(view, standing, reasons)
     _add_corrections(view, block, sent)
     for entry in standing.entries:
@@ -92,7 +94,7 @@ def _add_corrections(view: View, block: Block, sent: Sent) -> None:
     where = f"id IN (SELECT id FROM files WHERE path IN (SELECT value FROM json_each(?))) AND {INJECTABLE}"
     rows = {row.path: row for row in view.catalog.select(where, (json.dumps(list(sent)), view.now))}
     for path, (version, _) in list(sent.items()):
-        if path == PERSONALITY_FILE:
+        if path == PERSONALITY_FILE or path in view.unread:
             continue
         row = rows.get(path)
         if row is None or row.scope not in view.scopes:

@@ -13,6 +13,11 @@ CACHE_FILE = "cache.sqlite"
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
+# Longer than one of the background indexer's transactions.
+_HURRIED_WAIT_MS = 300
+# The largest cache that a prompt copies into memory. A busy one will soon be free again, but a read-only one will not.
+_BUSY_COPY_BYTES = 16 * 1024**2
+_READ_ONLY_COPY_BYTES = 256 * 1024**2
 
 _SCHEMA = """
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -75,11 +80,13 @@ class Cache:
     """One connection. Use it as a context manager around writes, which then land together.
 
     Only the holder of the store's lock waits to write. Anyone else who finds the cache busy, read-only or full
-    carries on with a private copy in memory, so that no prompt waits for a writer.
+    carries on with a private copy in memory, so that no prompt waits for a writer. A `hurried` reader,
+    which is what a prompt is, gives up sooner on a cache that it cannot open or commit to.
     """
 
-    def __init__(self, layout: Layout, *, writer: bool) -> None:
+    def __init__(self, layout: Layout, *, writer: bool, hurried: bool = False) -> None:
         self._writer = writer
+        self._hurried = hurried
         self._depth = 0
         self.db = sqlite3.connect(":memory:", isolation_level=None)
         try:
@@ -93,7 +100,10 @@ class Cache:
         try:
             wait_ms = _WRITER_WAIT_MS if self._writer else _READER_WAIT_MS
             self._use(sqlite3.connect(os.fsencode(file), timeout=wait_ms / 1000, isolation_level=None))
+            if self._hurried:
+                self._wait_up_to(_HURRIED_WAIT_MS)
             version = self._version()
+            self._wait_up_to(wait_ms)
         except sqlite3.OperationalError as error:
             if self._writer or is_damage(error):
                 raise
@@ -114,8 +124,11 @@ class Cache:
     def _version(self) -> int:
         return int(self.db.execute("PRAGMA user_version").fetchone()[0])
 
+    def _wait_up_to(self, wait_ms: int) -> None:
+        self.db.execute(f"PRAGMA busy_timeout = {wait_ms}")
+
     def __enter__(self) -> sqlite3.Connection:
-        if self._depth == 0:
+        if self._depth == 0 and not self.db.in_transaction:
             self._begin()
         self._depth += 1
         return self.db
@@ -124,27 +137,57 @@ class Cache:
         self._depth -= 1
         if self._depth == 0 and self.db.in_transaction:
             self.db.execute("ROLLBACK" if error_type else "COMMIT")
+            if self._hurried:
+                self._wait_up_to(_READER_WAIT_MS)
 
-    def _begin(self) -> None:
+    def begin_cheaply(self) -> bool:
+        """Begin the transaction of the next `with`, or return False if that would take a copy of a big cache."""
+        return self._begin(copy_any_size=False)
+
+    def _begin(self, *, copy_any_size: bool = True) -> bool:
         # Nothing here is worth an fsync, and a spill to disk would lock readers out until the commit.
         self.db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_spill = OFF")
         if self._writer:
             self.db.execute("BEGIN IMMEDIATE")
-            return
+            return True
         try:
-            self.db.execute(f"PRAGMA busy_timeout = {_READER_WRITE_WAIT_MS}")
+            self._wait_up_to(_HURRIED_WAIT_MS if self._hurried else _READER_WRITE_WAIT_MS)
             self.db.execute("BEGIN IMMEDIATE")
-            self.db.execute(f"PRAGMA busy_timeout = {_READER_WAIT_MS}")
+            self._wait_up_to(_HURRIED_WAIT_MS if self._hurried else _READER_WAIT_MS)
             self.db.execute(f"PRAGMA user_version = {self._version()}")  # the first write finds a read-only file
         except sqlite3.OperationalError as error:
             if is_damage(error):
                 raise
-            self.copy_to_memory()
+            if copy_any_size:
+                self.copy_to_memory()
+            elif not self.copy_if_small(error):
+                return False
             self.db.execute("BEGIN")
+        return True
+
+    def copy_if_small(self, refusal: sqlite3.OperationalError) -> bool:
+        """Carry on in memory after a write was refused, unless the copy would hold up a prompt."""
+        self.db.rollback()
+        self._wait_up_to(_READER_WAIT_MS)
+        (size,) = self.db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+        is_busy = refusal.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+        if size > (_BUSY_COPY_BYTES if is_busy else _READ_ONLY_COPY_BYTES):
+            return False
+        self.copy_to_memory()
+        return True
+
+    def hide(self, paths: set[str]) -> None:
+        """Keep these files' memories out of this connection's answers. It cannot index anything afterwards."""
+        self.db.executescript("PRAGMA temp_store = MEMORY; CREATE TEMP TABLE hidden (path TEXT PRIMARY KEY)")
+        self.db.executemany("INSERT INTO hidden VALUES (?)", zip(paths))
+        # SQLite looks a name up among the temporary ones first, so every query gets this in place of the table.
+        self.db.execute(
+            "CREATE TEMP VIEW memories AS SELECT id AS rowid, * FROM main.memories WHERE path NOT IN hidden"
+        )
 
     def copy_to_memory(self) -> None:
         self.db.rollback()
-        self.db.execute(f"PRAGMA busy_timeout = {_READER_WAIT_MS}")
+        self._wait_up_to(_READER_WAIT_MS)
         self.db.execute("BEGIN")
         self._version()  # takes the read lock with a timeout, where backup would wait for ever
         private = sqlite3.connect(":memory:", isolation_level=None)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sqlite3
+import time
 
 from mdbrain.errors import InputError
 from mdbrain.settings import Settings, read_settings
 from mdbrain.store.cache import Cache, discard_cache, is_damage
 from mdbrain.store.catalog import Catalog
 from mdbrain.store.layout import CONFIG_FILE, GLOBAL, Layout
-from mdbrain.store.mirror import refresh
+from mdbrain.store.mirror import refresh, stale_areas
 from mdbrain.store.project import Project, find_project
 from mdbrain.store.scan import list_areas, workspace_folders
 from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
@@ -21,6 +22,20 @@ if TYPE_CHECKING:
 
     Result = TypeVar("Result")
 
+# How long a prompt may spend on reading files into the cache. Starting, committing and composing come on top.
+PROMPT_READING_S = 0.8
+
+
+class Deadline:
+    """The moment, some seconds from now, at which a prompt stops reading files."""
+
+    def __init__(self, seconds: float = PROMPT_READING_S, clock: Callable[[], float] = time.monotonic) -> None:
+        self.clock = clock
+        self._end = clock() + seconds
+
+    def seconds_left(self) -> float:
+        return self._end - self.clock()
+
 
 class View:
     """An open cache, with its top-level files current. It takes no lock. Close it after use."""
@@ -31,9 +46,18 @@ class View:
     unknown_settings: list[str]
     project: Project | None
     workspace: Workspace | None
+    # The notes that a prompt had no time to read. The catalog has nothing of them, not even an older text.
+    unread: frozenset[str] = frozenset()
 
     def __init__(
-        self, layout: Layout, directory: str | None, now: float, *, writer: bool = False, scope: str | None = None
+        self,
+        layout: Layout,
+        directory: str | None,
+        now: float,
+        *,
+        writer: bool = False,
+        scope: str | None = None,
+        hurried: bool = False,
     ) -> None:
         """The workspace is the directory's, unless `scope` names one outright."""
         self._scope = scope
@@ -41,7 +65,7 @@ class View:
         self.directory = directory
         self.now = now
         self._writer = writer
-        self.cache = Cache(layout, writer=writer)
+        self.cache = Cache(layout, writer=writer, hurried=hurried)
         self.catalog = Catalog(self.cache)
         try:
             refresh(layout, self.cache, [""], writer=writer)
@@ -107,8 +131,15 @@ class View:
             self.require_project()
         return self.scopes[1:]
 
-    def refresh_scopes(self) -> None:
-        refresh(self.layout, self.cache, self.scopes, writer=self._writer)
+    def refresh_scopes(self, deadline: Deadline) -> bool:
+        """Take in as much of the chat's scopes as there is time for, and return whether that was everything."""
+        stale = stale_areas(self.layout, self.cache, self.scopes)
+        if not stale:
+            return True
+        from mdbrain.store.backlog import read_until
+
+        self.unread, is_complete = read_until(self.layout, self.cache, stale, deadline)
+        return is_complete
 
     def refresh_everything(self) -> None:
         """Take in every scope, including one whose whole folder was deleted."""
@@ -127,12 +158,27 @@ def despite_damage(layout: Layout, attempt: Callable[[], Result]) -> Result:
     return attempt()
 
 
-def look(layout: Layout, directory: str | None, now: float, operation: Callable[[View], Result]) -> Result:
-    """Run something on a chat's own scopes as they are on disk. This is the prompt path: no lock, and no commit."""
+def look(
+    layout: Layout,
+    directory: str | None,
+    now: float,
+    operation: Callable[[View], Result],
+    deadline: Deadline | None = None,
+) -> Result:
+    """Run something on a chat's own scopes as they are on disk. This is the prompt path: no lock, and no commit.
+
+    Files that cannot be read by the deadline are left to a background process.
+    """
+    reading = deadline or Deadline()
 
     def attempt() -> Result:
-        with View(layout, directory, now) as view:
-            view.refresh_scopes()
-            return operation(view)
+        with View(layout, directory, now, hurried=True) as view:
+            is_complete = view.refresh_scopes(reading)
+            result = operation(view)
+        if not is_complete:
+            from mdbrain.store.background import start_chore
+
+            start_chore(layout, "indexing")
+        return result
 
     return despite_damage(layout, attempt)
