@@ -2,20 +2,31 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Iterator, Mapping, Set
+from typing import TYPE_CHECKING
 
+from dulwich.client import GitClient, LocalGitClient
 from dulwich.objects import ZERO_SHA, ObjectID
 from dulwich.pack import UnpackedObject
-from dulwich.refs import Ref
+from dulwich.refs import HEADREF, Ref
 from dulwich.repo import Repo
 
 from mdbrain.errors import InputError, StoreError
 from mdbrain.store.git import Git
 from mdbrain.store.layout import BRANCH
 from mdbrain.store.repository import TRACKING, configure, remembered_remote
-from mdbrain.sync.transport import Transport
+from mdbrain.sync.packs import RecentCommits, mend_shallow, pack_data
+from mdbrain.sync.transport import Transport, rewritten
+
+if TYPE_CHECKING:
+    from dulwich.client import DetermineWantsFunc
+
+_Refs = Mapping[Ref, ObjectID]
 
 _MAIN = Ref(BRANCH.encode())
+_MASTER = Ref(b"refs/heads/master")
+_SHA_256 = "it uses SHA-256, which mdbrain cannot read"
 _ADDRESS = r"(?:https?|ssh|git)://|(?:[^/:\\]+@)?[^/:\\]{2,}:(?!:|//)"
 _HOLDS_CREDENTIAL = r"https?://(?=[^/]*@)(?:[^/:@]*:|[^/@]{30})"
 
@@ -37,7 +48,8 @@ class Remote:
             )
         if re.search(r"(?:^|//|@)-", self.url):
             raise InputError("A remote's host or user cannot start with a dash.", "Check the address.")
-        if not re.match(_ADDRESS, self.url):
+        is_alias = rewritten(git.repo.get_config_stack(), self.url) != self.url
+        if not is_alias and not re.match(_ADDRESS, self.url):
             self.url = _local_folder(self.url, store_root)
             if given:
                 self._make_repository()
@@ -72,43 +84,122 @@ class Remote:
         if commit:
             self._git.set_side_ref(TRACKING, commit)
 
-    def fetch(self) -> str:
-        """Copy the remote's history here, and return its newest commit, or "" if it is empty."""
+    def fetch(self, *, whole: bool = False) -> str:
+        """Copy the remote's history here, and return its newest commit, or "" if it is empty.
+
+        A shallow store stays shallow, unless `whole` asks for the history that it lacks too.
+        """
         repo = self._git.repo
-        offered: dict[Ref, ObjectID] = {}
+        shallow = repo.get_shallow()
+        deepening = whole and bool(shallow)
+        # What a killed fetch left may be incomplete, so only a commit that a ref reaches counts as here.
+        here = {} if deepening else repo.get_refs()
+        tip: ObjectID | None = None
 
-        def wanted(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
-            offered.update(refs)
-            # What a killed fetch left may be incomplete, so only a commit that a ref reaches counts as here.
-            return [refs[_MAIN]] if refs.get(_MAIN) not in (None, ZERO_SHA, *repo.get_refs().values()) else []
+        # The tip is taken here, since the remote may have moved on by the time the copy is done.
+        def wanted(refs: _Refs, depth: int | None = None) -> list[ObjectID]:
+            nonlocal tip
+            branch = self._branch_among(refs)
+            tip = refs[branch] if branch else None
+            if tip and len(tip) != len(ZERO_SHA):
+                raise ValueError(_SHA_256)
+            return [tip] if tip and tip not in here.values() else []
 
-        # The result's own refs are no use: a folder's are read again after the copy, and may have moved on.
-        self._transport.call(lambda client, path: client.fetch(path, repo, wanted))
-        if not offered.get(_MAIN) and any(name.startswith(b"refs/heads/") for name in offered):
-            raise not_a_store(self.url, "it has no main branch")
-        return (offered.get(_MAIN) or b"").decode()
+        def copy(client: GitClient, path: bytes) -> None:
+            # To deepen, it asks as an empty repository would, which every server and protocol version understands.
+            tips = [here[name] for name in (TRACKING, _MAIN) if name in here]
+            recent = RecentCommits(repo, tips, set() if deepening else shallow)
+            if isinstance(client, LocalGitClient):
+                _copy_from_folder(repo, path, wanted, recent)
+            else:
+                _copy_from_server(repo, client, path, wanted, recent)
+
+        self._transport.call(copy)
+        if tip and deepening:
+            mend_shallow(repo, tip)
+        return (tip or b"").decode()
 
     def push(self, expected: str, commit: str) -> bool:
         """Move the remote from `expected` to `commit`. Return False if it has moved meanwhile."""
         repo = self._git.repo
+        branch = _MAIN if expected else self._transport.call(_first_branch, pushing=True)
         moved = False
         remarks: list[bytes] = []
 
         def update(refs: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
-            nonlocal moved
-            moved = refs.get(_MAIN, b"").decode() != expected
-            return {} if moved else {_MAIN: ObjectID(commit.encode())}
+            nonlocal branch, moved
+            branch = self._branch_among(refs) or branch
+            moved = refs.get(branch, b"").decode() != expected
+            return {} if moved else {branch: ObjectID(commit.encode())}
 
         def objects(have: Set[ObjectID], want: Set[ObjectID], **_: object) -> tuple[int, Iterator[UnpackedObject]]:
-            return repo.generate_pack_data(set(have), set(want))
+            return pack_data(repo, have, want)
 
-        result = self._transport.call(lambda client, path: client.send_pack(path, update, objects, remarks.append))
-        if refusal := (result.ref_status or {}).get(_MAIN):
+        def send(client: GitClient, path: bytes) -> str | None:
+            result = client.send_pack(path, update, objects, remarks.append)
+            if isinstance(client, LocalGitClient):
+                _point_unborn_head(path, branch)
+            return (result.ref_status or {}).get(branch)
+
+        if refusal := self._transport.call(send, pushing=True):
             moved = self.fetch() != expected
             if not moved:
                 reason = b"".join(remarks).decode("utf-8", "replace")
                 raise self._transport.failure(f"it refused the push ({refusal}). {reason}")
         return not moved
+
+    def _branch_among(self, refs: _Refs) -> Ref | None:
+        """Return the branch that holds the store, or None if there are no branches.
+
+        It depends on the remote's branches alone, so that every machine picks the same one, to fetch and to push.
+        """
+        branches = [name for name, commit in refs.items() if name.startswith(b"refs/heads/") and commit != ZERO_SHA]
+        for name in (_MAIN, _MASTER):
+            if name in branches:
+                return name
+        if len(branches) > 1:
+            raise not_a_store(self.url, "it has several branches, and none is main or master")
+        return branches[0] if branches else None
+
+
+def _copy_from_folder(repo: Repo, path: bytes, wanted: "DetermineWantsFunc", recent: RecentCommits) -> None:
+    with Repo(os.fsdecode(path)) as source:
+        if source.object_format != repo.object_format:
+            raise ValueError(_SHA_256)
+        if wants := wanted(source.get_refs()):
+            repo.object_store.add_pack_data(*pack_data(source, iter(recent.next, None), wants, recent.shallow))
+
+
+def _copy_from_server(
+    repo: Repo, client: GitClient, path: bytes, wanted: "DetermineWantsFunc", recent: RecentCommits
+) -> None:
+    with tempfile.TemporaryFile(dir=repo.controldir()) as pack:
+        result = client.fetch_pack(path, wanted, recent, pack.write)
+        if result.object_format not in (None, repo.object_format.name):
+            raise ValueError(_SHA_256)
+        if pack.tell():
+            pack.seek(0)
+            repo.object_store.add_thin_pack(pack.read, None)
+    if result.new_shallow:
+        repo.update_shallow(result.new_shallow, None)
+
+
+def _first_branch(client: GitClient, path: bytes) -> Ref:
+    """Return the branch to start on an empty remote: the one that a clone will check out.
+
+    A server's HEAD cannot be moved from here, so its choice is followed, if it tells it. A folder's HEAD can be.
+    """
+    if isinstance(client, LocalGitClient):
+        return _MAIN
+    branch = client.get_refs(path).symrefs.get(HEADREF, _MAIN)
+    return branch if branch.startswith(b"refs/heads/") else _MAIN
+
+
+def _point_unborn_head(path: bytes, branch: Ref) -> None:
+    """Make a plain clone check the files out, where `git init --bare` left HEAD on a branch that was never made."""
+    with Repo(os.fsdecode(path)) as folder:
+        if folder.bare and branch in folder.refs and folder.refs.follow(HEADREF)[1] is None:
+            folder.refs.set_symbolic_ref(HEADREF, branch)
 
 
 def not_a_store(url: str, reason: str) -> StoreError:

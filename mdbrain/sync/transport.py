@@ -2,41 +2,35 @@
 
 import os
 import shlex
-import shutil
-import subprocess
 import sys
-import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TypeVar
-from urllib.parse import urlsplit
+from typing import TypeVar, cast
 
 import urllib3
-from dulwich.client import (
-    GitClient,
-    HTTPProxyUnauthorized,
-    HTTPUnauthorized,
-    default_urllib3_manager,
-    get_transport_and_path,
-)
-from dulwich.config import ConfigDict, StackedConfig
+from dulwich.client import GitClient, HTTPProxyUnauthorized, get_transport_and_path
+from dulwich.config import Config, Section, StackedConfig
 from dulwich.errors import GitProtocolError, NotGitRepository
 from dulwich.file import FileLocked
 from dulwich.repo import Repo
 
 from mdbrain.errors import StoreError
 from mdbrain.store.repository import despite_pack_lock
+from mdbrain.sync.http import LoginNeededError, Requests
+from mdbrain.sync.logins import Logins, origin_of, without_login
+from mdbrain.sync.packs import PartialHistoryError
 
 _Result = TypeVar("_Result")
 _Action = Callable[[GitClient, bytes], _Result]
 
 _TIMEOUT_S = 60
 _MAX_CAUSE_CHARS = 300
+# Each origin along a chain of redirects may ask for a login of its own.
+_MAX_LOGINS = 5
 # dulwich raises the last two for what it cannot talk to, such as a SHA-256 repository or a plain web server.
 _FAILURES = (
     GitProtocolError,
     NotGitRepository,
-    HTTPProxyUnauthorized,
     urllib3.exceptions.HTTPError,
     OSError,
     ValueError,
@@ -51,15 +45,21 @@ class Transport:
     def __init__(self, repo: Repo, url: str) -> None:
         self._repo = repo
         self._url = url
-        self._login: dict[str, str] = {}
+        self._logins = Logins(repo.controldir())
 
-    def call(self, action: _Action[_Result]) -> _Result:
+    def call(self, action: _Action[_Result], *, pushing: bool = False) -> _Result:
         """Run something with a client and the remote's path, and name the cause if it fails."""
         try:
-            return self._logging_in(action)
-        except HTTPUnauthorized:
-            self._credential("reject", self._login)
-            raise self.failure("it did not accept your login", "Set up a git credential helper for it.") from None
+            return self._logging_in(action, pushing)
+        except LoginNeededError as error:
+            scheme, host, port = origin_of(error.url)
+            hint = f"Set up a git credential helper for {scheme}://{host}:{port}."
+            raise self.failure("it did not accept your login", hint) from None
+        except HTTPProxyUnauthorized:
+            raise self.failure("the proxy did not accept your login", "Check git's http.proxy setting.") from None
+        except PartialHistoryError:
+            cause = "one side is a shallow clone, and the other lacks the older history too"
+            raise self.failure(cause, "Run `git fetch --unshallow` in the shallow one.") from None
         except FileLocked as error:
             cause = f"git's lock file {os.fsdecode(error.lockfilename)} is in the way"
             raise self.failure(cause, "If no sync or git program is running, delete it.") from error
@@ -70,42 +70,55 @@ class Transport:
         cause = " ".join(cause.split())[:_MAX_CAUSE_CHARS].rstrip(".")
         return StoreError(f"Cannot sync with {self._url}: {cause}.", hint)
 
-    def _logging_in(self, action: _Action[_Result]) -> _Result:
-        try:
-            return self._attempt(action)
-        except HTTPUnauthorized:
-            self._login = self._credential("fill", {"url": self._url})
-            if not self._login:
-                raise
-        result = self._attempt(action)
-        self._credential("approve", self._login)
-        return result
+    def _logging_in(self, action: _Action[_Result], pushing: bool) -> _Result:
+        for _ in range(_MAX_LOGINS):
+            try:
+                return self._attempt(action, pushing)
+            except LoginNeededError as error:
+                if not self._logins.refused(error.url):
+                    raise
+        return self._attempt(action, pushing)
 
-    def _attempt(self, action: _Action[_Result]) -> _Result:
+    def _attempt(self, action: _Action[_Result], pushing: bool) -> _Result:
         # Here the user's global git settings are wanted: proxies, certificates and core.sshCommand.
         config = self._repo.get_config_stack()
-        is_http = self._url.startswith(("http://", "https://"))
+        url = rewritten(config, self._url, pushing=pushing)
+        requests = None
+        if url.startswith(("http://", "https://")):
+            self._logins.take_from(url)
+            url = without_login(url)
+            requests = Requests(config, url, self._logins, _TIMEOUT_S)
         client, path = get_transport_and_path(
-            self._url,
-            config=config,
+            url,
+            config=_WithoutRewrites(config.backends),
             quiet=True,
-            username=self._login.get("username"),
-            password=self._login.get("password"),
             ssh_command=_ssh_command(config),
-            pool_manager=_http_pool(config, self._url) if is_http else None,
+            pool_manager=cast("urllib3.PoolManager | None", requests),
             timeout=_TIMEOUT_S,
         )
         return despite_pack_lock(lambda: action(client, os.fsencode(path)))
 
-    def _credential(self, verb: str, fields: dict[str, str]) -> dict[str, str]:
-        """Ask git's credential helpers. They are git's own programs, so without git there are none."""
-        program = shutil.which("git")
-        if not program or not fields or any("\n" in value for value in fields.values()):
-            return {}
-        request = "".join(f"{name}={value}\n" for name, value in fields.items()) + "\n"
-        command = [program, f"--git-dir={self._repo.controldir()}", "credential", verb]
-        done = subprocess.run(command, input=request, capture_output=True, encoding="utf-8", check=False)
-        return dict(line.split("=", 1) for line in done.stdout.splitlines() if "=" in line)
+
+class _WithoutRewrites(StackedConfig):
+    """Hides the `url` sections from dulwich, which would rewrite an address a second time."""
+
+    def sections(self) -> Iterator[Section]:
+        return (section for section in super().sections() if section[0] != b"url")
+
+
+def rewritten(config: Config, url: str, *, pushing: bool = False) -> str:
+    """Apply the longest `insteadOf` that fits. For a push, any `pushInsteadOf` that fits comes first."""
+    for setting in (b"pushInsteadOf", b"insteadOf") if pushing else (b"insteadOf",):
+        rules = [
+            (os.fsdecode(prefix), os.fsdecode(section[1]))
+            for section in config.sections()
+            if section[0] == b"url" and len(section) == 2
+            for prefix in config.get_multivar(section, setting)
+        ]
+        if fitting := [rule for rule in rules if url.startswith(rule[0])]:
+            prefix, replacement = max(fitting, key=lambda rule: len(rule[0]))
+            return replacement + url.removeprefix(prefix)
+    return url
 
 
 def _ssh_command(config: StackedConfig) -> str | None:
@@ -119,17 +132,3 @@ def _ssh_command(config: StackedConfig) -> str | None:
     if command:
         return shlex.join(["/bin/sh", "-c", f'{command} "$@"', "ssh"])
     return program and shlex.quote(program)
-
-
-def _http_pool(config: StackedConfig, url: str) -> urllib3.PoolManager:
-    """dulwich's own pool would wait for ever, and knows only the proxy variables in lower case."""
-    address = urlsplit(url)
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(address.scheme) or proxies.get("all")
-    if proxy and not urllib.request.proxy_bypass(address.hostname or ""):
-        fallback = ConfigDict()
-        fallback.set((b"http",), b"proxy", proxy)
-        config.backends.append(fallback)  # type: ignore[arg-type]
-    pool = default_urllib3_manager(config, base_url=url, timeout=_TIMEOUT_S)
-    assert isinstance(pool, urllib3.PoolManager)
-    return pool

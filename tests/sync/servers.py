@@ -1,0 +1,113 @@
+"""Git servers and proxies on loopback."""
+
+import base64
+import os
+import select
+import socket
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler
+from urllib.parse import urlsplit
+
+
+def basic(login):
+    return "Basic " + base64.b64encode(login.encode()).decode()
+
+
+@contextmanager
+def serving(handler, tls=None, **settings):
+    """Run a server, whose handler finds the settings on it and lists in `seen` what it was sent."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        vars(server).update({"login": "me:dummy", "moved_to": None, "version_2": True, "seen": []} | settings)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.place = f"127.0.0.1:{server.server_port}"
+        server.url = f"{'https' if tls else 'http'}://{server.place}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+class GitOverHttp(BaseHTTPRequestHandler):
+    """Serves the repositories in `root` with C git's own backend, or redirects to `moved_to`, behind any `login`."""
+
+    def do_GET(self):
+        body = self.body()
+        self.server.seen.append(self.headers["Authorization"])
+        if self.server.login and self.headers["Authorization"] != basic(self.server.login):
+            return self.answer(401, "WWW-Authenticate", 'Basic realm="git"')
+        if self.server.moved_to:
+            return self.answer(301, "Location", self.server.moved_to + self.path)
+        path, _, query = self.path.partition("?")
+        variables = {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command, "REMOTE_USER": "me"}
+        variables |= {"GIT_PROJECT_ROOT": str(self.server.root), "GIT_HTTP_EXPORT_ALL": "1"}
+        variables["CONTENT_TYPE"] = self.headers["Content-Type"] or ""
+        if self.server.version_2:
+            variables["GIT_PROTOCOL"] = self.headers["Git-Protocol"] or ""
+        answer = subprocess.run(["git", "http-backend"], input=body, env=os.environ | variables, capture_output=True)
+        return self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer.stdout)
+
+    do_POST = do_GET
+
+    def answer(self, status, header, value):
+        self.send_response(status)
+        self.send_header(header, value)
+        self.end_headers()
+
+    def body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers["Content-Length"] or 0))
+        chunks = []
+        while size := int(self.rfile.readline(), 16):
+            chunks.append(self.rfile.read(size + 2)[:-2])
+        self.rfile.readline()
+        return b"".join(chunks)
+
+    def log_message(self, *_):
+        pass
+
+
+class HttpProxy(StreamRequestHandler):
+    """Passes requests on to the port that they name, always on loopback."""
+
+    rbufsize = 0
+
+    def handle(self):
+        method, target, version = self.rfile.readline().decode().split()
+        headers = b"".join(iter(self.rfile.readline, b"\r\n"))
+        self.server.seen.append(headers.decode())
+        if method == "CONNECT":
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
+            relay(self.connection, int(target.rpartition(":")[2]))
+        else:
+            address = urlsplit(target)
+            start = f"{method} {address.path}?{address.query} {version}\r\n".encode()
+            relay(self.connection, address.port, start + headers + b"\r\n")
+
+
+class SocksProxy(StreamRequestHandler):
+    """Speaks SOCKS 5. It notes the host that it is asked for, and connects to that port on loopback."""
+
+    def handle(self):
+        read = self.rfile.read
+        read(read(2)[1])
+        self.wfile.write(b"\5\0")
+        kind = read(4)[3]
+        self.server.seen.append(read(read(1)[0]).decode() if kind == 3 else read(4 if kind == 1 else 16))
+        port = int.from_bytes(read(2))
+        self.wfile.write(b"\5\0\0\1" + bytes(6))
+        relay(self.connection, port)
+
+
+def relay(client, port, first=b""):
+    with socket.create_connection(("127.0.0.1", port)) as server, suppress(ConnectionError):
+        server.sendall(first)
+        while True:
+            source = select.select([client, server], [], [])[0][0]
+            if not (data := source.recv(65536)):
+                return
+            (server if source is client else client).sendall(data)
