@@ -69,7 +69,10 @@ def tools_page() -> str:
         "you can undo.\n\nAn answer is JSON that fits `tools.page_chars` and `tools.page_tokens`. Lists are "
         "`{records, total, next_cursor}`, and a shortened record has `truncated`. A cursor belongs to one query and "
         "workspace, and goes stale when those results change. A search has at most 200 "
-        "results.\n\n`brain_export` and `brain_import` exist only when "
+        "results.\n\n`brain_remember` does not replace text that you edited by hand until a tool has shown all of it "
+        "to that chat. It fails with `{conflict, id, text, next_cursor}`, and the next save goes through; if the text "
+        "takes more than a page, the model must first read the rest with `brain_read`. Appending is not checked."
+        "\n\n`brain_export` and `brain_import` exist only when "
         "`tools.allow_transfer` is on, from the host's next start.\n"
     ]
     for tool in TOOLS:

@@ -99,7 +99,8 @@ class _Bridge:
         self._send(reply)
 
     def _tool(self, store: Store, params: Params) -> object:
-        text, failed = call_tool(store, params["name"], params.get("args"), self.host.following(params.get("route")))
+        host = self.host.following(params.get("route"))
+        text, failed = call_tool(store, params["name"], params.get("args"), host, str(params.get("session", "")))
         return {"text": text, "failed": failed}
 
     def _command(self, store: Store, params: Params) -> object:

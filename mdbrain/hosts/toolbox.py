@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from pydantic import ValidationError
 
@@ -9,6 +10,7 @@ from mdbrain.errors import BrainError, InputError
 from mdbrain.hosts import tools, transfer_tools
 from mdbrain.hosts.paging import encode
 from mdbrain.model import HostModel
+from mdbrain.operations.hand_edits import Shown
 from mdbrain.store.faults import cause_of, record_fault
 from mdbrain.store.store import Store
 from mdbrain.store.view import View, despite_damage
@@ -24,6 +26,7 @@ _EVERYDAY: tuple[type[tools.Tool], ...] = (
 )
 TOOLS: tuple[type[tools.Tool], ...] = (*_EVERYDAY, transfer_tools.Export, transfer_tools.Import)
 _MAX_ERROR_CHARS = 500
+_MAX_CHATS = 256
 
 
 def _permissions(store: Store) -> tuple[bool, bool]:
@@ -45,15 +48,29 @@ def offered_tools(store: Store) -> tuple[type[tools.Tool], ...]:
     return _EVERYDAY
 
 
-def call_tool(store: Store, name: str, arguments: object, host: HostModel | None = None) -> tuple[str, bool]:
-    """Return a tool's answer as text, and whether it is an error. This never raises."""
+@lru_cache(maxsize=_MAX_CHATS)
+def _shown_to(_root: str, _directory: str | None, _chat: str) -> Shown:
+    """Return the record of what this process has shown to one chat. Losing it costs a refusal, never an edit."""
+    return {}
+
+
+def call_tool(
+    store: Store, name: str, arguments: object, host: HostModel | None = None, chat: str = ""
+) -> tuple[str, bool]:
+    """Return a tool's answer as text, and whether it is an error. This never raises.
+
+    A process that serves several chats says which `chat` is calling.
+    """
     try:
         transfers, is_disabled = _permissions(store)
         if is_disabled:
             raise InputError("The user has turned memory off in this project.")
         tool = _checked(TOOLS if transfers else _EVERYDAY, name, arguments)
         tool._host = host
+        tool._shown = _shown_to(store.layout.root, store.directory, chat)
         return encode(tool.run(replace(store, actor="tool"))), False
+    except tools.PagedConflictError as error:
+        return error.message, True
     except BrainError as error:
         return str(error)[:_MAX_ERROR_CHARS], True
     except Exception as error:  # noqa: BLE001 (one bad call must not end the server)

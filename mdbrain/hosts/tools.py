@@ -6,18 +6,19 @@ A tool reaches only global memories and those of the chat's own workspace.
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from mdbrain.consolidation import applying, planning
-from mdbrain.errors import NotFoundError
-from mdbrain.hosts.paging import Page, Pager
+from mdbrain.errors import ConflictError, NotFoundError
+from mdbrain.hosts.paging import Page, Pager, encode
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.keys import fold
 from mdbrain.memory.scoping import scope_for
 from mdbrain.model import HostModel
 from mdbrain.operations import reading, writing
+from mdbrain.operations.hand_edits import Shown, UnseenEditError, note_shown
 from mdbrain.operations.lookup import find_memory
 from mdbrain.operations.personality import personality
 from mdbrain.recall.block import PREVIEW_CHARS
@@ -25,15 +26,24 @@ from mdbrain.recall.preview import passage
 from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Change
 from mdbrain.store.catalog import Row
+from mdbrain.store.layout import id_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 
 # No model pages past this many matches, and ranking them all would slow every search.
 _MAX_MATCHES = 200
+_EDITED_BY_HAND = (
+    "Not saved: the user edited this memory by hand. Its text is below; brain_read any next_cursor for the rest. "
+    "Save again, keeping their changes."
+)
 
 Cursor = Annotated[str, Field(max_length=100, description="next_cursor from the previous page of the same call.")]
 MemoryId = Annotated[str, Field(min_length=1, max_length=1000, description="An id such as global/editor.")]
 Scopes = Literal["all", "global", "workspace"]
+
+
+class PagedConflictError(ConflictError):
+    """A refusal whose message is a page. It already fits the page limits, and must reach the model whole."""
 
 
 class Tool(BaseModel):
@@ -43,6 +53,8 @@ class Tool(BaseModel):
     read_only: ClassVar[bool] = False
     # The calling host's own model, where it lends one. The underscore keeps it out of the arguments.
     _host: HostModel | None = None
+    # What the calling chat has been shown, which a tool adds to.
+    _shown: Shown = PrivateAttr(default_factory=dict)
 
     @abstractmethod
     def run(self, store: Store) -> Page: ...
@@ -70,7 +82,11 @@ class _Listing(Tool):
         rows = [match.row for match in matches]
         results = [(row.path, row.fingerprint, row.updated, row.state(view.now)) for row in rows]
         pager = Pager(view, [self.name, query, self.scope, self.include_invalid], results, self.cursor)
-        return pager.records_page([_record(view, match) for match in matches[pager.start :][:limit]], len(rows))
+        page = pager.records_page([_record(view, match) for match in matches[pager.start :][:limit]], len(rows))
+        for row, record in zip(rows[pager.start :], cast("list[Page]", page["records"]), strict=False):
+            if not record.get("truncated"):
+                note_shown(view, self._shown, row.path, view.catalog.text(row))
+        return page
 
 
 def _facts(view: View, row: Row) -> Page:
@@ -129,8 +145,16 @@ class Read(Tool):
 
     def _page(self, view: View) -> Page:
         row = _approved(view, self.id)
-        text = view.catalog.text(row)
-        return Pager(view, [self.name, row.path], text, self.cursor).text_page(_facts(view, row), text)
+        return _text_page(view, row, _facts(view, row), self.cursor, self._shown)
+
+
+def _text_page(view: View, row: Row, fields: Page, cursor: str, shown: Shown) -> Page:
+    """Return a page of a memory. Only the pages before it lead to the last, so with that one it has all been shown."""
+    text = view.catalog.text(row)
+    page = Pager(view, [Read.name, row.path], text, cursor).text_page(fields, text)
+    if page["next_cursor"] is None:
+        note_shown(view, shown, row.path, text)
+    return page
 
 
 def _outcome(change: Change) -> Page:
@@ -156,7 +180,15 @@ class Remember(Tool):
         scope = store.read(self._likely_scope) if self.scope == "auto" else self.scope
         details = writing.Details(kind=self.kind)
         is_append = self.mode == "append"
-        return _outcome(store.write(writing.remember, self.text, self.key or None, scope, details, is_append))
+        try:
+            change = store.write(writing.remember, self.text, self.key or None, scope, details, is_append, self._shown)
+        except UnseenEditError as error:
+            raise PagedConflictError(encode(store.read(self._conflict_page, error.path))) from error
+        return _outcome(change)
+
+    def _conflict_page(self, view: View, path: str) -> Page:
+        row = _approved(view, id_of(path))
+        return _text_page(view, row, {"conflict": _EDITED_BY_HAND, "id": row.id}, "", self._shown)
 
     def _likely_scope(self, view: View) -> str:
         """Models often give a whole id as the key, or append to a known key with no scope."""

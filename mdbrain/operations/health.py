@@ -14,7 +14,7 @@ from mdbrain.settings import route_fault
 from mdbrain.store import vectors
 from mdbrain.store.catalog import CONFLICT_REASON, INJECTABLE, Row, among
 from mdbrain.store.faults import read_faults
-from mdbrain.store.layout import CONFIG_FILE, scope_name
+from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, scope_name
 from mdbrain.store.project import ancestors
 from mdbrain.store.repository import open_repository, remembered_remote
 from mdbrain.store.store import BusyError, Store
@@ -119,9 +119,24 @@ def _check_writing(store: Store) -> Iterator[Finding]:
     except BrainError as error:
         yield problem(str(error))
     else:
-        yield ok(f"The store at {store.layout.root} can be written to, and its history is up to date.")
+        yield from _check_folders(store.layout)
     if os.path.exists(lock := index_lock(store.layout)):
         yield problem(f"{lock} keeps `git status` out of date. If no git program is running, delete it.")
+
+
+def _check_folders(layout: Layout) -> Iterator[Finding]:
+    """Say whether memories can be saved. A folder that leads out of the store may be away or read-only by itself."""
+    closed = []
+    for name in LINKABLE:
+        folder = layout.file(name)
+        if layout.dead_link(name) or (os.path.isdir(folder) and not os.access(folder, os.W_OK)):
+            closed.append(name)
+            cause = "its link leads nowhere" if layout.dead_link(name) else "it is read-only"
+            yield problem(f"Nothing can be saved in {name}/, because {cause}. History keeps its memories.")
+        elif os.path.islink(folder):
+            yield note(f"{name} is a link, so the git program shows its files as deleted. Do not commit that.")
+    if not closed:
+        yield ok(f"The store at {layout.root} can be written to, and its history is up to date.")
 
 
 def _check_files(view: View) -> Iterator[Finding]:

@@ -74,6 +74,9 @@ def pick_path(view: View, memory_id: str, paths: list[str]) -> str:
 def _where_to_look(view: View, memory_id: str) -> str:
     from difflib import get_close_matches
 
+    for folder in (scope.partition("/")[0] for scope in split_id(view, memory_id)[0]):
+        if fault := view.layout.dead_link(folder):
+            return f"It may be out of reach: {folder} {fault}"
     query = "SELECT id FROM changes JOIN commits USING (sequence) WHERE folded_path = ? ORDER BY sequence DESC"
     for path in former_paths(view, memory_id):
         (commit,) = view.cache.db.execute(query, (fold(path),)).fetchone()

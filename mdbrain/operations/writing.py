@@ -12,6 +12,7 @@ from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
+from mdbrain.operations.hand_edits import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import check_text, find_memory, pick_path
 from mdbrain.results.memories import Change
@@ -19,6 +20,7 @@ from mdbrain.store.catalog import Row
 from mdbrain.store.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import GLOBAL, TOMBSTONE, id_of, scope_name, scope_of, tombstone_path
 from mdbrain.store.outside import unused_path
+from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.tombstones import Tombstones
 from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
@@ -144,8 +146,15 @@ def require_room(view: View, added: int) -> None:
 
 
 def remember(
-    transaction: Transaction, text: str, key: str | None, where: str, details: Details, append: bool
+    transaction: Transaction,
+    text: str,
+    key: str | None,
+    where: str,
+    details: Details,
+    append: bool,
+    shown: Shown | None = None,
 ) -> Change:
+    """Save a memory. An agent passes what it was `shown`, and cannot replace a hand edit that is not among that."""
     view = transaction.view
     text = clean_text(view, text)
     if append and not key:
@@ -171,6 +180,8 @@ def remember(
         current = read_document(old)
         revived = revival(current, view.now) | ({"review": None} if current.pending and by_person else {})
         action = "appended" if append else "replaced" if key and text != current.text else "merged"
+        if action == "replaced" and shown is not None:
+            refuse_unseen_edit(transaction, path, shown)
         new = _edit(view, path, old, revived | details.fields(current), None if action == "merged" else text, append)
         change = Change(id=id_of(path), action=action, commit=None, merged=action == "merged", restored=bool(revived))
     return replace(change, commit=_save(transaction, "remember", path, new, files))
@@ -192,6 +203,8 @@ def _path_for_key(view: View, scope: str, key: str) -> str:
     if rows := view.catalog.named(scope, fold(key.strip()).removesuffix(".md")):
         return pick_path(view, f"{scope_name(scope)}/{key}", [row.path for row in rows])
     path = f"{scope}/{check_key(key)}.md"
+    if is_sync_copy(path):
+        raise InputError(f"{key!r} is what a file-sync tool would name a conflict copy.", "Choose another key.")
     return next((held for held in view.catalog.held() if fold(held) == fold(path)), path)
 
 

@@ -3,21 +3,71 @@
 Comparing and then replacing leaves a window in which a save is lost. So the old file is renamed
 aside first and compared there, and the new one is linked in, which fails rather than overwrite.
 Files set aside are kept for a moment, in case an editor still had one open for writing.
+
+Neither a rename nor a hard link can cross file systems. So where a top folder leads out of the store, its files are
+staged and set aside in a hidden folder on that side.
 """
 
 import json
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from mdbrain.store.layout import Layout, blob_id, owner_only, read_file, remove_file, replace_file, scope_of
+from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file, scope_of
 
 _FOLDER = "aside"
+_FAR_FOLDER = ".mdbrain-aside"
 _MANIFEST = "manifest.json"
 _KEEP_NS = 2_000_000_000
 _FSYNC_UP_TO_FILES = 64
+
+
+def _top(path: str) -> str:
+    return path.partition("/")[0]
+
+
+def far_aside_folders(layout: Layout) -> list[str]:
+    """Return every place outside the state folder where staged or set-aside files may be."""
+    return [os.path.join(layout.root, top, _FAR_FOLDER) for top in LINKABLE]
+
+
+def leads_elsewhere(layout: Layout, top: str) -> bool:
+    """Return whether a top folder is a link or a mount point, and so may be on another file system."""
+    folder = os.path.join(os.path.realpath(layout.root), top)
+    return os.path.realpath(folder) != folder or os.path.ismount(folder)
+
+
+class _Batch:
+    """The folders of one checkout. The manifest is always in the state folder, which no sync tool shares."""
+
+    def __init__(self, layout: Layout, name: str) -> None:
+        self._near = layout.state_file(_FOLDER, name)
+        self._far = {
+            top: os.path.join(folder, name)
+            for top, folder in zip(LINKABLE, far_aside_folders(layout), strict=True)
+            if leads_elsewhere(layout, top)
+        }
+        self.manifest = os.path.join(self._near, _MANIFEST)
+
+    def place(self, number: int, path: str) -> str:
+        return os.path.join(self._far.get(_top(path), self._near), str(number))
+
+    def make_folders(self, paths: Iterable[str]) -> None:
+        for top in self._far.keys() & map(_top, paths):
+            os.makedirs(self._far[top], mode=0o700)
+
+    def is_empty(self) -> bool:
+        far_files = (os.listdir(folder) for folder in self._far.values() if os.path.isdir(folder))
+        return os.listdir(self._near) == [_MANIFEST] and not any(far_files)
+
+    def remove(self) -> None:
+        for folder in filter(os.path.isdir, self._far.values()):
+            shutil.rmtree(folder)
+            with suppress(OSError):  # another batch is still there
+                os.rmdir(os.path.dirname(folder))
+        shutil.rmtree(self._near)
 
 
 class Checkout:
@@ -27,15 +77,18 @@ class Checkout:
         """`files` gives each path the blob expected there and the bytes wanted, either None for no file."""
         self._layout = layout
         self._files = files
-        self._folder = layout.state_file(_FOLDER, str(time.time_ns()))
+        for top in {_top(path) for path in files}:
+            layout.require_reachable(top)
+        self._batch = _Batch(layout, str(time.time_ns()))
         manifest = [(path, expected) for path, (expected, _) in files.items()]
-        replace_file(os.path.join(self._folder, _MANIFEST), json.dumps(manifest).encode())
+        replace_file(self._batch.manifest, json.dumps(manifest).encode())
         try:
-            for number, (_, data) in enumerate(files.values()):
+            self._batch.make_folders(files)
+            for number, (path, (_, data)) in enumerate(files.items()):
                 if data is not None:
-                    self._stage(os.path.join(self._folder, f"{number}.new"), data)
+                    self._stage(self._batch.place(number, path) + ".new", data)
         except OSError:
-            shutil.rmtree(self._folder)
+            self._batch.remove()
             raise
 
     def _stage(self, file: str, data: bytes) -> None:
@@ -49,9 +102,9 @@ class Checkout:
         """Put the files in place, and return the paths where a hand save was kept instead."""
         # Deletions go first: where letter case is ignored, a renamed file's two names are one.
         order = sorted(enumerate(self._files), key=lambda pair: self._files[pair[1]][1] is not None)
-        kept = [path for number, path in order if not self._replace(os.path.join(self._folder, str(number)), path)]
-        if os.listdir(self._folder) == [_MANIFEST]:
-            shutil.rmtree(self._folder)
+        kept = [path for number, path in order if not self._replace(self._batch.place(number, path), path)]
+        if self._batch.is_empty():
+            self._batch.remove()
         return kept
 
     def _replace(self, aside: str, path: str) -> bool:
@@ -116,9 +169,14 @@ def due_batches(layout: Layout) -> list[str]:
 def late_saves(layout: Layout) -> Iterator[tuple[str, bytes]]:
     """Yield (path, bytes) for each file that was written to after it was set aside, then clear the folder."""
     for folder in due_batches(layout):
+        batch = _Batch(layout, os.path.basename(folder))
+        manifest = []
         with suppress(ValueError):  # a power cut emptied the manifest
-            for number, (path, expected) in enumerate(json.loads(read_file(os.path.join(folder, _MANIFEST)) or "[]")):
-                data = read_file(os.path.join(folder, str(number)))
-                if data and blob_id(data) != expected and data != read_file(layout.file(path)):
-                    yield path, data
-        shutil.rmtree(folder)
+            manifest = json.loads(read_file(batch.manifest) or "[]")
+        if any(map(layout.dead_link, {_top(path) for path, _ in manifest})):
+            continue  # it waits for its drive
+        for number, (path, expected) in enumerate(manifest):
+            data = read_file(batch.place(number, path))
+            if data and blob_id(data) != expected and data != read_file(layout.file(path)):
+                yield path, data
+        batch.remove()

@@ -50,7 +50,7 @@ def write_memory_index(view: View, scope: str, *, saved: bytes = b"") -> None:
     path = f"{scope}/{INDEX_FILE}"
     if path in view.catalog.held():
         return
-    current = read_file(view.layout.file(path))
+    current = None if view.layout.dead_link(scope.partition("/")[0]) else read_file(view.layout.file(path))
     if current is not None and memory_index.typed_text(current) != saved:
         return
     if not os.path.isdir(view.layout.file(scope)):

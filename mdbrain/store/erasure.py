@@ -15,6 +15,7 @@ from dulwich.refs import Ref
 
 from mdbrain.store import vectors
 from mdbrain.store.cache import discard_cache
+from mdbrain.store.checkout import far_aside_folders
 from mdbrain.store.git import Git
 from mdbrain.store.layout import BRANCH, ERASURE_MARKER, Layout, read_file, remove_file, replace_file, role_of
 from mdbrain.store.repository import despite_pack_lock
@@ -39,6 +40,7 @@ def finish_erasure(layout: Layout) -> None:
         for leftover in (
             *(os.path.join(layout.git, name) for name in _GIT_LEFTOVERS),
             *map(layout.state_file, _OWN_LEFTOVERS),
+            *far_aside_folders(layout),
         ):
             _remove(leftover)
         store = git.repo.object_store

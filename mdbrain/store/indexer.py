@@ -8,9 +8,9 @@ import sqlite3
 import stat
 from itertools import pairwise
 
-from mdbrain.store import memory_index
+from mdbrain.store import memory_index, sync_copies
 from mdbrain.store.catalog import GUIDANCE_TIER, OTHER_TIER, PINNED_TIER
-from mdbrain.store.layout import GLOBAL, Layout, blob_id, key_of, role_of, scope_of
+from mdbrain.store.layout import GLOBAL, LINKABLE, Layout, blob_id, key_of, role_of, scope_of
 from mdbrain.store.postings import add_postings, drop_postings
 
 MAX_FILE_BYTES = 1024 * 1024
@@ -92,6 +92,10 @@ def _read(layout: Layout, path: str, role: str) -> tuple[bytes, int, str]:
     """Return a file's bytes and time, or why it cannot be read."""
     if "\ufffd" in path or "/git~1" in path.lower():
         return b"", 0, "has a name that is not UTF-8, or that git reserves. Rename it."
+    if path in LINKABLE:
+        return b"", 0, layout.dead_link(path)
+    if role == "memory" and sync_copies.is_sync_copy(path):
+        return b"", 0, sync_copies.REASON
     file = layout.file(path)
     try:
         status = os.stat(file, follow_symlinks=role == "config")
@@ -140,6 +144,8 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     from mdbrain.memory.outline import section_starts
     from mdbrain.memory.terms import terms
 
+    if memory_index.is_index(data):
+        return "is a copy of a generated MEMORY.md. Take out anything that you typed into it, then delete it.", []
     document = read_document(data)
     if document.held:
         return document.held, []

@@ -29,9 +29,23 @@ BRANCH = "refs/heads/main"
 
 ROOT_FILES = {FORMAT_FILE: "format", CONFIG_FILE: "config", PERSONALITY_FILE: "personality"}
 UNTRACKED_ROLES = ("config", "index")
+# The folders that may be links to somewhere else. No link below them is followed.
+LINKABLE = (GLOBAL, WORKSPACES)
 # What a folder may hold and still become a store.
-_ADOPTABLE = frozenset(
-    {GLOBAL, WORKSPACES, *ROOT_FILES, ".git", ".obsidian", ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+_ADOPTABLE = frozenset({GLOBAL, WORKSPACES, *ROOT_FILES, ".git"})
+# What tools leave in any folder that they are pointed at. Other dot-files are the sign of a home folder or a project.
+_MARKERS = (
+    # File-sync tools.
+    r"\.st(?:folder.*|ignore|globalignore|versions)|[.~]syncthing.*|\.dropbox(?:\..*)?|\.sync(?:[-_.].*)?",
+    r"\.(?:next|own|open)cloud.*|\.csync_journal.*|\.?seafile-.*|\.tmp\.drive.*|\.shortcut-targets-by-id",
+    r"\.megaignore|\.debris|\.synology.*|\.tresorit|\.pcloud|\..*\.icloud|\.[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    # Editors, and files that only keep an empty folder in being.
+    r"\.(?:obsidian.*|logseq|foam|zk|vscode|idea|zed|keep|gitkeep|placeholder)",
+    # Bins, file managers and file systems.
+    r"\.trash(?:es|-.*)?|[$#@.]recycle(?:\.bin)?|\.ds_store|\._.*|\.localized|icon\r|\.apdisk|\.apple(?:double|db|desktop)",
+    r"\.(?:spotlight-v100|fseventsd|temporaryitems|documentrevisions-v100|volumeicon\.icns|metadata_never_index)",
+    r"\.com\.apple\..*|(?:eh)?thumbs\.db|desktop\.ini|system volume information|\.directory|\.hidden|\.nomedia",
+    r"lost\+found|[.#]snapshots?|\.zfs|@eadir|\.nfs[0-9a-f]+|\.fuse_hidden[0-9a-f]+",
 )
 _ELSEWHERE = "Choose an empty folder with --data-dir or MDBRAIN_HOME."
 
@@ -161,6 +175,19 @@ class Layout:
     def state_file(self, *names: str) -> str:
         return os.path.join(self.state, *names)
 
+    def dead_link(self, folder: str) -> str:
+        """Return what is wrong if this top folder is a link that leads to no folder, or else ""."""
+        link = self.file(folder)
+        if folder not in LINKABLE or not os.path.islink(link) or os.path.isdir(link):
+            return ""
+        target = os.readlink(link).decode("utf-8", "replace")
+        return f"is a link to {target}, where there is no folder now. Mount its drive, or mend the link."
+
+    def require_reachable(self, path: str) -> None:
+        folder = path.partition("/")[0]
+        if fault := self.dead_link(folder):
+            raise StoreError(f"Nothing was changed, because {folder} {fault}")
+
     def make_state_folder(self) -> None:
         if not os.path.isdir(self.state):
             os.makedirs(self.state, exist_ok=True)
@@ -198,11 +225,13 @@ class Layout:
             raise StoreError(
                 f"{self.root} is a git repository but not an mdbrain store: it has no {FORMAT_FILE}.", _ELSEWHERE
             )
-        if strangers := sorted(set(names) - _ADOPTABLE):
+        marker = "|".join(_MARKERS)
+        if strangers := sorted(name for name in set(names) - _ADOPTABLE if not re.fullmatch(marker, name.lower())):
             raise StoreError(
                 f"{self.root} is not an mdbrain store, and holds other things such as {strangers[0]}.",
                 f"{_ELSEWHERE} To adopt notes, move them into a folder named {GLOBAL} inside it.",
             )
+        self.require_reachable(GLOBAL)
         return False
 
     def _check_format(self) -> None:

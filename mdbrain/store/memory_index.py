@@ -1,7 +1,8 @@
 """MEMORY.md: a scope's generated index, and the text that someone typed into it.
 
 The last line holds a short checksum of each generated line. That tells typed lines from generated
-ones with no other state, even when an editor saves a copy that it opened several writes ago.
+ones with no other state, even when an editor saves a copy that it opened several writes ago. A line that
+an editor or a formatter has rewritten is known by its shape instead.
 """
 
 from __future__ import annotations
@@ -23,6 +24,27 @@ _CHECKSUM_CHARS = 6
 _FRAME_LINES = 6
 _FRAME_BYTES = 250
 _MAX_DESCRIPTION_CHARS = 200
+# No generated line is longer, so the search for where one ends stops here.
+_MAX_LINE_BYTES = 4096
+
+# The generated parts as they may come back from an editor: wrapped, escaped, or in another style.
+_ANY_FOOTER = (
+    rb"(?:(?:\\?<\\?!--|&lt;!--|%%)\s*)?"
+    + rb"\s+".join(map(re.escape, _FOOTER.split()[1:]))
+    + rb"(?:\s+([0-9a-f]{6,}))?(?:\s*(?:\\?--\\?>|--&gt;|%%))?"
+)
+_ANY_FRAME = (
+    rb"(?im)^(?:#+ +memory(?: index)?[ #]*+|memory index(?:\n[=-]+)?"
+    rb"|\d+ more left out;\W+mdbrain\s+list\W*shows\s+them\s+all\.) *$"
+)
+_ANY_HEADER = rb"---\n\w[\w -]*:.*\n(?:(?!---).*\n)*+---"
+_BULLET = rb"[ \t]*(?:[-*+]|\xe2\x80\xa2|\d+[.)])[ \t]+"
+_LABEL = rb"\[(?:\\.|[^\]\\])*+\]"
+_LOCAL_LINK = _LABEL + rb"\((?!<?\w+:)(?:[^()]|\([^()]*\))*+\)"
+_ANY_LINK = rb"(?:\\?\[\\?\[[^\]]+\]\\?\]|%s|%s\[[^\]]*\])" % (_LOCAL_LINK, _LABEL)
+_ENTRY = _BULLET + _LOCAL_LINK + " —".encode()
+_ANY_ENTRY = _BULLET + rb"(?:\[.\] )?[*_]*" + _ANY_LINK + r"[*_]*\s*(?:$|—|–|&mdash;|\\?-|:)".encode()
+_LINK_DEFINITION = rb"\[[^\]]+\]: ++<?[^:]+\.(?i:md)>?$"
 
 
 def render(rows: list[Row], total: int) -> bytes:
@@ -44,13 +66,55 @@ def render(rows: list[Row], total: int) -> bytes:
     return b"\n".join([*encoded, b"", _FOOTER + checksums + b" -->\n"])
 
 
+def is_index(data: bytes) -> bool:
+    """Return whether a file is a generated index, as a copy of MEMORY.md under any name is."""
+    return data.removeprefix(b"\xef\xbb\xbf").startswith(_HEADING.encode()) and _FOOTER in data
+
+
 def typed_text(data: bytes) -> bytes:
-    """Return the lines that mdbrain did not write."""
-    footer = re.escape(_FOOTER) + rb"([0-9a-f]*) -->"
-    checksums = set(re.findall(rb".{%d}" % _CHECKSUM_CHARS, b"".join(re.findall(footer, data))))
-    lines = re.sub(footer, b"", data.removeprefix(b"\xef\xbb\xbf")).splitlines()
-    typed = b"\n".join(line for line in lines if _checksum(line) not in checksums)
-    return re.sub(rb"\n{3,}", b"\n\n", typed).strip(b"\n") if typed.strip() else b""
+    """Return what a person wrote, without the lines that list memories."""
+    data = b"\n".join(data.removeprefix(b"\xef\xbb\xbf").splitlines())
+    checksums = re.findall(rb".{%d}" % _CHECKSUM_CHARS, b"".join(re.findall(_ANY_FOOTER, data)))
+    lines = re.sub(_ANY_FOOTER, b"", data).split(b"\n")
+    found = {_checksum(line) for line in lines if line.strip()}
+    if found == set(checksums):
+        return b""
+    # While every generated line stands, no editor has restyled any, and a looser likeness is a person's own list.
+    is_intact = bool(checksums) and found.issuperset(checksums)
+    typed = b"\n".join(_without_entries(lines, checksums, _ENTRY if is_intact else _ANY_ENTRY))
+    typed = re.sub(_ANY_FRAME, b"", typed)
+    typed = re.sub(rb"\n{3,}", b"\n\n", typed).strip(b"\n")
+    # Some editors give every file a header.
+    return b"" if not typed.strip() or re.fullmatch(_ANY_HEADER, typed) else typed
+
+
+def _without_entries(lines: list[bytes], checksums: list[bytes], entry: bytes) -> list[bytes]:
+    places = {checksum: place for place, checksum in enumerate(checksums)}
+    typed = []
+    place = 0
+    may_be_wrapped = False
+    for line in lines:
+        if line.strip() and _checksum(line) in places:
+            place = places[_checksum(line)]
+            may_be_wrapped = False
+        elif re.match(entry, line):
+            place += 1
+            added = _added_to(line, checksums[place]) if place < len(checksums) else b""
+            typed += [added] if added else []
+            may_be_wrapped = not added
+        elif may_be_wrapped and line[:1].isspace() and line.strip() and not re.match(_BULLET, line):
+            continue
+        elif not re.match(_LINK_DEFINITION, line):
+            typed.append(line)
+            may_be_wrapped = False
+    return typed
+
+
+def _added_to(line: bytes, checksum: bytes) -> bytes:
+    """Return what was typed at the end of the generated line that had this checksum."""
+    ends = range(min(len(line), _MAX_LINE_BYTES))
+    added = next((line[end:] for end in ends if _checksum(line[:end]) == checksum), b"")
+    return added.lstrip(b" \t.,;:").rstrip()
 
 
 def _checksum(line: bytes) -> bytes:

@@ -48,7 +48,9 @@ def update(layout: Layout, cache: Cache, areas: list[str], *, writer: bool) -> N
             for path, signature in changed.items():
                 index_file(layout, db, path, area, signature)
             for path in gone:
-                drop_file(db, path)
+                # A workspace's record stays in force while its drive is away, so that an opt-out holds.
+                if area or not layout.dead_link(path.partition("/")[0]):
+                    drop_file(db, path)
             note_area(cache, area, "" if unfinished else digest(listing))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterable
 
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import format_time
@@ -11,8 +11,10 @@ from mdbrain.store import mirror
 from mdbrain.store.catalog import CONFLICT_REASON
 from mdbrain.store.checkout import Checkout, late_saves
 from mdbrain.store.derived import update_derived, write_memory_index
+from mdbrain.store.edit_groups import group_edits
 from mdbrain.store.layout import (
     FORMAT_FILE,
+    LINKABLE,
     UNTRACKED_ROLES,
     area_of,
     blob_id,
@@ -37,15 +39,17 @@ def settle(transaction: Transaction) -> None:
     view = transaction.view
     require_main(view.layout)
     transaction.recover()
-    if not transaction.head:
-        transaction.commit_as_found({FORMAT_FILE: read_file(view.layout.file(FORMAT_FILE))}, "user", "init", view.now)
+    is_new = not transaction.head
+    if is_new:
+        files = {FORMAT_FILE: read_file(view.layout.file(FORMAT_FILE))}
+        transaction.commit_as_found([(files, int(view.now), int(view.now))], "user", "init")
     for path, data in late_saves(view.layout):
         copy_path, copy = conflict_copy(path, data, view.now)
         Checkout(view.layout, {copy_path: (None, copy)}).apply()
     view.refresh_everything()
-    _commit_edits(transaction)
+    _commit_edits(transaction, at_once=is_new)
     for path, role in view.catalog.outside_changes():
-        if role == "index":
+        if role == "index" and view.catalog.on_disk(path):
             _save_typed_text(transaction, path)
     update_derived(view, transaction.git)
 
@@ -64,10 +68,16 @@ def conflict_copy(path: str, data: bytes, now: float) -> tuple[str, bytes]:
 
 def _edited_blobs(view: View) -> dict[str, str | None]:
     paths = [path for path, role in view.catalog.outside_changes() if role not in UNTRACKED_ROLES]
-    return {path: view.catalog.on_disk(path) for path in paths}
+    return {path: view.catalog.on_disk(path) for path in _reachable(view, paths)}
 
 
-def _commit_edits(transaction: Transaction) -> None:
+def _reachable(view: View, paths: Iterable[str]) -> list[str]:
+    """Leave out the files behind a link that leads nowhere. They are out of reach, not deleted."""
+    away = tuple(f"{folder}/" for folder in LINKABLE if view.layout.dead_link(folder))
+    return [path for path in paths if not path.startswith(away)]
+
+
+def _commit_edits(transaction: Transaction, *, at_once: bool) -> None:
     view = transaction.view
     blobs = _edited_blobs(view)
     if None in blobs.values() or _EMPTY_BLOB in blobs.values():
@@ -75,19 +85,24 @@ def _commit_edits(transaction: Transaction) -> None:
         mirror.update(view.layout, view.cache, sorted({area_of(path) for path in blobs}), writer=True)
         blobs = _edited_blobs(view)
     files = {}
-    times = []
     for path, blob in blobs.items():
         file = view.layout.file(path)
         data = None if os.path.isdir(file) else read_file(file)
         # Only bytes that were checked for secrets are committed; a newer save waits for the next scan.
         if (None if data is None else blob_id(data)) == blob:
             files[path] = data
-            with suppress(FileNotFoundError, NotADirectoryError):
-                times.append(int(os.stat(file).st_mtime))
-    for tombstone in _lifted_tombstones(view, files):
-        remove_file(view.layout.file(tombstone))
-        files[tombstone] = None
-    transaction.commit_as_found(files, "hand", "edit", max(times, default=view.now))
+    # A drive may have gone away while the files were being read.
+    files = {path: files[path] for path in _reachable(view, files)}
+    edits = []
+    lifted: set[str] = set()
+    for paths, written, made in group_edits(view, transaction.git, files, at_once=at_once):
+        group = {path: files[path] for path in paths}
+        for tombstone in set(_lifted_tombstones(view, group)) - lifted - files.keys():
+            remove_file(view.layout.file(tombstone))
+            lifted.add(tombstone)
+            group[tombstone] = None
+        edits.append((group, written, made))
+    transaction.commit_as_found(edits, "hand", "edit")
 
 
 def _lifted_tombstones(view: View, files: Files) -> list[str]:

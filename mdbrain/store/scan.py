@@ -7,7 +7,7 @@ import time
 import zlib
 from operator import attrgetter
 
-from mdbrain.store.layout import AUDIT, GLOBAL, RECORD_FILE, ROOT_FILES, TOMBSTONES, WORKSPACES, Layout
+from mdbrain.store.layout import AUDIT, GLOBAL, LINKABLE, RECORD_FILE, ROOT_FILES, TOMBSTONES, WORKSPACES, Layout
 
 # A file changed twice within one tick of its file system's clock keeps its signature. So a signature
 # is not trusted until the tick has passed: a few milliseconds where times have fractions, else two seconds.
@@ -32,7 +32,7 @@ def list_areas(layout: Layout) -> list[str]:
 def workspace_folders(layout: Layout) -> list[str]:
     return sorted(
         f"{WORKSPACES}/{entry.name.decode('utf-8', 'replace')}"
-        for entry in _entries(layout.file(WORKSPACES))
+        for entry in ([] if layout.dead_link(WORKSPACES) else _entries(layout.file(WORKSPACES)))
         if entry.is_dir(follow_symlinks=False) and not entry.name.startswith(b".")
     )
 
@@ -41,6 +41,8 @@ def scan(layout: Layout, area: str) -> Listing:
     listing: Listing = {}
     now = time.time_ns()
     if area:
+        if layout.dead_link(area.partition("/")[0]):
+            return listing
         _scan_folder(layout.file(area), area.encode() + b"/", listing, now)
         return listing
     for path in (*ROOT_FILES, *(f"{folder}/{RECORD_FILE}" for folder in workspace_folders(layout))):
@@ -50,6 +52,9 @@ def scan(layout: Layout, area: str) -> Listing:
             continue
         except OSError:  # such as a link to itself, which reading it reports
             listing[path.encode()] = UNTRUSTED
+    # A link that leads nowhere is listed so that it is reported, as a file that cannot be read is.
+    for folder in filter(layout.dead_link, LINKABLE):
+        listing[folder.encode()] = _signature(_stamp(os.lstat(layout.file(folder))), now)
     return listing
 
 

@@ -84,7 +84,7 @@ def _record(
 ) -> set[str]:
     sequence = db.execute(
         "INSERT INTO commits (id, parent, time, actor, action) VALUES (?, ?, ?, ?, ?)",
-        (revision.id, parent, revision.time, revision.actor, revision.action),
+        (revision.id, parent, _made_at(revision), revision.actor, revision.action),
     ).lastrowid
     changes = git.diff_trees(parent_tree, revision.tree)
     memories = [change for change in changes if role_of(change.path) == "memory"]
@@ -102,6 +102,11 @@ def _record(
         rows.append((sequence, change.path, fold(change.path), change.old, change.new, source, born, edited))
     db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     return set(old_blobs)
+
+
+def _made_at(revision: Revision) -> int:
+    """Return when a change was made: for old files that were dropped in or renamed, that is when they arrived."""
+    return next((int(note) for note in revision.noted("Arrived") if re.fullmatch(r"\d{1,11}", note)), revision.authored)
 
 
 def _lineage(db: sqlite3.Connection, revision: Revision, path: str, before: Difference) -> _Lineage:

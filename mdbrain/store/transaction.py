@@ -17,7 +17,7 @@ from mdbrain.store.cache import discard_cache
 from mdbrain.store.checkout import Checkout
 from mdbrain.store.derived import update_derived
 from mdbrain.store.git import Git
-from mdbrain.store.layout import BRANCH, area_of, blob_id, read_file, remove_file, replace_file
+from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
 from mdbrain.store.view import View
 
 # What a commit does to each path: its new bytes, or None to delete it.
@@ -91,14 +91,19 @@ class Transaction:
         for path, (expected, _) in changes.items():
             self._check_unchanged(path, expected)
 
-    def commit_as_found(self, files: Files, actor: str, action: str, edited: float) -> None:
-        """Commit files that are already on disk, and were written at the time `edited`."""
-        changed = {path: files[path] for path in self._changes(files)}
-        if changed:
-            now = int(self.view.now)
-            commit = self.git.write_commit(self._parents, changed, actor, action, (max(0, min(int(edited), now)), now))
-            self._move_branch(commit, [])
-            self._conclude(list(changed))
+    def commit_as_found(self, edits: Sequence[tuple[Files, int, int]], actor: str, action: str) -> None:
+        """Commit files that are already on disk: one commit for each (files, when written, when the store got them)."""
+        now = int(self.view.now)
+        parents = self._parents
+        paths: list[str] = []
+        for files, written, arrived in edits:
+            if changed := {path: files[path] for path in self._changes(files)}:
+                notes = [f"Arrived: {arrived}"] if arrived > written else []
+                parents = [self.git.write_commit(parents, changed, actor, action, (max(0, written), now), notes)]
+                paths += changed
+        if paths:
+            self._move_branch(parents[0], [])
+            self._conclude(paths)
 
     def _changes(self, files: Files) -> dict[str, tuple[str | None, bytes | None]]:
         pairs = {path: (self.view.catalog.committed(path), data) for path, data in files.items()}
@@ -109,7 +114,9 @@ class Transaction:
         file = layout.file(path)
         folder = path
         while folder := folder.rpartition("/")[0]:
-            if os.path.islink(layout.file(folder)) or os.path.isfile(layout.file(folder)):
+            if folder in LINKABLE and os.path.islink(layout.file(folder)):
+                layout.require_reachable(folder)
+            elif os.path.islink(layout.file(folder)) or os.path.isfile(layout.file(folder)):
                 raise InputError(f"{folder} is a link or a file, not a folder.", "Move it away, or choose another key.")
         if os.path.isdir(file):
             raise InputError(f"{path} is a folder.", "Move it away, or choose another key.")

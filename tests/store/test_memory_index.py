@@ -64,3 +64,62 @@ def test_a_secret_typed_into_the_index_is_neither_saved_nor_overwritten(brain, s
     assert (store / INDEX).read_bytes() == typed
     assert "ghp_" not in git(store, "log", "-p")
     assert brain.status().attention == [INDEX]
+
+
+ENTRY = r"(?m)^- \[(.*?)\]\((.*?)\) — "
+RESTYLINGS = {
+    "rewritten link": lambda text: text.replace("(a.md)", "(notes/new%20name%20(2).md)"),
+    "wiki links": lambda text: re.sub(ENTRY, r"- [[\1]] — ", text),
+    "wiki links with labels": lambda text: re.sub(ENTRY, r"* [[\2|\1]] - ", text),
+    "numbered and bold": lambda text: re.sub(ENTRY, r"1.  **[\1](<./\2>)**: ", text),
+    "reference links": lambda text: re.sub(ENTRY, r"- [\1][\1] -- ", text) + "\n[a]: a.md\n[b]: b.md\n",
+    "wrapped": lambda text: text.replace("About ", "About\n  ").replace("is saved ", "is\nsaved "),
+    "no footer": lambda text: text[: text.index("<!--")],
+    "escaped footer": lambda text: text.replace("<!--", "\\<!--"),
+    "underlined heading": lambda text: text.replace("# Memory index", "Memory Index\n============"),
+    "header": lambda text: "---\ndate modified: 2026-01-02\ntags:\n  - index\n---\n" + text,
+}
+
+
+@pytest.mark.parametrize("prose", ["", "Deploy on Fridays, as [a](a.md) says.\n- [Wiki](https://example.com) — ours"])
+@pytest.mark.parametrize("restyle", RESTYLINGS.values(), ids=RESTYLINGS)
+def test_no_restyled_line_becomes_a_memory_but_prose_does(brain, store, restyle, prose):
+    for key in "ab":
+        brain.remember(f"About {key}", key=key)
+    write(store, INDEX, restyle((store / INDEX).read_text("utf-8")) + prose)
+    texts = [memory.text for memory in brain.list() if memory.key not in ("a", "b")]
+    assert texts == ([prose] if prose else [])
+    brain.remember("Later", key="c")
+    assert len(listed(store)) == 3 + len(texts)
+
+
+def test_an_index_that_left_some_out_is_known_without_its_footer(brain, store):
+    for number in range(210):
+        write(store, f"global/n{number}.md", f"Note {number}\n")
+    brain.list()
+    text = (store / INDEX).read_text("utf-8")
+    write(store, INDEX, text[: text.index("<!--")].replace("- [", "* ["))
+    assert brain.status().counts["global"] == 210
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved"),
+    [
+        (". Ask Sam first", "Ask Sam first"),
+        ("\n- [[Sam]] - my manager", "- [[Sam]] - my manager"),
+        ("\n  Soon", "Soon"),
+    ],
+)
+def test_text_typed_at_the_end_of_a_line_or_below_it_is_saved(brain, store, typed, saved):
+    brain.remember("About a", key="a")
+    write(store, INDEX, (store / INDEX).read_text("utf-8").replace("About a", "About a" + typed))
+    assert sorted(memory.text.strip() for memory in brain.list()) == sorted(["About a", saved])
+
+
+@pytest.mark.parametrize("name", ["MEMORY (conflicted copy).md", "MEMORY 2.md", "MEMORY-LAPTOP.md"])
+def test_a_copy_of_the_index_is_reported_and_not_served(brain, store, name):
+    brain.remember("About a", key="a")
+    write(store, f"global/{name}", (store / INDEX).read_bytes())
+    assert [memory.key for memory in brain.list()] == ["a"]
+    assert brain.status().attention == [f"global/{name}"]
+    assert_clean(store)
