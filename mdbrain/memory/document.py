@@ -1,7 +1,6 @@
 """Reads the bytes of a memory file into its meaning. Reading never fails and never changes the file."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 
 from mdbrain.errors import InputError
@@ -9,6 +8,7 @@ from mdbrain.memory.dates import parse_time
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
 from mdbrain.memory.outline import conflict_line, describe
 from mdbrain.memory.secrets import find_secret
+from mdbrain.memory.unicode_forms import normalize
 
 _YES = frozenset({"true", "yes", "on", "y", "1"})
 _NO = frozenset({"false", "no", "off", "n", "0", "", "null", "~"})
@@ -61,7 +61,7 @@ def tidy_text(text: str) -> str:
 
 def read_tags(value: object) -> list[str]:
     items = value if isinstance(value, list) else re.split(r"[,，]|\s(?=#)", str(value))
-    tags = (unicodedata.normalize("NFC", _plain(item)).strip("#[]\"' ") for item in items)
+    tags = (normalize("NFC", _plain(item)).strip("#[]\"' ") for item in items)
     return list(dict.fromkeys(tag for tag in tags if tag))
 
 

@@ -9,7 +9,8 @@ needs a migration that the text-free tombstones cannot have.
 
 import hashlib
 import re
-import unicodedata
+
+from mdbrain.memory.unicode_forms import normalize
 
 _FILLERS = frozenset({"an", "the", "please", "really", "also", "的", "了", "请", "啊", "呀", "吧", "呢", "哦"})
 _SPELLINGS = {
@@ -42,7 +43,7 @@ _PAUSE_AFTER_NO = r"(?i)(?=[nd不别没])(\b(?:no|not|never|don't)|不[要是用
 
 def fingerprint(text: str) -> str:
     """Return a SHA-256 that is equal for repeats and near-repeats."""
-    plain = text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_FORMS)
+    plain = text if text.isascii() else normalize("NFC", text).translate(_PLAIN_FORMS)
     plain = re.sub(_PAUSE_AFTER_NO, r"\1 , ", plain)
     words: list[str] = []
     for chunk in plain.split():

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from mdbrain.errors import InputError
+from mdbrain.memory.unicode_forms import normalize
 
 MAX_KEY_CHARS = 64
 _MAX_NAME_BYTES = 250
@@ -17,12 +18,12 @@ _DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d|git~1)(\..*)?"
 
 def fold(name: str) -> str:
     """Return the form under which two names are one file on macOS or Windows."""
-    return unicodedata.normalize("NFC", name.casefold())
+    return normalize("NFC", name.casefold())
 
 
 def check_key(key: str) -> str:
     """Return a key that someone chose, or say why it cannot name a file."""
-    key = unicodedata.normalize("NFC", key.strip())
+    key = normalize("NFC", key.strip())
     if key.lower().endswith(".md"):
         key = key[:-3]
     reason = _fault(key)
@@ -50,7 +51,7 @@ def _fault(key: str) -> str:
 
 def slug(text: str) -> str:
     """Return the opening words of a text as a readable file name, or "" if it has none."""
-    opening = unicodedata.normalize("NFKC", text.lstrip()[:400]).lower()
+    opening = normalize("NFKC", text.lstrip()[:400]).lower()
     opening = re.sub(r"(?<=\w)['’](?=\w)", "", opening).replace("c++", "cpp").replace("c#", "csharp")
     spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in opening)
     words = spaced.split()[:_MADE_KEY_WORDS]
@@ -58,7 +59,7 @@ def slug(text: str) -> str:
     limit = _MADE_KEY_WIDE_CHARS if wide else _MADE_KEY_CHARS
     while len(words) > 1 and len("-".join(words)) > limit:
         words.pop()
-    return unicodedata.normalize("NFC", "-".join(words)[:limit])
+    return normalize("NFC", "-".join(words)[:limit])
 
 
 def make_key(text: str, taken: Callable[[str], bool]) -> str:

@@ -5,12 +5,12 @@ Chinese, Japanese and Korean count by character and by pair, since they have no 
 """
 
 import re
-import unicodedata
 from itertools import groupby
 
 import Stemmer
 
 from mdbrain.memory.stop_words import STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
+from mdbrain.memory.unicode_forms import normalize
 
 _ENDING = r"(?:\+\+|#(?!\w)|'[a-zA-Z]{1,2}\b)?"
 _ASCII_WORD = rf"\w+{_ENDING}"
@@ -46,8 +46,8 @@ def _is_cjk(char: str) -> bool:
 
 
 def _fold_accents(text: str) -> str:
-    bare = unicodedata.normalize("NFKD", text).translate(_ACCENTS)
-    return unicodedata.normalize("NFC", bare).replace("’", "'")
+    bare = normalize("NFKD", text).translate(_ACCENTS)
+    return normalize("NFC", bare).replace("’", "'")
 
 
 def _word_terms(text: str, pattern: str) -> list[str]:

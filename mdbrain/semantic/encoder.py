@@ -1,7 +1,6 @@
 """A sentence-embedding model on ONNX Runtime, from Hugging Face by name or from a folder."""
 
 import os
-import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from onnxruntime import InferenceSession
 from tokenizers import CompiledTokenizer, Tokenizer
 
 from mdbrain.errors import InputError
+from mdbrain.memory.unicode_forms import normalize
 
 Vectors = npt.NDArray[np.float32]
 
@@ -81,11 +81,11 @@ class Encoder:
 
     @cached_property
     def _alphabet(self) -> set[str]:
-        return set(unicodedata.normalize("NFKD", "".join(self.vocabulary)))
+        return set(normalize("NFKD", "".join(self.vocabulary)))
 
     def can_read(self, text: str) -> bool:
         """Return whether the model knows a text's script. All that it does not know sounds alike to it."""
-        letters = [letter for letter in unicodedata.normalize("NFKD", text.lower()) if letter.isalpha()]
+        letters = [letter for letter in normalize("NFKD", text.lower()) if letter.isalpha()]
         foreign = sum(not letter.isascii() and letter not in self._alphabet for letter in letters)
         return foreign <= _FOREIGN_SHARE * len(letters)
 

@@ -91,9 +91,9 @@ def key_of(path: str) -> str:
     key = path[len(scope_of(path)) + 1 : -len(".md")]
     if key.isascii():
         return key
-    import unicodedata
+    from mdbrain.memory.unicode_forms import normalize
 
-    return unicodedata.normalize("NFC", key)
+    return normalize("NFC", key)
 
 
 def scope_name(scope: str) -> str:

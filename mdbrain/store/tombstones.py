@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import unicodedata
 
 from mdbrain.memory.fingerprint import fingerprint
+from mdbrain.memory.unicode_forms import normalize
 from mdbrain.store.layout import GLOBAL, TOMBSTONE, blob_id, read_file, scope_of, tombstone_path
 from mdbrain.store.view import View
 
@@ -48,7 +48,7 @@ class Tombstones:
         """Return the tombstones on a text in one scope."""
         digests = [fingerprint(text)] if self._paths else []
         for salt in (salt for folder, salt in self._salts if folder == scope):
-            digests.append(salted_digest(salt, " ".join(unicodedata.normalize("NFKC", text).lower().split())))
+            digests.append(salted_digest(salt, " ".join(normalize("NFKC", text).lower().split())))
         return [path for digest in digests if (path := tombstone_path(scope, digest)) in self._paths]
 
     def block(self, scope: str, text: str) -> bool:
