@@ -1,4 +1,8 @@
-"""Recognises credentials in text. It names the kind that it found and never repeats the value."""
+"""Recognises credentials in text. It names the kind that it found and never repeats the value.
+
+A credential is known by its issuer's shape, or by where it stands: in a login, or after its name. This module finds
+those places, and `secret_values` judges what is in them.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,10 @@ import re
 from collections.abc import Iterator
 
 from mdbrain.errors import SecretError
+from mdbrain.memory.secret_values import is_code, is_generated, is_masked, is_password_like, is_placeholder
 
+# Issuers whose tokens are a prefix and then one long run.
+_PREFIXES = ("dop_v1_", "shpat_", "shpss_", "whsec_", "gsk_", "xai-", "pplx-", "lin_api_", "ntn_", "sbp_", "hvs.")
 # Each shape is (kind, lower-case hints, pattern). A pattern is compiled only when a hint is in the text.
 _SHAPES = (
     ("a private key", ("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"),
@@ -21,26 +28,67 @@ _SHAPES = (
     ("an API key", ("_live_", "_test_"), r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
     ("an access token", ("npm_", "hf_", "pypi-"), r"\b(?:npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,})"),
     ("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
-    ("a bearer token", ("bearer",), r"(?i:\bbearer) +(?=[\w.~+/=-]{0,60}?\d|(?:[a-z]{0,6}[A-Z]){4})[\w.~+/=-]{16,}"),
+    ("a SendGrid key", ("sg.",), r"(?<![\w-])SG\.[\w-]{16,}\.[\w-]{30,}"),
+    ("a Telegram bot token", (":aa",), r"(?<!\d)\d{8,12}:AA[\w-]{30,}"),
+    ("an Azure secret", ("q~",), r"(?<![\w~.-])[\w~.-]{3}\dQ~[\w~.-]{30,}"),
+    ("a signed URL", ("sig=",), r"[?&;]sig=[A-Za-z\d%+/]{40,}"),
+    ("a Discord webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{30,}"),
+    ("a Google credential", ("gocspx-", "ya29."), r"\b(?:GOCSPX-|ya29\.)[\w-]{24,}"),
+    ("an Alibaba or Tencent access key", ("ltai", "akid"), r"\b(?:LTAI[A-Za-z\d]{16,20}|AKID[A-Za-z\d]{32})\b"),
+    (
+        "an access token",
+        _PREFIXES,
+        rf"(?<![\w-])(?:{'|'.join(map(re.escape, _PREFIXES))})(?=[a-z_]{{0,40}}[A-Z\d])\w{{24,}}",
+    ),
     ("a basic-auth header", ("authorization",), r"(?i:authorization: *basic) +[A-Za-z0-9+/]{12,}"),
 )
-_URL_PASSWORD = r"://[^\s/:@]{0,200}:(?P<value>[^\s/@]{1,200})@[\w\[]"
-_NAMES = ("pass", "pwd", "secret", "token", "key", "密码", "口令", "密钥", "令牌")
-_ASSIGNMENT = (
-    r"(?:(?P<password>pass(?:word|wd|phrase)|(?-i:_PASS)|db_pass|pwd|密码|口令)(?: for [\w-]{1,30}(?= is ))?"
-    r"|(?:secret|token|(?:api|access|secret|private|auth)[ _-]?key|(?-i:_KEY))(?-i:_[A-Z]{1,10})?|密钥|令牌)"
-    r"[\"'`*]{0,3}[ \t]{0,8}(?P<sign>:=|=>|=(?!=)|[:：]|是[:：]?|为|(?<=[ \t])is\b:?|(?<=--password[ ]))"
-    r"(?:\*\*)?[ \t]{0,8}(?P<quote>[\"'`]?)(?P<value>[!#-&(-+\--:<-_a-~]{3,200})"
+
+_VALUE = r"(?P<quote>[\"'`]?)(?P<value>[!#-&(-+\--:<-_a-~]{3,200})"
+_ARGUMENTS = r"\b[^\n|;&`]{0,200}?[ \t]"
+# Where a URL or a command takes a password, in the same form as the shapes.
+_LOGINS = (
+    ("a URL with a password", ("://",), r"://[^\s/:@]{0,200}:(?P<value>[^\s/@]{1,200})@[\w\[]"),
+    ("a password", ("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[a-z]{{0,8}}(?![:/-]){_ARGUMENTS}-p(?!\d+:\d){_VALUE}"),
+    ("a password", ("curl",), rf"\bcurl{_ARGUMENTS}(?:-[a-zA-Z]{{0,4}}u ?|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}"),
+    ("a password", ("redis-cli",), rf"\bredis-cli{_ARGUMENTS}(?:-a|--pass) {_VALUE}"),
+    ("a password", ("sshpass",), rf"\bsshpass -p ?{_VALUE}"),
+    (
+        "a password",
+        ("login", "mongo"),
+        rf"\b(?:(?:docker|podman|az) login|mongo(?:sh|dump|restore)?(?= -)){_ARGUMENTS}-p {_VALUE}",
+    ),
+    ("a password", ("sqlcmd",), rf"\bsqlcmd{_ARGUMENTS}-P ?{_VALUE}"),
+    ("a password", ("identified by",), rf"(?i:identified by) (?=['\"]){_VALUE}"),
 )
-# What stands where a credential would: a variable, a path, a call, a type, a placeholder, or how it is kept.
-_STAND_IN = (
-    r"\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\$?[<{(\[].*|%(?:\w+%|\(?[a-z].*)|[*.]+|[.~]?/[\w.].*|\w+://.*|[A-Z]+(?:_[A-Z]+)+"
-    r"|[A-Za-z_.]+[(\[].*|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]+(?:_[a-z]+)+"
-    r"|(?i:.*(?:xxx|\.\.\.|example\b|placeholder|redacted|changeme).*|your[_-]?\w*"
-    r"|(?:my|the|db)?[_-]?(?:pass(?:word|wd)?|pwd|secret|token)"
-    r"|none|null|nil|true|false|yes|str|string|text|bytes|required|optional|hidden|empty|unset|unknown|env|same|ask"
-    r"|stored|kept|hashed|encrypted|rotated|vault|keychain|1password|bitwarden|keepass\w*"
-    r"|(?:bcrypt|argon2(?:id)?|pbkdf2|md5|(?:sha|aes|rsa)-?\d+|base64|2fa|oauth2?)(?:-\S*)?)"
+
+_PASSWORD_HINTS = ("passw", "passphrase", "passcode", "_pass", "pwd", "密码", "密碼", "口令")
+_NAME_HINTS = (*_PASSWORD_HINTS, "secret", "token", "key", "bearer", "钥", "鑰", "令牌")
+_NAME = (
+    r"(?P<password>pass(?:word|wd|phrase|code)|(?-i:_PASS)|db_pass|pwd|密[码碼]|口令)"
+    r"|(?:secret|token|bearer|(?-i:_KEY)|[密秘][钥鑰]|令牌"
+    r"|(?:api|app|access|account|secret|private|auth|master|signing|encryption|license|subscription)[ _-]?key)"
+    r"(?-i:_[A-Z]{1,10})?"
+)
+# Whose it is, between the name and the value: "for the staging DB" or "(prod)".
+_OWNER = (
+    r"(?: (?:for|of|on|to|in|at|used)(?: [\w'/@-]{1,30}+(?:\.\w{1,20}+){0,3}){1,6}?"
+    r"| ?[(（][^\n)）]{1,30}+[)）])"
+)
+_SIGN = r":=|=>|=(?!=)|[:：]"
+_VERB = (
+    r" (?:(?:is|was|has been)(?: now| still)?(?: (?:changed|reset|set) to)?|(?:changed|reset|set) to):?(?= )"
+    r"| ?(?:[已就都也还還]|已[经經]|[现現]在|默[认認]|[统統]一){0,2}"
+    r"(?:是|(?:[修更]?[改换換]|[重设設][置定]?)?[为為成])[:：]?"
+)
+# A name is tied to its value by a sign, by a link in a sentence, or only by standing next to it.
+_NAMED_VALUE = (
+    rf"(?:{_NAME})[\"'`*]{{0,3}}"
+    rf"(?:[ \t]{{0,8}}(?P<sign>{_SIGN})|(?P<link>{_OWNER}??(?:{_VERB}|[:：])|{_OWNER}?? to(?= ))|(?= )|(?<=[码碼]))"
+    rf"(?:\*\*)?[ \t]{{0,8}}(?=(?:\*\*)?{_VALUE})"
+)
+_VALUE_THEN_NAME = (
+    rf"(?<![!-~]){_VALUE}[\"'`]? (?:is|as) (?:the|my|our)(?: \w{{1,20}}+){{0,2}}? "
+    rf"(?:{_NAME})(?=[.,;]|\n|$| (?:for|of|to) )"
 )
 
 
@@ -71,33 +119,51 @@ def without_secrets(text: str) -> str:
 
 def _secrets(text: str) -> Iterator[tuple[str, int]]:
     lowered = text.lower()
-    for kind, hints, pattern in _SHAPES:
+    for kind, hints, pattern in (*_SHAPES, *_LOGINS):
         if any(hint in lowered for hint in hints):
             for match in re.finditer(pattern, text, re.ASCII):
-                yield kind, match.start()
-    if "://" in text and "@" in text:
-        for match in re.finditer(_URL_PASSWORD, text):
-            if not re.fullmatch(_STAND_IN, match["value"]):
-                yield "a URL with a password", match.start()
-    if any(name in lowered for name in _NAMES):
-        for match in re.finditer(_ASSIGNMENT, text, re.IGNORECASE | re.ASCII):
+                if not (is_placeholder(match["value"].rstrip(")")) if match.lastgroup else is_masked(match[0])):
+                    yield kind, match.start()
+    if any(hint in lowered for hint in _NAME_HINTS):
+        for match in re.finditer(_NAMED_VALUE, text, re.IGNORECASE | re.ASCII):
             if _is_credential(match):
-                yield "a password" if match["password"] else "an API key or token", match.start()
+                yield _kind(match), match.start()
+        if any(f" {verb} {article} " in lowered for verb in ("is", "as") for article in ("the", "my", "our")):
+            for match in re.finditer(_VALUE_THEN_NAME, text, re.IGNORECASE | re.ASCII):
+                if _stands_out(match):
+                    yield _kind(match), match.start()
+
+
+def _kind(match: re.Match[str]) -> str:
+    return "a password" if match["password"] else "an API key or token"
+
+
+def _stands_out(match: re.Match[str]) -> bool:
+    """Return whether a value looks like a credential by itself, with no sign or quote to mark it as one."""
+    value = match["value"].rstrip(".:*)]}")
+    if not (is_password_like(value) if match["password"] else len(value) >= 16 and is_generated(value)):
+        return False
+    return not is_placeholder(value) and not is_code(value, "")
 
 
 def _is_credential(match: re.Match[str]) -> bool:
-    """Tell `password: hunter2` from `password: ask the team` and `password = os.environ[...]`."""
-    value = match["value"].rstrip(".)")
-    if not value or re.fullmatch(_STAND_IN, value):
+    """Judge the value after a credential's name. The less firmly the two are tied, the more the value has to show."""
+    value = match["value"] if match["quote"] else match["value"].rstrip(".:*)]}")
+    if len(value) < 3 or not (match["password"] or is_generated(value)) or is_placeholder(value):
         return False
-    has_digit = any(char.isdigit() for char in value)
+    end = match.start("value") + len(value)
+    rest_of_line = match.string[end : end + 80].partition("\n")[0]
+    is_quoted = match["quote"] in ("'", '"')
+    # After `NAME=`, as in a shell or a .env file, a bare word is the value itself.
+    is_literal = is_quoted or (match[0].isupper() and match[0].endswith("=") and value.isalnum())
+    if not is_literal and is_code(value, rest_of_line):
+        return False
     if not match["password"]:
-        # Generated, unlike "color-blue-500": a long run that mixes letters with digits or with capitals.
-        runs = re.findall(r"[A-Za-z\d]{10,}", value)
-        return any(re.search(r"\d[A-Za-z]|[A-Za-z]\d{4}|(?:[a-z]{1,3}[A-Z]){3}", run) for run in runs)
-    if "=" in match["sign"] or match["quote"]:
-        return True
-    if len(value) >= 6 and (has_digit or re.search(r"[!@#$%^&*]\w|\w[@#$%^&]", value)):
-        return not re.fullmatch(r"\d+[-+]?[a-z-]+|\d+-\d+", value)  # "12-character", "8-16"
-    rest_of_line = match.string[match.end() : match.end() + 80].partition("\n")[0]
-    return match["sign"] in ":：" and len(value) >= 4 and value == match["value"] and not rest_of_line.strip()
+        return bool(match["sign"]) or len(value) >= 16
+    if match["sign"]:
+        ends_line = len(value) >= 4 and not rest_of_line.strip(" `*")
+        return is_quoted or "=" in match["sign"] or ends_line or is_password_like(value)
+    if match["link"]:
+        return bool(match["quote"]) or is_password_like(value)
+    is_flag = match.string.endswith("--", 0, match.start())
+    return is_password_like(value) and (is_flag or is_quoted or not re.search(r"[-=/:(]|^#", value))
