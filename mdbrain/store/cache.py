@@ -8,7 +8,7 @@ import sqlite3
 from mdbrain.store.layout import Layout, remove_file
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 2
+VERSION = 3
 CACHE_FILE = "cache.sqlite"
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
