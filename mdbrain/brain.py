@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Self
 
@@ -22,6 +22,13 @@ if TYPE_CHECKING:
     from mdbrain.results.learning import Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Commit, Context, Hit, Memory
     from mdbrain.results.transfer import Export, Import, Purged, Sync
+
+# It is told, in a sentence at a time, how a long job is going.
+Progress = Callable[[str], None]
+
+
+def _silent(_: str) -> None:
+    pass
 
 
 class Brain:
@@ -97,11 +104,15 @@ class Brain:
 
         return self._store.write(writing.forget, memory_id)
 
-    def purge(self, memory_id: str, *, dry_run: bool = False) -> Purged:
-        """Erase every version of a memory, from history too. This cannot be undone."""
+    def purge(
+        self, memory_id: str, *, dry_run: bool = False, token: str | None = None, progress: Progress = _silent
+    ) -> Purged:
+        """Erase a memory from history too, for good. With a dry run's `token`, erase only what that showed."""
         from mdbrain.transfer import purging
 
-        return self._store.read(purging.preview, memory_id) if dry_run else purging.purge(self._store, memory_id)
+        if dry_run:
+            return self._store.read(purging.preview, memory_id)
+        return purging.purge(self._store, memory_id, token, progress)
 
     def list(
         self,
@@ -283,11 +294,25 @@ class Brain:
         options = importing.Options(policy, maps or {}, scope, skip_profile, take_personality)
         return importing.run_import(self._store, source, options, token)
 
-    def sync(self, remote: str | os.PathLike[str] | None = None, *, force: bool = False, rejoin: bool = False) -> Sync:
-        """Fetch, merge and push. `force` confirms replacing the remote's history after a purge."""
+    def sync(
+        self,
+        remote: str | os.PathLike[str] | None = None,
+        *,
+        force: bool = False,
+        rejoin: bool = False,
+        progress: Progress = _silent,
+    ) -> Sync:
+        """Fetch, merge and push. `force` confirms sending a purge, or the loss of most of a scope."""
         from mdbrain.sync import syncing
 
-        return syncing.sync(self._store, None if remote is None else os.fspath(remote), force=force, rejoin=rejoin)
+        address = None if remote is None else os.fspath(remote)
+        return syncing.sync(self._store, address, force=force, rejoin=rejoin, progress=progress)
+
+    def resolve(self, memory_id: str) -> Change:
+        """Settle a conflict by keeping one side whole: the memory in use, or its hidden copy."""
+        from mdbrain.operations import conflicts
+
+        return self._store.write(conflicts.resolve, memory_id)
 
     def reindex(self) -> int:
         """Rebuild the cache, any vectors and each MEMORY.md from the files, and return the number of memories."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 SCRIPTS = Path(sys.executable).parent
+MARKER = "zebramarker"
 
 
 def require(present, what):
@@ -30,6 +31,20 @@ def git(folder, *arguments, check=True):
 def assert_clean(store):
     assert git(store, "status", "--porcelain") == ""
     git(store, "fsck", "--strict", "--no-dangling")
+
+
+def all_objects(folder):
+    require(shutil.which("git"), "the git program")
+    return subprocess.run(
+        ["git", "-C", folder, "cat-file", "--batch-all-objects", "--batch"], capture_output=True
+    ).stdout
+
+
+def traces(store, marker=MARKER):
+    """Return where the marker is, by C git's account and the disk's."""
+    found = [str(file) for file in store.rglob("*") if marker in file.name]
+    found += [str(file) for file in store.rglob("*") if file.is_file() and marker.encode() in file.read_bytes()]
+    return found + ["an object"] * (marker.encode() in all_objects(store))
 
 
 def make_project(folder, remote=None):
@@ -69,3 +84,12 @@ def keys(memories):
 
 def problems(brain):
     return "\n".join(finding.message for finding in brain.doctor() if finding.level == "problem")
+
+
+def exchange(first, second):
+    """Sync two machines until they agree, and return what the second was told."""
+    first.sync()
+    result = second.sync()
+    first.sync()
+    assert first.history()[0].commit == second.history()[0].commit
+    return result

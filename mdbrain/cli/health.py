@@ -55,7 +55,9 @@ def _status_rows(result: Status) -> list[tuple[str, str]]:
     if learning.last_failure:
         rows.append(("Last failure", learning.last_failure))
     if result.conflicts:
-        rows.append(("Conflicts", f"{', '.join(result.conflicts)}. Take what you need from each, then forget it."))
+        rows.append(("Conflicts", f"{', '.join(result.conflicts)}. `mdbrain resolve ID` keeps the side that you name."))
+    if result.undecided:
+        rows.append(("Undecided", f"{', '.join(result.undecided)}. Made from a purged memory: purge or restore each."))
     if result.attention:
         files = "1 file needs" if len(result.attention) == 1 else f"{len(result.attention)} files need"
         rows.append(("Attention", f"{files} attention: {render.some_ids(result.attention)}. Run `mdbrain doctor`."))

@@ -18,7 +18,7 @@ SECTIONS = {
     "History": dict.fromkeys(("history", "diff", "undo", "rollback"), "history"),
     "Learn": {"learn": "learn", "review": "learn", "personality": "personality"},
     "Tidy": {"consolidate": "consolidate"} | dict.fromkeys(("reindex", "gc"), "health"),
-    "Move": {"export": "transfer", "import": "transfer", "sync": "sync"},
+    "Move": {"export": "transfer", "import": "transfer", "sync": "sync", "resolve": "sync"},
     "Run": dict.fromkeys(("install", "uninstall", "mcp", "bridge"), "hosts") | {"watch": "health", "ui": "ui"},
     "Inspect": {"status": "health", "doctor": "health", "config": "config", "workspace": "workspace"},
 }

@@ -7,7 +7,7 @@ import click
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import memory_argument
-from mdbrain.errors import BrainError, InputError
+from mdbrain.errors import InputError
 from mdbrain.results.transfer import Purged
 
 
@@ -16,21 +16,27 @@ def _extent(result: Purged) -> str:
     return f"{render.plural(result.versions, 'version')} of {result.id} for good{copies}"
 
 
+def _spared(result: Purged) -> str:
+    if not result.spared:
+        return ""
+    names = ", ".join(result.spared)
+    return f"\nOther memories in history had its name or a similar text, and stay unless you purge them too: {names}."
+
+
 def _described(result: Purged) -> str:
     check = "A scan found none of it left."
     if result.remains:
         check = f"A line of its text is still in: {', '.join(result.remains)}."
-    return f"Erased {_extent(result)}. {check}\nIf you sync, do so now."
+    return f"Erased {_extent(result)}. {check}{_spared(result)}\nIf you sync, do so now."
 
 
-def _confirm(app: App, memory_id: str) -> None:
+def _confirm(app: App, memory_id: str) -> str:
+    """Show each version that would go, and return the token that names just those."""
     doomed = app.brain.purge(memory_id, dry_run=True)
-    app.remark(f"This erases {_extent(doomed)}.")
-    with suppress(BrainError):  # it is already forgotten, or is held out for holding a secret
-        app.remark(f"    {app.brain.show(doomed.id).description}")
+    app.remark("\n    ".join([f"This erases {_extent(doomed)}:", *doomed.excerpts]) + _spared(doomed))
     with suppress(click.Abort):
         if click.confirm("Erase?", err=True):
-            return
+            return doomed.token
     raise InputError("Nothing was erased.", "" if app.can_ask else "To go ahead without being asked, add --yes.")
 
 
@@ -43,7 +49,5 @@ def purge(app: App, memory_id: str, yes: bool) -> None:
 
     Example: mdbrain purge global/old-address
     """
-    if not yes:
-        _confirm(app, memory_id)
-    result = app.brain.purge(memory_id)
+    result = app.brain.purge(memory_id, token=None if yes else _confirm(app, memory_id), progress=app.remark)
     app.show(result, _described(result))

@@ -24,6 +24,7 @@ _CHANGES = {
     "forgotten": "Forgot {id}. Its text stays in history, and {undo} brings it back.",
     "approved": "Approved {id}.",
     "rejected": "Rejected {id}. It will not be proposed again.",
+    "resolved": "Settled the conflict over {id}. The other side stays in history, and {undo} brings it back.",
     "unchanged": "Nothing to change in {id}.",
 }
 

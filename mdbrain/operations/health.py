@@ -7,12 +7,13 @@ from contextlib import closing
 
 from mdbrain.errors import BrainError
 from mdbrain.memory.dates import format_time, to_datetime
+from mdbrain.operations.conflicts import conflict_copies
 from mdbrain.operations.history import describe_commit, ids_among
 from mdbrain.recall.context import last_injection, why_silent
 from mdbrain.results.health import Finding, Injection, Learning, Status
 from mdbrain.settings import route_fault
 from mdbrain.store import vectors
-from mdbrain.store.catalog import CONFLICT_REASON, INJECTABLE, Row, among
+from mdbrain.store.catalog import DESCENT_REASON, INJECTABLE, among
 from mdbrain.store.faults import read_faults
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, scope_name
 from mdbrain.store.project import ancestors
@@ -47,6 +48,7 @@ def status(view: View) -> Status:
             {path for path, _ in view.catalog.problems()} | ({CONFIG_FILE} if view.setting_errors else set())
         ),
         conflicts=ids_among(view, [row.path for row in conflict_copies(view)]),
+        undecided=_descendants(view),
         watching=is_watched(view.layout),
         remote=re.sub(r"(?<=://)[^/]*@", "", remote) or None,  # C git may have been given a login in the address
         unsent=bool(remote) and synced != view.layout.head(),
@@ -64,8 +66,9 @@ def _search(view: View) -> tuple[str, int]:
     return "semantic", len(vectors.present(view) - embedded)
 
 
-def conflict_copies(view: View) -> list[Row]:
-    return view.catalog.select("invalid AND invalid_reason LIKE ?", (CONFLICT_REASON + "%",))
+def _descendants(view: View) -> list[str]:
+    rows = view.catalog.select("invalid AND invalid_reason = ?", (DESCENT_REASON,))
+    return ids_among(view, [row.path for row in rows])
 
 
 def _learning(view: View) -> Learning:
@@ -169,7 +172,13 @@ def _check_reach(view: View) -> Iterator[Finding]:
     if hidden := [f"{counts[state]} {state}" for state in _HIDDEN if counts[state]]:
         yield note(f"Hidden from prompts: {', '.join(hidden)}. `mdbrain list --include-invalid` shows them.")
     for memory_id in ids_among(view, [row.path for row in conflict_copies(view)]):
-        yield note(f"{memory_id} keeps the other side of a conflict. Take what you need from it, then forget it.")
+        yield note(
+            f"{memory_id} keeps the other side of a conflict. `mdbrain resolve ID` keeps the side that you name."
+        )
+    for memory_id in _descendants(view):
+        yield problem(
+            f"{memory_id} was {DESCENT_REASON}, and is hidden. `mdbrain purge` erases it; `mdbrain restore` keeps it."
+        )
     if count := view.catalog.count(f"NOT {among('scope', view.scopes)}", view.scopes):
         yield note(f"Memories of other projects, used only there: {count} (`mdbrain workspace list`).")
     if view.project and not view.workspace:

@@ -97,18 +97,30 @@ def _state_at(git: Git, commit: str) -> State:
 
 
 def rollback(transaction: Transaction, revision: str) -> Personality:
-    return _steer(transaction, "rollback", _state_at(transaction.git, resolve(transaction.view, revision).id).traits)
+    commit = resolve(transaction.view, revision).id
+    listed = {version.commit: version.traits for version in history(transaction.view)}
+    return _steer(transaction, "rollback", listed.get(commit) or _state_at(transaction.git, commit).traits)
 
 
 def history(view: View) -> list[PersonalityVersion]:
-    """Return each commit that moved a value or froze them, newest first."""
+    """Return each commit that moved a value or froze them, newest first.
+
+    Two machines' commits are listed in one line, so each is shown as its own moves made after those before it.
+    """
     versions = []
-    previous = State()
+    shown = State()
     with closing(Git(view.layout)) as git:
         for step in reversed(list(steps_of(view, PERSONALITY_FILE))):
             commit = describe_commit(view, step.sequence)
             state = _state_at(git, commit.commit)
-            if (state.traits, state.frozen) != (previous.traits, previous.frozen):
-                versions.append(PersonalityVersion(**vars(commit), traits=state.traits, frozen=state.frozen))
-            previous = state
+            parents = [_state_at(git, parent) for parent in git.revision(commit.commit).parents] or [State()]
+            moved = {
+                trait: value
+                for trait, value in state.traits.items()
+                if any(parent.traits[trait] != value for parent in parents)
+            }
+            frozen = state.frozen if any(parent.frozen != state.frozen for parent in parents) else shown.frozen
+            if (after := State(shown.traits | moved, frozen)) != shown:
+                versions.append(PersonalityVersion(**vars(commit), traits=after.traits, frozen=frozen))
+            shown = after
     return versions[::-1]

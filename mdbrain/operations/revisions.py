@@ -12,7 +12,7 @@ from mdbrain.results.memories import Commit, Memory
 from mdbrain.store.catalog import state_of
 from mdbrain.store.git import Difference, Git
 from mdbrain.store.layout import id_of, key_of, role_of, scope_name, scope_of, tombstone_path
-from mdbrain.store.rewrite import purges_in
+from mdbrain.store.purges import purges_in
 from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
 
@@ -104,7 +104,7 @@ def _purged_tombstones(transaction: Transaction, changes: list[Difference]) -> s
     """Return the tombstones that keep a purged text from coming back. Going back does not take a purge back."""
     commits = transaction.view.cache.db.execute("SELECT id FROM commits WHERE action = 'purge'").fetchall()
     purges = purges_in(transaction.git.revision(commit) for (commit,) in commits)
-    texts = {text for purge in purges.values() for text in purge.texts}
+    texts = {text for purge in purges.values() for text in purge.fingerprints}
     return {path for path, old, _ in changes if old is None and path.rpartition("/")[2] in texts}
 
 

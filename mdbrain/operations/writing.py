@@ -16,7 +16,7 @@ from mdbrain.operations.hand_edits import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import check_text, find_memory, pick_path
 from mdbrain.results.memories import Change
-from mdbrain.store.catalog import Row
+from mdbrain.store.catalog import CONFLICT_REASON, Row
 from mdbrain.store.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import GLOBAL, TOMBSTONE, id_of, scope_name, scope_of, tombstone_path
 from mdbrain.store.outside import unused_path
@@ -264,6 +264,8 @@ def restore(transaction: Transaction, memory_id: str) -> Change:
 
 def forgetting(view: View, row: Row) -> dict[str, bytes | None]:
     """Return a memory's deletion, with a tombstone on its text as it is and as it was before consolidation dated it."""
+    if row.invalid_reason.startswith(CONFLICT_REASON) and len(view.catalog.saying(row.scope, row.fingerprint)) > 1:
+        return {row.path: None}  # the side that is kept says the same
     undated = re.sub(r" \(written [\d-]{10}\)|（写于 [\d-]{10}）", "", view.catalog.text(row))
     marks = (row.fingerprint, fingerprint(undated))
     return {row.path: None, **{tombstone_path(row.scope, mark): TOMBSTONE for mark in marks}}

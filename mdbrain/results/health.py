@@ -1,6 +1,6 @@
 """Results of checks and set-up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from mdbrain.results.memories import Commit
@@ -51,6 +51,7 @@ class Learning:
 class Status:
     """A store at a glance. `counts` covers global and the current workspace, `attention` names files,
     `conflicts` the hidden copies that keep the other side of a conflict, and `unsent` says that `remote` lacks commits.
+    `undecided` were made from a purged memory, and are hidden until the person purges or restores them.
     `search` is keywords or semantic, and `unembedded` counts the memories that semantic recall has yet to embed.
     """
 
@@ -64,6 +65,7 @@ class Status:
     last_context: Injection | None
     attention: list[str]
     conflicts: list[str]
+    undecided: list[str] = field(default_factory=list)
     watching: bool
     remote: str | None
     unsent: bool

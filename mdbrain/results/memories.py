@@ -38,7 +38,7 @@ class Change:
     """The outcome of a write to one memory. `commit` is None when there was nothing to change.
 
     `action` is created, merged, replaced, appended, updated, invalidated, restored, forgotten, approved,
-    rejected or unchanged.
+    rejected, resolved or unchanged.
     `merged` says that the text repeated an existing memory, and `restored` that a hidden one is valid again.
     """
 

@@ -1,6 +1,6 @@
 """Results of export, import, sync and purge."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,9 @@ class Import:
 
 @dataclass(frozen=True, kw_only=True)
 class Sync:
-    """A finished sync. `forgotten` beat an edit, `ignored` are paths refused, and `purged` counts purges repeated."""
+    """A finished sync. `forgotten` beat an edit, `ignored` are paths kept in git alone, `purged` counts the purges
+    repeated, and `undecided` were made from a purged memory, and wait to be purged or restored.
+    """
 
     remote: str
     commit: str
@@ -49,14 +51,21 @@ class Sync:
     forgotten: list[str]
     ignored: list[str]
     purged: int
+    undecided: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Purged:
-    """What a purge erased, or would. `remains` are places where a scan still found its text afterwards."""
+    """What a purge erased, or would. `remains` are places where a scan still found its text afterwards.
+
+    `spared` only seem related, and stay. A dry run has a line in `excerpts` for each version, and a `token` for them.
+    """
 
     id: str
     versions: int
     copies: list[str]
     remains: list[str]
     commit: str | None
+    spared: list[str] = field(default_factory=list)
+    excerpts: list[str] = field(default_factory=list)
+    token: str = ""

@@ -19,6 +19,8 @@ INJECTABLE = f"{VALID} AND NOT (kind = 'style' AND source = 'learned')"
 
 # How the hidden copy that keeps the losing side of a conflict is known.
 CONFLICT_REASON = "conflict copy of "
+# And one that sync has hidden for the person to purge or restore.
+DESCENT_REASON = "made from a memory that was purged"
 
 # The order in which memories stand in every prompt.
 PINNED_TIER, GUIDANCE_TIER, OTHER_TIER = range(3)

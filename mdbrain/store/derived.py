@@ -34,7 +34,7 @@ def update_derived(view: View, git: Git) -> None:
         configure(git.repo)
     with cache:
         cache.set_note("held", held)
-        if head == finished or update_index(view.layout, git, head, changes):
+        if head == finished or update_index(git, head, "" if changes is None else finished):
             cache.set_note("finished", head)
 
 

@@ -9,8 +9,9 @@ from dulwich.errors import ChecksumMismatch
 from dulwich.index import Index, IndexEntry, UnsupportedIndexFormat
 from dulwich.objects import ObjectID
 
-from mdbrain.store.git import FILE_MODE, Difference, Git
-from mdbrain.store.layout import UNTRACKED_ROLES, Layout, read_file, remove_file, replace_file, role_of
+from mdbrain.store.git import Git, Leaf, is_tracked
+from mdbrain.store.layout import Layout, is_legal_path, read_file, remove_file, replace_file, role_of
+from mdbrain.store.unwritten import load_unwritten
 from mdbrain.template import read_template
 
 _BEGIN = b"# mdbrain begin: rewritten as needed; put your own lines below the end\n"
@@ -22,8 +23,9 @@ def index_lock(layout: Layout) -> str:
     return os.path.join(layout.git, "index.lock")
 
 
-def update_index(layout: Layout, git: Git, head: str, changes: list[Difference] | None) -> bool:
-    """Apply changes to git's index, or with None match it to `head`. Return False if someone else has it locked."""
+def update_index(git: Git, head: str, since: str) -> bool:
+    """Bring git's index from the commit `since`, or "" if unknown, to `head`. Return False if someone has it locked."""
+    layout = git.layout
     if not _take_lock(layout):
         return False
     try:
@@ -31,23 +33,39 @@ def update_index(layout: Layout, git: Git, head: str, changes: list[Difference] 
         remove_file(draft + ".lock")
         # A new Index carries none of the old one's extensions, whose cached trees would now be wrong.
         index = Index(draft, read=False)
-        if not _copy_entries(layout, index) or changes is None:
-            changes = git.diff(None, head)
-            for name in list(index):
-                if role_of(name.decode("utf-8", "replace")) not in ("", *UNTRACKED_ROLES):
+        if not _copy_entries(layout, index) or not since:
+            since = ""
+            for name, entry in list(index.items()):
+                if not isinstance(entry, IndexEntry) or is_tracked(name, entry.mode):
                     del index[name]
-        for path, _, blob in changes:
-            if blob:
-                # With no times or size recorded, git compares the content, so it misses no edit.
-                index[path.encode()] = IndexEntry(0, 0, 0, 0, FILE_MODE, 0, 0, 0, ObjectID(blob.encode()))
-            else:
+        unwritten = load_unwritten(layout)
+        for name, (_, leaf) in git.diff_all(since, head).items():
+            if leaf is None:
                 with suppress(KeyError):
-                    del index[path.encode()]
+                    del index[name]
+            elif since or name not in index:  # or else it is a stranger that the person may have staged
+                _stage(layout, index, name, leaf, unwritten)
         index.write()
         os.replace(draft, os.path.join(layout.git, "index"))
     finally:
         os.unlink(index_lock(layout))
     return True
+
+
+def _stage(layout: Layout, index: Index, name: bytes, leaf: Leaf, unwritten: set[str]) -> None:
+    if {b"", b".", b"..", b".git"}.intersection(name.lower().split(b"/")):
+        return  # git would refuse the whole index
+    # With no times or size recorded, git compares the content, so it misses no edit.
+    entry = IndexEntry(0, 0, 0, 0, leaf[0], 0, 0, 0, ObjectID(leaf[1].encode()))
+    path = name.decode("utf-8", "replace")
+    if is_tracked(name, leaf[0]):
+        is_absent = path in unwritten
+    else:
+        is_absent = bool(role_of(path)) or not is_legal_path(path) or not os.path.lexists(layout.file(path))
+    # Told that a file is not meant to be here, git neither reports it as deleted nor commits that.
+    if is_absent:
+        entry.set_skip_worktree()
+    index[name] = entry
 
 
 def _copy_entries(layout: Layout, index: Index) -> bool:

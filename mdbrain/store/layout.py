@@ -47,6 +47,7 @@ _MARKERS = (
     r"\.com\.apple\..*|(?:eh)?thumbs\.db|desktop\.ini|system volume information|\.directory|\.hidden|\.nomedia",
     r"lost\+found|[.#]snapshots?|\.zfs|@eadir|\.nfs[0-9a-f]+|\.fuse_hidden[0-9a-f]+",
 )
+_MAX_NAME_BYTES = 255
 _ELSEWHERE = "Choose an empty folder with --data-dir or MDBRAIN_HOME."
 
 
@@ -73,12 +74,17 @@ def role_of(path: str) -> str:
     return "memory" if name[-3:].lower() == ".md" else ""
 
 
+def is_legal_path(path: str) -> bool:
+    """Return whether a path stays inside the store, and this system's rules allow it as a name."""
+    windows = r'|[<>:"\\|?*\x01-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)' if os.name == "nt" else ""
+    illegal = rf"(?i)^\.{{0,2}}$|^git~1$|[\x00\ud800-\udfff\ufffd]{windows}"
+    return not any(re.search(illegal, part) for part in path.split("/"))
+
+
 def is_safe_path(path: str) -> bool:
-    """Return whether a path that came from outside names a file inside the store, and one that this system allows."""
-    windows = r'|[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)' if os.name == "nt" else ""
-    illegal = rf"(?i)^\.{{0,2}}$|^git~1$|[\x00-\x1f\\\ud800-\udfff\ufffd]|[\u200c-\u200f\ufeff]{windows}"
-    parts = path.split("/")
-    return bool(role_of(path)) and not any(re.search(illegal, part) or len(part.encode()) > 240 for part in parts)
+    """Return whether a path from an import may be used as it is."""
+    is_short = all(len(part.encode("utf-8", "replace")) <= _MAX_NAME_BYTES for part in path.split("/"))
+    return bool(role_of(path)) and is_legal_path(path) and is_short and not re.search(r"[\x01-\x1f\\]", path)
 
 
 def area_of(path: str) -> str:
@@ -106,6 +112,13 @@ def id_of(path: str) -> str:
 
 def tombstone_path(scope: str, fingerprint: str) -> str:
     return f"{scope}/{TOMBSTONES}/{fingerprint}"
+
+
+def conflict_path(path: str, blob: str) -> str:
+    """Return the name for the losing side of a conflict over a memory. A very long name is cut to leave room."""
+    folder, _, name = path[: -len(".md")].rpartition("/")
+    ending = f".conflict-{blob[:8]}.md"
+    return f"{folder}/{name.encode()[: _MAX_NAME_BYTES - len(ending)].decode('utf-8', 'ignore')}{ending}"
 
 
 def blob_id(data: bytes) -> str:

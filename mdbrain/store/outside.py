@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import format_time
@@ -18,6 +18,7 @@ from mdbrain.store.layout import (
     UNTRACKED_ROLES,
     area_of,
     blob_id,
+    conflict_path,
     key_of,
     read_file,
     remove_file,
@@ -27,6 +28,7 @@ from mdbrain.store.layout import (
 from mdbrain.store.memory_index import typed_text
 from mdbrain.store.repository import require_main
 from mdbrain.store.transaction import Files, Transaction
+from mdbrain.store.unwritten import account_for_unwritten
 from mdbrain.store.view import View
 
 # Editors save by moving a file away or emptying it first, so neither is believed at first sight.
@@ -47,6 +49,7 @@ def settle(transaction: Transaction) -> None:
         copy_path, copy = conflict_copy(path, data, view.now)
         Checkout(view.layout, {copy_path: (None, copy)}).apply()
     view.refresh_everything()
+    account_for_unwritten(view, transaction.git)
     _commit_edits(transaction, at_once=is_new)
     for path, role in view.catalog.outside_changes():
         if role == "index" and view.catalog.on_disk(path):
@@ -54,16 +57,20 @@ def settle(transaction: Transaction) -> None:
     update_derived(view, transaction.git)
 
 
-def conflict_copy(path: str, data: bytes, now: float) -> tuple[str, bytes]:
-    """Return a hidden memory that keeps the losing side of a conflict."""
+def hidden(path: str, data: bytes, fields: Mapping[str, str]) -> bytes:
+    """Return a file with these fields set, in a header above its own if that cannot be edited."""
     from mdbrain.memory.splice import edit_file, new_file
 
-    fields = {"invalid": format_time(now), "invalid_reason": CONFLICT_REASON + key_of(path)}
     try:
-        copy = edit_file(path, data, fields)
+        return edit_file(path, data, fields)
     except (InputError, UnicodeDecodeError):
-        copy = new_file(fields, "") + data
-    return f"{path[: -len('.md')]}.conflict-{blob_id(data)[:8]}.md", copy
+        return new_file(fields, "") + data
+
+
+def conflict_copy(path: str, data: bytes, now: float) -> tuple[str, bytes]:
+    """Return a hidden memory that keeps the losing side of a conflict."""
+    fields = {"invalid": format_time(now), "invalid_reason": CONFLICT_REASON + key_of(path)}
+    return conflict_path(path, blob_id(data)), hidden(path, data, fields)
 
 
 def _edited_blobs(view: View) -> dict[str, str | None]:

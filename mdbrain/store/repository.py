@@ -18,6 +18,8 @@ from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace
 _Result = TypeVar("_Result")
 
 TRACKING = Ref(b"refs/remotes/origin/main")
+# Where the last sync ended. Unlike the tracking ref, `git fetch` does not move it.
+CHECKED = Ref(b"refs/mdbrain/checked")
 # Set in the repository so that C git agrees with mdbrain whatever the user's global settings are.
 _SETTINGS = {
     "core.bare": "false",
@@ -47,6 +49,10 @@ def create_repository(layout: Layout) -> None:
 
 
 def open_repository(layout: Layout) -> Repo:
+    # Zip files and file-sync tools leave empty folders out of a copy.
+    for folder in ("objects/pack", "objects/info", "refs/heads", "refs/tags"):
+        with suppress(OSError):  # a read-only store can still be read
+            os.makedirs(os.path.join(layout.git, folder), exist_ok=True)
     try:
         repo = Repo(layout.root, bare=False)
     except (ValueError, NotGitRepository, UnsupportedExtension, UnsupportedVersion) as error:
@@ -97,9 +103,10 @@ def require_main(layout: Layout) -> None:
                 f"Finish it, or run `git {command} --abort` in {layout.root}.",
             )
     if (read_file(os.path.join(layout.git, "HEAD")) or b"").strip() != f"ref: {BRANCH}".encode():
+        command = "git switch main" if layout.head() else "git branch -M main"
         raise StoreError(
             "The store is not on its main branch, so mdbrain will not write to it.",
-            f"Run `git switch main` in {layout.root}.",
+            f"Run `{command}` in {layout.root}.",
         )
 
 

@@ -8,16 +8,19 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from mdbrain.errors import ConflictError, InputError, StoreError
+from mdbrain.memory.keys import fold
 from mdbrain.store import mirror, timeline
 from mdbrain.store.cache import discard_cache
 from mdbrain.store.checkout import Checkout
 from mdbrain.store.derived import update_derived
 from mdbrain.store.git import Git
 from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
+from mdbrain.store.strangers import put_strangers
+from mdbrain.store.unwritten import account_for_unwritten, files_in_git, load_unwritten, save_unwritten, unwritable
 from mdbrain.store.view import View
 
 # What a commit does to each path: its new bytes, or None to delete it.
@@ -74,17 +77,41 @@ class Transaction:
         self._publish(commit, changes)
         return commit
 
-    def adopt(self, commit: str) -> None:
-        """Make a commit that is already written the newest: one that was fetched, merged or rewritten."""
-        layout = self.view.layout
-        differences = self.git.diff(self.head, commit)
-        changes = {path: (old, self.git.content(new)) for path, old, new in differences}
-        # Purge has already deleted a file that was held out.
-        is_gone = {
-            path for path, (_, data) in changes.items() if data is None and not os.path.lexists(layout.file(path))
+    def adopt(self, commit: str) -> list[str]:
+        """Make a commit that is already written the newest: one that was fetched, merged or rewritten.
+
+        Return the paths that it changed and that stay in git alone.
+        """
+        layout, before = self.view.layout, self.head
+        differences = self.git.diff(before, commit)
+        unwritten = load_unwritten(layout)
+        leaving = {path for path, _, new in differences if not new}
+        arriving = {path for path, old, new in differences if new and (not old or path in unwritten)}
+        present = files_in_git(self.view).keys() - unwritten - leaving if arriving else set()
+        refused = unwritable(layout, arriving, present)
+        changes = {
+            path: (None if path in unwritten else old, self.git.content(new))
+            for path, old, new in differences
+            if path not in refused and (new or path not in unwritten)
         }
-        self._check({path: pair for path, pair in changes.items() if path not in is_gone})
-        self._publish(commit, changes)
+        # Where letter case is ignored, a file that is only changing its case is already there under its new name.
+        renamed = {fold(path) for path in leaving}
+        for path, (expected, data) in changes.items():
+            is_gone = data is None and not os.path.lexists(layout.file(path))  # purge deletes a held-out file itself
+            if not is_gone and not (expected is None and fold(path) in renamed):
+                self._check_adoptable(path, expected)
+        save_unwritten(layout, unwritten | refused)
+        strangers: list[str] = []
+        self._publish(commit, changes, lambda: strangers.extend(put_strangers(self.git, before, commit)))
+        return [*refused, *strangers]
+
+    def _check_adoptable(self, path: str, expected: str | None) -> None:
+        """A held-out file may be replaced while git has its bytes, as when it came from another machine that way."""
+        try:
+            self._check_unchanged(path, expected)
+        except RacedError:
+            self.refuse_held([path])
+            raise
 
     def _check(self, changes: Mapping[str, tuple[str | None, bytes | None]]) -> None:
         self.refuse_held(list(changes))
@@ -123,11 +150,17 @@ class Transaction:
         if _blob_of(read_file(file)) != expected:
             raise RacedError(f"{path} keeps changing on disk, so nothing was written.", "Try again.")
 
-    def _publish(self, commit: str, changes: Mapping[str, tuple[str | None, bytes | None]]) -> None:
+    def _publish(
+        self,
+        commit: str,
+        changes: Mapping[str, tuple[str | None, bytes | None]],
+        when_in_place: Callable[[], None] = lambda: None,
+    ) -> None:
         checkout = Checkout(self.view.layout, changes)
         self._move_branch(commit, list(changes))
         try:
             kept = checkout.apply()
+            when_in_place()
         except OSError as error:
             raise StoreError(
                 f"The change is saved as commit {commit[:8]}, but its files are not in place yet: {error.strerror}.",
@@ -135,6 +168,8 @@ class Transaction:
             ) from error
         try:
             self._conclude(list(changes))
+            if load_unwritten(self.view.layout):
+                account_for_unwritten(self.view, self.git)
             update_derived(self.view, self.git)
         except (sqlite3.Error, OSError):
             # The write has happened and must not be reported as failed. The next command rebuilds the rest.

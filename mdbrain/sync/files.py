@@ -14,7 +14,7 @@ from mdbrain.operations.linking import edit_record
 _Value = TypeVar("_Value")
 
 # When both sides changed one of these, the later value simply stands: nothing that a person wrote is lost.
-_BOOKKEEPING = ("created", "updated", "source", "invalid")
+_BOOKKEEPING = ("created", "updated", "source", "invalid", "invalid_reason")
 
 
 def pick(base: _Value, earlier: _Value, later: _Value) -> _Value:
@@ -26,21 +26,23 @@ def merge_lists(base: list[_Value], earlier: list[_Value], later: list[_Value]) 
     return [item for item in dict.fromkeys(later + earlier) if item not in base or (item in earlier and item in later)]
 
 
-def merge_memory(path: str, base: bytes, earlier: bytes, later: bytes) -> tuple[bytes, bool]:
-    """Return the merged file, and whether the earlier side has something that it could not take."""
+def merge_memory(path: str, base: bytes, earlier: bytes, later: bytes) -> bytes | None:
+    """Return the merged file, or None if the two sides clash."""
     try:
         sides = [split(data.decode()) for data in (base, earlier, later)]
         headers = [read_header(parts) for parts in sides]
         if any(header.problem for header in headers[1:]):
-            return later, True
+            return None
         fields, clashes = _merge_fields(
             *({name.lower(): value for name, value in header.fields.items()} for header in headers)
         )
         old, first, second = (tidy_text(parts.body) for parts in sides)
         text = _merge_text(old, first, second)
-        return edit_file(path, later, fields, text=None if text in (None, second) else text), clashes or text is None
+        if clashes or text is None:
+            return None
+        return edit_file(path, later, fields, text=None if text == second else text)
     except (InputError, UnicodeDecodeError):
-        return later, True
+        return None
 
 
 def _merge_text(base: str, earlier: str, later: str) -> str | None:
@@ -74,7 +76,7 @@ def _merge_fields(
         elif second == old and _is_field(first):
             changes[name] = first == "true" if first in ("true", "false") else first
         else:
-            clashes |= name not in _BOOKKEEPING
+            clashes |= name not in _BOOKKEEPING or (name == "invalid" and None in (first, second))
     return changes, clashes
 
 

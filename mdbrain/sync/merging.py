@@ -1,23 +1,29 @@
-"""Merges a remote's commit into this store's. Whatever does not end up in a file stays in history."""
+"""Merges a remote's commit into this store's. Whatever does not end up in a file stays in history.
+
+Only memories, the personality and workspace records are combined. Every other file is carried through as it is.
+"""
 
 from dataclasses import dataclass, field
 
+from mdbrain.memory.descent import continues
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.store.git import Git, Revision
+from mdbrain.store.git import Git, Leaf, is_tracked
 from mdbrain.store.indexer import MAX_FILE_BYTES
-from mdbrain.store.layout import is_safe_path, role_of, scope_of, tombstone_path
+from mdbrain.store.layout import role_of, scope_of, tombstone_path
 from mdbrain.store.outside import conflict_copy
 from mdbrain.sync.files import merge_memory, merge_personality, merge_record
 
 _FORGETTING = ("forget", "reject")
+_BY_HAND = ("hand", "git")
 
 
 @dataclass
 class Merge:
-    """The files to change here, and the paths that the person should hear of."""
+    """The changes to make here, as new bytes or as the remote has them, and what the person should hear of."""
 
     files: dict[str, bytes | None] = field(default_factory=dict)
+    carried: dict[bytes, Leaf | None] = field(default_factory=dict)
     conflicts: list[str] = field(default_factory=list)
     forgotten: list[str] = field(default_factory=list)
 
@@ -25,45 +31,85 @@ class Merge:
 class _Side:
     """What one side did since the two parted."""
 
-    def __init__(self, git: Git, base: str | None, head: str, revisions: list[Revision]) -> None:
+    def __init__(self, git: Git, base: str | None, head: str, shared: set[str]) -> None:
+        self.head = head
+        self.leaves = git.diff_all(base, head)
         self.changes = {change.path: change for change in git.diff(base, head)}
         self.changed_at: dict[str, int] = {}
         self.forgot: set[str] = set()
-        for revision in (revision for revision in revisions if len(revision.parents) < 2):
-            for path, _, new in git.diff(next(iter(revision.parents), None), revision.id):
+        self.made_by_hand: set[str] = set()
+        for revision in (item for item in git.walk(head, shared.__contains__) if len(item.parents) < 2):
+            for path, old, new in git.changes(revision):
                 self.changed_at[path] = revision.authored
                 if new is None and revision.action in _FORGETTING:
                     self.forgot.add(path)
                 else:
                     self.forgot.discard(path)
-
-
-def is_acceptable(git: Git, path: str, blob: str) -> bool:
-    return is_safe_path(path) and len(git.blob(blob)) <= MAX_FILE_BYTES
+                if old is None and revision.actor in _BY_HAND:
+                    self.made_by_hand.add(path)
 
 
 def merge(git: Git, base: str | None, ours: str, theirs: str, now: float) -> Merge:
-    shared = {revision.id for revision in git.walk(base or "")}
-    here, there = (_Side(git, base, head, git.walk(head, shared.__contains__)) for head in (ours, theirs))
+    shared = git.ancestry(base or "")
+    here, there = (_Side(git, base, head, shared) for head in (ours, theirs))
     result = Merge()
-    for path, (_, old, new) in there.changes.items():
-        if new and not is_acceptable(git, path, new):
+    for name, (old, new) in there.leaves.items():
+        local = here.leaves[name][1] if name in here.leaves else old
+        if local == old:
+            result.carried[name] = new
+        elif local == new:
             continue
-        if path not in here.changes:
-            result.files[path] = git.content(new)
-        elif (local := here.changes[path].new) != new:
-            if local and new:
-                sides = sorted([(here.changed_at.get(path, 0), local), (there.changed_at.get(path, 0), new)])
-                _combine(result, path, git.blob(old) if old else b"", git.blob(sides[0][1]), git.blob(sides[1][1]), now)
-            elif path in (there if local else here).forgot:
-                result.files[path] = None
-                result.forgotten.append(path)
-            elif new:  # an edit outlives a plain deletion or a move
-                result.files[path] = git.blob(new)
+        elif all(is_tracked(name, leaf[0]) for leaf in (old, local, new) if leaf):
+            _merge_file(git, result, name.decode(), [leaf and leaf[1] for leaf in (old, local, new)], here, there, now)
+        elif new:
+            result.carried[_beside(name, new) if local else name] = new
+    _make_room(result, here)
     if base:
-        _follow_renames(git, result, base, (ours, here), (theirs, there), now)
+        _follow_renames(git, result, base, here, there, now)
     _drop_forgotten_text(git, result, here, there)
+
+    for path in result.files:
+        result.carried.pop(path.encode(), None)
+    result.files = {path: data for path, data in result.files.items() if data is not None or git.blob_at(ours, path)}
     return result
+
+
+def _merge_file(
+    git: Git, result: Merge, path: str, blobs: list[str | None], here: _Side, there: _Side, now: float
+) -> None:
+    old, local, new = blobs
+    if old in (local, new) or local == new:  # one side changed only its mode
+        result.files[path] = git.content(new if old == local else local)
+    elif local and new:
+        sides = sorted([(here.changed_at.get(path, 0), local), (there.changed_at.get(path, 0), new)])
+        _combine(result, path, git.content(old) or b"", git.blob(sides[0][1]), git.blob(sides[1][1]), now)
+    elif path in (there if local else here).forgot:
+        result.files[path] = None
+        result.forgotten.append(path)
+    elif new:  # an edit outlives a plain deletion or a move
+        result.files[path] = git.blob(new)
+
+
+def _beside(name: bytes, leaf: Leaf) -> bytes:
+    """Return another name for a file that cannot have its own, with the same ending."""
+    folder, slash, file = name.rpartition(b"/")
+    stem, dot, ending = file.rpartition(b".") if b"." in file[1:] else (file, b"", b"")
+    return b"%s%s%s.conflict-%s%s%s" % (folder, slash, stem, leaf[1][:8].encode(), dot, ending)
+
+
+def _folders_of(name: bytes) -> list[bytes]:
+    parts = name.split(b"/")
+    return [b"/".join(parts[:count]) for count in range(1, len(parts))]
+
+
+def _make_room(result: Merge, here: _Side) -> None:
+    """Where one side has a file and the other a folder of that name, the file moves aside."""
+    ours = {name: leaf for name, (_, leaf) in here.leaves.items() if leaf}
+    theirs = {name: leaf for name, leaf in result.carried.items() if leaf}
+    for name in {folder for path in theirs for folder in _folders_of(path)}.intersection(ours):
+        result.carried |= {name: None, _beside(name, ours[name]): ours[name]}
+    for name in {folder for path in ours for folder in _folders_of(path)}.intersection(theirs):
+        result.carried[_beside(name, theirs[name])] = result.carried.pop(name)
 
 
 def _combine(result: Merge, path: str, base: bytes, earlier: bytes, later: bytes, now: float) -> None:
@@ -73,42 +119,48 @@ def _combine(result: Merge, path: str, base: bytes, earlier: bytes, later: bytes
     elif role == "record":
         result.files[path] = merge_record(base, earlier, later)
     elif role == "memory":
-        merged, clashes = merge_memory(path, base, earlier, later)
-        result.files[path] = merged if len(merged) <= MAX_FILE_BYTES else later
-        if clashes or len(merged) > MAX_FILE_BYTES:
+        merged = merge_memory(path, base, earlier, later)
+        if merged is None or len(merged) > MAX_FILE_BYTES:
+            # Each side stays whole, so that either can be chosen.
             copy_path, copy = conflict_copy(path, earlier, now)
             result.files[copy_path] = copy
             result.conflicts.append(copy_path)
+            merged = later
+        result.files[path] = merged
 
 
-def _follow_renames(
-    git: Git, result: Merge, base: str, ours: tuple[str, _Side], theirs: tuple[str, _Side], now: float
-) -> None:
+def _follow_renames(git: Git, result: Merge, base: str, here: _Side, there: _Side, now: float) -> None:
     """Carry one side's edit over to the name that the other side gave the memory."""
-    for (head, moving), (_, editing) in ((ours, theirs), (theirs, ours)):
+    for moving, editing in ((here, there), (there, here)):
         gone = {path for path, change in moving.changes.items() if not change.new and path in editing.changes}
-        renames = git.renames(git.revision(base).tree, git.revision(head).tree) if gone - moving.forgot else {}
+        gone -= moving.forgot
+        renames = git.renames(git.revision(base).tree, git.revision(moving.head).tree) if gone else {}
         for target, source in renames.items():
-            if source not in gone - moving.forgot or target not in moving.changes or target in editing.changes:
+            if source not in gone or target not in moving.changes or target in editing.changes:
                 continue
             (_, old, edited), moved = editing.changes[source], moving.changes[target].new
-            if old and edited and moved and is_acceptable(git, target, moved) and is_acceptable(git, source, edited):
+            if old and edited and moved and continues(git.blob(old), git.blob(moved)):
                 result.files[source] = None
                 _combine(result, target, git.blob(old), git.blob(moved), git.blob(edited), now)
+                gone.remove(source)
 
 
 def _drop_forgotten_text(git: Git, result: Merge, here: _Side, there: _Side) -> None:
-    """Remove a memory that one side added while the other forgot the same text, under any key."""
+    """Remove a memory that one side saved or renamed while the other forgot the same text.
+
+    A file that the person made by hand stays, as it would on one machine: it may only be from the same template.
+    """
     for adding, forgetting in ((here, there), (there, here)):
         tombstones = {
             path for path, change in forgetting.changes.items() if change.new and role_of(path) == "tombstone"
         }
+        left = (adding.changes.get(path) for path in forgetting.forgot)
+        renamed = {change.old for change in left if change and not change.new}
         for path, (_, old, new) in adding.changes.items() if tombstones else ():
-            is_new_here = new and not old and role_of(path) == "memory" and path not in forgetting.changes
-            if (
-                new
-                and is_new_here
-                and tombstone_path(scope_of(path), fingerprint(read_document(git.blob(new)).text)) in tombstones
-            ):
+            if old or not new or role_of(path) != "memory" or path in forgetting.changes:
+                continue
+            data = git.blob(new)
+            is_same_memory = path not in adding.made_by_hand or (new in renamed and continues(data, data))
+            if is_same_memory and tombstone_path(scope_of(path), fingerprint(read_document(data).text)) in tombstones:
                 result.files[path] = None
                 result.forgotten.append(path)

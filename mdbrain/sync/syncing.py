@@ -2,112 +2,178 @@
 
 import random
 import time
+from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 
 from mdbrain.errors import ConflictError, StoreError
 from mdbrain.operations.history import ids_among
 from mdbrain.results.transfer import Sync
-from mdbrain.store.erasure import begin_erasure
+from mdbrain.store.cache import discard_cache
+from mdbrain.store.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.git import Git
-from mdbrain.store.layout import FORMAT, FORMAT_FILE
-from mdbrain.store.rewrite import Rewriter, purges_in
+from mdbrain.store.layout import FORMAT, FORMAT_FILE, blob_id, role_of, scope_of
+from mdbrain.store.repository import CHECKED
 from mdbrain.store.store import Store
 from mdbrain.store.timeline import note_own_side
 from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
-from mdbrain.sync.merging import Merge, is_acceptable, merge
+from mdbrain.sync import withholding
+from mdbrain.sync.following import Alignment, align
+from mdbrain.sync.merging import Merge, merge
 from mdbrain.sync.remote import Remote, not_a_store
 
 _ATTEMPTS = 8
+# Losing most of a scope that is larger than this needs the person's word.
+_LARGE_SCOPE = 20
 
 
 class ForceNeededError(ConflictError):
-    """The remote still holds something that was purged here, and only replacing its history removes that."""
+    """What would be sent replaces the remote's history, or removes most of a scope."""
 
 
 @dataclass
-class _Tally:
+class _Exchange:
+    """One sync: what was asked for, and what has come of it so far."""
+
+    force: bool
+    progress: Callable[[str], None]
     received: set[str] = field(default_factory=set)
     conflicts: list[str] = field(default_factory=list)
     forgotten: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
+    ignored: set[str] = field(default_factory=set)
+    undecided: set[str] = field(default_factory=set)
     purges: int = 0
     # The remote's commit as this store's history has it: rewritten, if something has been purged since.
     taken_in: str = ""
 
 
-def sync(store: Store, given: str | None, *, force: bool = False, rejoin: bool = False) -> Sync:
-    tally = _Tally()
+def sync(store: Store, given: str | None, *, force: bool, rejoin: bool, progress: Callable[[str], None]) -> Sync:
+    exchange = _Exchange(force, progress)
     with store.exchanging():
         store.settle()
         for attempt in range(_ATTEMPTS):
             # Opened afresh for each step, since a purge replaces every pack.
             with closing(Git(store.layout)) as git:
                 remote = Remote(git, given, store.layout.root)
-                theirs = remote.fetch()
+                theirs = remote.fetch(whole=True)
                 last_seen = "" if rejoin else remote.last_seen
-            head = store.write(_take_in, remote.url, theirs, last_seen, force, tally)
+                if git.shallow:  # the cache has yet to see the older history
+                    with store.locked():
+                        discard_cache(store.layout)
+            outgoing = store.write(_take_in, remote.url, theirs, last_seen, exchange)
             with closing(Git(store.layout)) as git:
                 remote = Remote(git, given, store.layout.root)
-                remote.note(tally.taken_in)
-                if head == theirs or remote.push(theirs, head):
-                    remote.note(head)
-                    return store.read(_result, remote.url, head, head != theirs, tally)
+                remote.note(exchange.taken_in)
+                if outgoing == theirs or remote.push(theirs, outgoing):
+                    remote.note(outgoing)
+                    git.set_side_ref(CHECKED, outgoing)
+                    return store.read(_result, remote.url, outgoing, outgoing != theirs, exchange)
             time.sleep(random.uniform(0, 0.05 * 2**attempt))
     raise ConflictError("The remote kept moving, so this store's changes have not been sent.", "Sync again.")
 
 
-def _result(view: View, url: str, head: str, pushed: bool, tally: _Tally) -> Sync:
+def _result(view: View, url: str, commit: str, pushed: bool, exchange: _Exchange) -> Sync:
     return Sync(
         remote=url,
-        commit=head,
+        commit=commit,
         pushed=pushed,
-        received=ids_among(view, list(tally.received)),
-        conflicts=ids_among(view, tally.conflicts),
-        forgotten=ids_among(view, tally.forgotten),
-        ignored=tally.ignored,
-        purged=tally.purges,
+        received=ids_among(view, list(exchange.received - exchange.ignored)),
+        conflicts=ids_among(view, exchange.conflicts),
+        forgotten=ids_among(view, exchange.forgotten),
+        ignored=sorted(exchange.ignored),
+        purged=exchange.purges,
+        undecided=ids_among(view, list(exchange.undecided)),
     )
 
 
-def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, force: bool, tally: _Tally) -> str:
+def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, exchange: _Exchange) -> str:
     """Bring the remote's commit into this store's history, and return the commit to push."""
-    git, before = transaction.git, transaction.head
+    git, now = transaction.git, int(transaction.view.now)
+    checked = git.side_ref(CHECKED)
+    if transaction.head == theirs == checked:
+        exchange.taken_in = theirs
+        return theirs
     if theirs:
         _check_format(git, url, theirs)
-    ours, theirs, last_seen, tally.purges = _align_purges(transaction, theirs, last_seen, force)
-    remote_history = {revision.id: revision.parents for revision in git.walk(theirs)}
-    if last_seen and last_seen not in remote_history:
+    aligned = align(git, transaction.head, theirs, last_seen, checked, exchange.progress)
+    ours, theirs = aligned.ours.head, aligned.theirs.head
+    if aligned.to_erase:
+        require_erasable(git)
+        begin_erasure(git.layout, aligned.to_erase)  # even if this sync is refused: the fetch brought the text back
+
+    remote_history = git.walk(theirs)
+    sent = {revision.id for revision in remote_history}
+    if aligned.last_seen and aligned.last_seen not in sent:
         raise StoreError(
             f"The history of {url} has been replaced since the last sync, so nothing here was changed.",
             "If you trust what it holds now, `mdbrain sync --rejoin` merges the two afresh.",
         )
-    tally.taken_in = theirs
-    local_history = {revision.id for revision in git.walk(ours)}
-    if not theirs or theirs in local_history:
-        return before
-    base = next((commit for commit in reversed(remote_history) if commit in local_history), None)
-    changes = git.diff(ours, theirs)
-    tally.ignored = git.strangers(ours, theirs) + [
-        path for path, _, new in changes if new and not is_acceptable(git, path, new)
-    ]
-    # A new store has only its first commit, which is not worth keeping beside the remote's.
-    if (base == ours or len(local_history) == 1) and not tally.ignored:
-        commit, merged = theirs, Merge()
-        if any(ours in parents[1:] for parents in remote_history.values()):
-            note_own_side(transaction.view.layout, ours)
+    local_history = git.ancestry(ours)
+    base = next((revision.id for revision in reversed(remote_history) if revision.id in local_history), None)
+    if not exchange.force:
+        _require_word(git, aligned, base)
+
+    merged = Merge()
+    if not theirs or base == theirs:
+        commit = ours
+    elif base == ours or (len(local_history) == 1 and set(git.diff_all(None, ours)) == {FORMAT_FILE.encode()}):
+        commit = theirs  # nothing here is missing there
+        if any(ours in revision.parents[1:] for revision in remote_history):
+            note_own_side(git.layout, ours)
     else:
-        merged = merge(git, base, ours, theirs, transaction.view.now)
-        files = {path: data for path, data in merged.files.items() if data is not None or git.blob_at(ours, path)}
-        now = int(transaction.view.now)
-        commit = git.write_commit([ours, theirs], files, "sync", "merge", (now, now))
+        merged = merge(git, base, ours, theirs, now)
+        commit = git.write_commit([ours, theirs], merged.files, "sync", "merge", (now, now), carried=merged.carried)
     # A purged memory's key is its text, so it is not named.
-    tally.received |= {change.path for change in git.diff(ours, commit)}
-    tally.conflicts += merged.conflicts
-    tally.forgotten += merged.forgotten
-    transaction.adopt(commit)
-    return commit
+    received = {change.path for change in git.diff(ours, commit)}
+
+    commit, hidden = withholding.set_aside(git, commit, aligned.ours, aligned.theirs, now)
+    waiting = withholding.waiting(git, commit, sent)
+    outgoing, commit = withholding.without(git, commit, theirs, waiting, now) if waiting else (commit, commit)
+    if commit != transaction.head:
+        exchange.ignored.update(transaction.adopt(commit))
+    for rewriter in aligned.rewriters if aligned.to_erase else ():
+        rewrite_other_refs(git, rewriter)
+
+    exchange.taken_in = theirs
+    exchange.received |= received
+    exchange.conflicts += merged.conflicts
+    exchange.forgotten += merged.forgotten
+    exchange.undecided.update(hidden, waiting)
+    exchange.purges += aligned.followed
+    return outgoing
+
+
+def _require_word(git: Git, aligned: Alignment, base: str | None) -> None:
+    """Refuse to send what the person may not have meant. One refusal names it all, since one word allows it all."""
+    losses = _losses(git, base, aligned.ours.head) if base else []
+    reasons = [
+        f"This would remove {lost} of the {total} memories in {scope}/ from every machine."
+        for scope, lost, total in losses
+    ]
+    hint = "If you meant that, run `mdbrain sync --force`. If not, put the files back, or `mdbrain undo` the commit."
+    if aligned.theirs.is_rewritten:
+        reasons.append(
+            "The remote still holds a memory that was purged, and removing it replaces the remote's history."
+        )
+    if reasons:
+        raise ForceNeededError(
+            " ".join(reasons),
+            hint if losses else "Run `mdbrain sync --force` to do that. Other machines follow at their next sync.",
+        )
+
+
+def _losses(git: Git, base: str, head: str) -> list[tuple[str, int, int]]:
+    """Return (scope, lost, total) for each large scope that has mostly been deleted or emptied, and not moved."""
+    changes = [change for change in git.diff(base, head) if role_of(change.path) == "memory"]
+    empty = blob_id(b"")
+    moved = {change.new for change in changes} | {empty}
+    lost = Counter(scope_of(path) for path, old, new in changes if old not in moved and new in (None, empty))
+    if all(count <= _LARGE_SCOPE // 2 for count in lost.values()):
+        return []
+    totals = Counter(scope_of(change.path) for change in git.diff(None, base) if role_of(change.path) == "memory")
+    return [(scope, count, totals[scope]) for scope, count in lost.items() if _LARGE_SCOPE < totals[scope] < 2 * count]
 
 
 def _check_format(git: Git, url: str, commit: str) -> None:
@@ -117,26 +183,3 @@ def _check_format(git: Git, url: str, commit: str) -> None:
         raise not_a_store(url, f"it has no {FORMAT_FILE}")
     if number != str(FORMAT):
         raise StoreError(f"{url} is a format {number:.9} store, and this is format {FORMAT}.", "Upgrade mdbrain.")
-
-
-def _align_purges(transaction: Transaction, theirs: str, last_seen: str, force: bool) -> tuple[str, str, str, int]:
-    """Repeat on each side the purges that only the other has, so that their shared commits are the same again."""
-    git, ours = transaction.git, transaction.head
-    here, there = (purges_in(git.walk(head)) for head in (ours, theirs))
-    fetched = theirs
-    for purge in (purge for purge in here.values() if theirs and purge.id not in there):
-        begin_erasure(transaction.view.layout, [])  # the fetch has just brought the text back, as loose ends
-        theirs = Rewriter(git, purge).rewrite(theirs)
-    if theirs != fetched and not force:
-        raise ForceNeededError(
-            "The remote still holds a memory that was purged here, and removing it replaces the remote's history.",
-            "Run `mdbrain sync --force` to do that. Other machines follow at their next sync.",
-        )
-    applied = 0
-    for purge in (purge for purge in there.values() if purge.id not in here):
-        rewriter = Rewriter(git, purge)
-        if (rewritten := rewriter.rewrite(ours)) != ours:
-            begin_erasure(transaction.view.layout, [purge])
-            ours, last_seen = rewritten, last_seen and rewriter.rewrite(last_seen)
-            applied += 1
-    return ours, theirs, last_seen, applied

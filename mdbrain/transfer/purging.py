@@ -1,20 +1,22 @@
-"""Purge: erases every version of a memory from the files, the history and the cache, then looks for what is left."""
+"""Purge: erases the versions of a memory from the files, the history and the cache, then looks for what is left."""
 
 import os
-import re
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mdbrain.errors import ConflictError, InputError
+from mdbrain.memory.dates import format_time
+from mdbrain.memory.descent import is_blank, text_of
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.operations.history import find_any_path, ids_among, steps_of
+from mdbrain.operations.history import find_any_path, ids_among
 from mdbrain.results.transfer import Purged
 from mdbrain.store import mirror
-from mdbrain.store.erasure import begin_erasure
+from mdbrain.store.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.git import Git
-from mdbrain.store.git_index import index_lock
 from mdbrain.store.layout import (
+    LINKABLE,
     TOMBSTONE,
     area_of,
     id_of,
@@ -24,121 +26,123 @@ from mdbrain.store.layout import (
     scope_of,
     tombstone_path,
 )
-from mdbrain.store.rewrite import Purge, Rewriter, name_hash, original_of, text_of, version_mark
+from mdbrain.store.purges import Purge, file_mark, name_hash, original_of, saying_mark, short_hash
+from mdbrain.store.rewrite import Rewriter
 from mdbrain.store.store import Store
 from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.transfer.versions import Found, find_versions
 
 # Shorter text, such as "yes", turns up everywhere by chance.
 _MIN_NEEDLE_BYTES = 8
 _MAX_NEEDLES = 50
 _MAX_REPORTED = 20
+_EXCERPT_CHARS = 100
+_LONG_HISTORY = 1000
 
 
-@dataclass
-class _Target:
-    """A memory's path, the purge that erases it, and the text of each (path, blob) that would go."""
-
-    path: str
-    purge: Purge
-    erased: dict[tuple[str, str], str]
-
-
-def _find(view: View, git: Git, memory_id: str) -> _Target:
+def _find(view: View, git: Git, memory_id: str) -> tuple[str, Found, Purged]:
     path = find_any_path(view, memory_id)
     if (original := original_of(path)) != path and view.catalog.at(original):
         raise InputError(
             f"{id_of(path)} is a version of {id_of(original)}, and cannot be erased without it.",
-            f"Copy out what you need, then purge {id_of(original)}. To only remove the copy, use `mdbrain forget`.",
+            f"Copy out what you need, then purge {id_of(original)}. To only remove the copy, use `mdbrain resolve`.",
         )
-    query = "SELECT path, new FROM changes WHERE sequence = ? AND path = ? AND new NOTNULL"
-    found = (row for step in steps_of(view, path) for row in view.cache.db.execute(query, (step.sequence, step.path)))
-    versions = [(name, git.blob(blob)) for name, blob in found]
-    purge = Purge(os.urandom(8).hex(), frozenset(version_mark(name, text_of(data)) for name, data in versions))
-    erased = _would_erase(view, git, purge)
-    if spared := _bystanders(view, versions, {name for name, _ in erased}):
-        purge = purge._replace(spared=spared)
-        erased = _would_erase(view, git, purge)
-    keys = frozenset(name_hash(key_of(name)) for name in (path, *dict(erased)))
-    return _Target(path, purge._replace(keys=keys), {pair: text_of(git.blob(pair[1])) for pair in erased})
-
-
-def _would_erase(view: View, git: Git, purge: Purge) -> set[tuple[str, str]]:
-    trial = Rewriter(git, purge, dry_run=True)
-    trial.rewrite(view.cache.note("head"))
-    return trial.erased
-
-
-def _bystanders(view: View, versions: list[tuple[str, bytes]], paths: set[str]) -> frozenset[str]:
-    """Return the hashed paths of memories that only began from the same template, or that look like a rename.
-
-    A true repeat says what the last version does or, if it was put aside as a duplicate, what any version does.
-    """
-    documents = (read_document(data) for _, data in versions)
-    sayings = [(fingerprint(document.text), fingerprint(document.description)) for document in documents]
-    others = {
-        name_hash(row.path)
-        for row in filter(None, map(view.catalog.at, paths))
-        if (row.fingerprint, fingerprint(row.description)) not in (sayings if row.invalid else sayings[:1])
-    }
-    return frozenset(others - {name_hash(name) for name, _ in versions})
-
-
-def _result(view: View, target: _Target) -> Purged:
-    copies = ids_among(view, list({path for path, _ in target.erased} - {target.path}))
-    versions = len({blob for _, blob in target.erased})
-    if target.path in view.catalog.held():
-        versions += 1
-    return Purged(id=id_of(target.path), versions=versions, copies=copies, remains=[], commit=None)
+    require_erasable(git)
+    found = find_versions(view, git, path)
+    is_held = path in view.catalog.held()
+    marks = sorted(file_mark(version.path, version.blob) for version in found.versions)
+    result = Purged(
+        id=id_of(path),
+        versions=len({version.blob for version in found.versions}) + is_held,
+        copies=ids_among(view, list({version.path for version in found.versions} - {path})),
+        remains=[],
+        commit=None,
+        spared=ids_among(view, found.spared),
+        token=short_hash(repr((path, is_held, marks)))[:12],
+    )
+    return path, found, result
 
 
 def preview(view: View, memory_id: str) -> Purged:
+    """Return what a purge would erase, with a line for each version: when and where it was, and what it added."""
     with closing(Git(view.layout)) as git:
-        return _result(view, _find(view, git, memory_id))
+        _, found, result = _find(view, git, memory_id)
+        excerpts = []
+        known = {""}
+        for version in found.versions:
+            document = read_document(git.blob(version.blob))
+            lines = [line.strip() for line in (document.text or document.description).split("\n")]
+            news = " ".join(line for line in lines if line not in known) or "(no new text)"
+            known.update(lines)
+            (name,) = ids_among(view, [version.path])
+            excerpts.append(f"{format_time(version.time)[:10]}  {name}  {news[:_EXCERPT_CHARS]}")
+    return replace(result, excerpts=excerpts)
 
 
-def purge(store: Store, memory_id: str) -> Purged:
+def purge(store: Store, memory_id: str, token: str | None, progress: Callable[[str], None]) -> Purged:
     with store.exchanging():
-        result, texts = store.write(_rewrite, memory_id)
+        result, texts = store.write(_rewrite, memory_id, token, progress)
         return replace(result, remains=store.read(_remains, texts))
 
 
-def _rewrite(transaction: Transaction, memory_id: str) -> tuple[Purged, list[str]]:
+def _rewrite(
+    transaction: Transaction, memory_id: str, token: str | None, progress: Callable[[str], None]
+) -> tuple[Purged, list[str]]:
     view, git = transaction.view, transaction.git
-    if os.path.exists(lock := index_lock(view.layout)):
-        raise ConflictError(f"{lock} says that a git program is at work in the store.", "If none is, delete it.")
-    target = _find(view, git, memory_id)
-    result = _result(view, target)
-    texts = {(scope_of(path), text) for (path, _), text in target.erased.items()}
-    if target.path in view.catalog.held():
-        texts.add((scope_of(target.path), text_of(read_file(view.layout.file(target.path)) or b"")))
-        remove_file(view.layout.file(target.path))
-        mirror.update(view.layout, view.cache, [area_of(target.path)], writer=True)
-    begin_erasure(view.layout, [target.purge])
-    rewritten = Rewriter(git, target.purge).rewrite(transaction.head)
-    tombstones = {tombstone_path(scope, fingerprint(text)): TOMBSTONE for scope, text in texts if text}
+    path, found, result = _find(view, git, memory_id)
+    if token not in (None, result.token):
+        raise ConflictError(f"{result.id} has changed since you looked, so nothing was erased.", "Purge it again.")
+    own = (version for version in found.versions if version not in found.common)
+    texts = {(scope_of(version.path), text_of(git.blob(version.blob))) for version in own}
+    if path in view.catalog.held():
+        texts.add((scope_of(path), text_of(read_file(view.layout.file(path)) or b"")))
+        remove_file(view.layout.file(path))
+        mirror.update(view.layout, view.cache, [area_of(path)], writer=True)
+    tombstones = {tombstone_path(scope, fingerprint(text)) for scope, text in texts if not is_blank(text)}
+
     now = int(view.now)
-    commit = git.write_commit([rewritten], tombstones, "user", "purge", (now, now), target.purge.notes())
+    record = Purge(
+        id=os.urandom(8).hex(),
+        time=now,
+        files=frozenset(file_mark(version.path, version.blob) for version in found.versions),
+        sayings=frozenset(saying_mark(git.blob(version.blob)) for version in found.identifying),
+        tombstones=frozenset(tombstone.rpartition("/")[2] for tombstone in tombstones),
+        keys=frozenset(name_hash(key_of(name)) for name in (path, *(version.path for version in found.versions))),
+    )
+    begin_erasure(view.layout, [record.id])
+    rewriter = Rewriter(git, record, progress=progress)
+    rewritten = rewriter.rewrite(transaction.head)
+    files = dict.fromkeys(tombstones, TOMBSTONE)
+    commit = git.write_commit([rewritten], files, "user", "purge", (now, now), record.notes())
     transaction.adopt(commit)
-    return replace(result, commit=commit), [text for _, text in texts]
+    rewrite_other_refs(git, rewriter)
+    if len(rewriter.commits) > _LONG_HISTORY:
+        progress("Removing the old history, and looking for what is left.")
+    common = [text_of(git.blob(version.blob)) for version in found.common]
+    return replace(result, commit=commit), [*(text for _, text in texts), *common]
 
 
 def _remains(view: View, texts: list[str]) -> list[str]:
     """Return each place in the store's folder or history that still holds a purged version's longest line."""
-    lines = {max((line.strip().encode() for line in text.split("\n")), key=len) for text in texts}
+    lines = {max((line.strip().encode() for line in text.split("\n")), key=len) for text in texts if not is_blank(text)}
     needles = sorted(line for line in lines if len(line) >= _MIN_NEEDLE_BYTES)[:_MAX_NEEDLES]
     if not needles:
         return []
-    pattern = re.compile(b"|".join(map(re.escape, needles)))
+
+    def is_in(data: bytes) -> bool:
+        return any(needle in data for needle in needles)
+
     places = []
-    for folder, folders, names in os.walk(view.layout.root):
+    tops = [view.layout.root, *filter(os.path.islink, map(view.layout.shown, LINKABLE))]
+    for folder, folders, names in (entry for top in tops for entry in os.walk(top)):
         folders[:] = [] if folder == os.path.join(view.layout.git, "objects") else folders
         for file in (os.path.join(folder, name) for name in names if not name.endswith("lock")):
-            if os.path.isfile(file) and pattern.search(read_file(file) or b""):
+            if os.path.isfile(file) and is_in(read_file(file) or b""):
                 places.append(os.path.relpath(file, view.layout.root))
+    paths = dict(view.cache.db.execute("SELECT new, path FROM changes"))
     with closing(Git(view.layout)) as git:
         for name in (name.decode() for name in git.repo.object_store):
-            if pattern.search(git.blob(name)):
-                path = view.cache.db.execute("SELECT path FROM changes WHERE new = ?", (name,)).fetchone()
-                places.append(f"the history of {path[0]}" if path else f"git object {name[:12]}")
+            if is_in(git.blob(name)):
+                places.append(f"the history of {paths[name]}" if name in paths else f"git object {name[:12]}")
     return sorted(set(places))[:_MAX_REPORTED]

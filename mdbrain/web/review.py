@@ -5,59 +5,40 @@ from starlette.responses import Response
 from mdbrain.consolidation import applying, planning
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.learning import review
-from mdbrain.memory.dates import format_time
-from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.memory.keys import fold
-from mdbrain.memory.splice import edit_file
-from mdbrain.operations import writing
-from mdbrain.operations.health import conflict_copies
-from mdbrain.operations.lookup import as_memory, find_memory
-from mdbrain.store.catalog import CONFLICT_REASON, Row
-from mdbrain.store.transaction import Transaction
+from mdbrain.operations import conflicts
+from mdbrain.operations.lookup import as_memory
+from mdbrain.results.memories import Memory
+from mdbrain.store.catalog import Row
 from mdbrain.store.view import View
 from mdbrain.web.page import PAGE_SIZE, Page
 
 _OPERATIONS_SHOWN = 100
 
 
-def _original(view: View, copy: Row) -> Row | None:
-    key = copy.invalid_reason.removeprefix(CONFLICT_REASON)
-    return next(iter(view.catalog.named(copy.scope, fold(key))), None)
+def _sides(view: View, copy: Row) -> tuple[Memory, Memory | None, str]:
+    """Return a copy, the memory in use and its blob."""
+    kept = conflicts.in_use(view, copy)
+    if kept is None:
+        return as_memory(view, copy), None, ""
+    return as_memory(view, copy), as_memory(view, kept), view.catalog.on_disk(kept.path) or ""
 
 
 def show(page: Page) -> Response:
     def waiting(view: View) -> Response:
-        copies = [row for row in conflict_copies(view) if row.scope in view.scopes][:PAGE_SIZE]
+        copies = [row for row in conflicts.conflict_copies(view) if row.scope in view.scopes][:PAGE_SIZE]
         saved = planning.load_plan(view, chat_only=False)
         pending = review.pending(view)[page.offset :]
         return page.render(
             "review",
             pending=pending[:PAGE_SIZE],
             has_more=len(pending) > PAGE_SIZE,
-            conflicts=[
-                (as_memory(view, row), as_memory(view, kept) if (kept := _original(view, row)) else None)
-                for row in copies
-            ],
+            conflicts=[_sides(view, row) for row in copies],
             plan=planning.current_plan(view) if saved else None,
-            fingerprint=fingerprint,
             outdated={step.number for step in saved.steps if step.obstacle(view)} if saved else set(),
             shown=_OPERATIONS_SHOWN,
         )
 
     return page.store.read(waiting)
-
-
-def _use_copy(transaction: Transaction, copy_id: str, version: str) -> None:
-    view = transaction.view
-    copy = find_memory(view, copy_id)
-    original = _original(view, copy)
-    if original is None or original.fingerprint != version:
-        raise ConflictError(
-            "The memory in use has changed since you looked at it.", "Go back to Review and look again."
-        )
-    updated = {"updated": format_time(view.now)}
-    data = edit_file(original.path, transaction.read(original.path) or b"", updated, text=view.catalog.text(copy))
-    transaction.commit("resolve", {original.path: data, copy.path: None})
 
 
 def decide(page: Page) -> Response:
@@ -66,9 +47,9 @@ def decide(page: Page) -> Response:
         case "approve" | "reject":
             store.write(review.decide, [memory_id], approved=action == "approve")
         case "use":
-            store.write(_use_copy, memory_id, page.field("version"))
+            store.write(conflicts.use_copy, memory_id, page.field("version"))
         case "discard":
-            store.write(writing.forget, memory_id)
+            store.write(conflicts.drop_copy, memory_id, page.field("version"))
         case "plan":
             store.read(planning.make_plan)
         case "apply":

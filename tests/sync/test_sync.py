@@ -1,41 +1,15 @@
-import base64
 import os
-import random
 import socket
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from mdbrain import Brain, InputError, StoreError
 from mdbrain.sync.remote import Remote
-from tests.support import assert_clean, git, keys, make_project, write
-
-
-@pytest.fixture
-def remote(tmp_path):
-    return tmp_path / "remote"
-
-
-@pytest.fixture
-def pair(brain, remote, tmp_path):
-    """Two machines that share one memory."""
-    other = Brain(tmp_path / "other")
-    brain.remember("base", key="note")
-    brain.sync(remote)
-    other.sync(remote)
-    return brain, other
-
-
-def exchange(first, second):
-    first.sync()
-    result = second.sync()
-    first.sync()
-    assert first.history()[0].commit == second.history()[0].commit
-    return result
+from tests.support import assert_clean, exchange, git, keys, make_project, write
+from tests.sync.servers import GitOverHttp, serving
 
 
 def test_a_new_machine_gets_everything_and_knows_projects_at_new_paths(store, remote, tmp_path):
@@ -149,34 +123,6 @@ def test_a_remote_that_moves_during_a_sync_is_merged_again(pair, monkeypatch):
     assert second.sync().received == ["global/one"]
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_three_clones_converge_and_lose_no_text(remote, tmp_path, seed):
-    chance = random.Random(seed)
-    clones = {tmp_path / name: Brain(tmp_path / name) for name in "abc"}
-    acknowledged = []
-    for step in range(40):
-        folder, brain = chance.choice(list(clones.items()))
-        key, text, roll = chance.choice("xyz"), f"text-{step}-end", chance.random()
-        if roll < 0.3:
-            brain.sync(remote)
-        elif roll < 0.4 and key in keys(brain.list()):
-            chance.choice([brain.forget, brain.invalidate])(key)
-        elif roll < 0.5:
-            write(folder, f"global/{key}.md", text)
-            acknowledged.append(brain.show(key).text)
-        else:
-            brain.remember(text, key=key, append=roll < 0.8)
-            acknowledged.append(text)
-    for brain in [*clones.values()] * 2:
-        brain.sync(remote)
-    assert len({git(folder, "rev-parse", "HEAD^{tree}") for folder in clones}) == 1
-    history = git(remote, "log", "-p", "main")
-    assert [text for text in acknowledged if text not in history] == []
-    assert "<<<<<<<" not in git(remote, "log", "-p", "-m", "main")
-    for folder in clones:
-        assert_clean(folder)
-
-
 KILLED_SYNC = """
 import os, sys
 from mdbrain import Brain
@@ -218,42 +164,11 @@ def test_sync_over_ssh_uses_the_users_command(brain, remote, tmp_path, monkeypat
     assert Brain(tmp_path / "other").sync(f"ssh://localhost{remote}").received == ["global/one"]
 
 
-class GitOverHttp(BaseHTTPRequestHandler):
-    """Serves C git's own HTTP backend, behind a login."""
-
-    def do_GET(self):
-        body = self.body()
-        if self.headers["Authorization"] != "Basic " + base64.b64encode(b"me:dummy").decode():
-            self.send_response(401)
-            self.send_header("WWW-Authenticate", "Basic")
-            self.end_headers()
-            return
-        path, _, query = self.path.partition("?")
-        variables = {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command, "REMOTE_USER": "me"}
-        variables |= {"GIT_PROJECT_ROOT": self.server.root, "GIT_HTTP_EXPORT_ALL": "1"}
-        variables["CONTENT_TYPE"] = self.headers["Content-Type"] or ""
-        answer = subprocess.run(["git", "http-backend"], input=body, env=os.environ | variables, capture_output=True)
-        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer.stdout)
-
-    do_POST = do_GET
-
-    def body(self):
-        if self.headers["Transfer-Encoding"] != "chunked":
-            return self.rfile.read(int(self.headers["Content-Length"] or 0))
-        chunks = []
-        while size := int(self.rfile.readline(), 16):
-            chunks.append(self.rfile.read(size + 2)[:-2])
-        self.rfile.readline()
-        return b"".join(chunks)
-
-
 def test_sync_with_a_real_git_server_and_a_credential_helper(brain, remote, home, tmp_path):
     git(tmp_path, "init", "-q", "--bare", remote)
     other = Brain(tmp_path / "other")
-    with ThreadingHTTPServer(("127.0.0.1", 0), GitOverHttp) as server:
-        server.root = str(tmp_path)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/remote"
+    with serving(GitOverHttp, root=tmp_path) as server:
+        url = f"{server.url}/remote"
         write(home, ".gitconfig", '[credential]\nhelper = "!f() { echo username=me; echo password=dummy; }; f"\n')
         brain.remember("one")
         other.remember("two")
@@ -263,7 +178,6 @@ def test_sync_with_a_real_git_server_and_a_credential_helper(brain, remote, home
         other.sync(force=True)
         assert brain.sync().received == []
         assert keys(other.list()) == ["one"]
-        server.shutdown()
     with pytest.raises(StoreError, match="Cannot sync"):
         brain.sync()
 

@@ -5,18 +5,9 @@ import sys
 import pytest
 
 from mdbrain import Brain, ConflictError, InputError
-from tests.support import assert_clean, git, hook, keys, write
+from tests.support import MARKER, assert_clean, git, hook, keys, traces, write
 
-MARKER = "zebramarker"
 TEXT = f"I like {MARKER} yesterday"
-
-
-def traces(store):
-    """Return where the marker is, by C git's account and the disk's."""
-    found = [str(file) for file in store.rglob("*") if MARKER in file.name]
-    found += [str(file) for file in store.rglob("*") if file.is_file() and MARKER.encode() in file.read_bytes()]
-    objects = subprocess.run(["git", "-C", store, "cat-file", "--batch-all-objects", "--batch"], capture_output=True)
-    return found + ["an object"] * (MARKER.encode() in objects.stdout)
 
 
 def test_a_marker_taken_through_every_feature_is_gone_from_both_clones(brain, store, project, tmp_path):
@@ -126,9 +117,13 @@ def test_a_purge_follows_the_memory_in_another_clone_and_spares_its_old_name(bra
     second.remember(TEXT, key="repeat", kind="decision")
     brain.purge("a")
     brain.sync(force=True)
-    second.sync()
+    assert second.sync().undecided == second.status().undecided == ["global/moved"]
     brain.sync()
-    assert [memory.text for memory in brain.list()] == ["unrelated"]
+    assert [memory.text for memory in brain.list()] == [memory.text for memory in second.list()] == ["unrelated"]
+    assert (second.show("moved").text, traces(store)) == (f"{TEXT}\nmore", [])
+    second.purge("moved")
+    assert second.sync().undecided == []
+    assert brain.sync().commit == second.history()[0].commit
     assert traces(store) == traces(folder) == []
 
 

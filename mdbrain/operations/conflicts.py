@@ -1,0 +1,82 @@
+"""Settling a conflict: one side becomes the memory, whole, and the other stays only in history."""
+
+from mdbrain.errors import ConflictError, InputError
+from mdbrain.memory.header import read_header, split
+from mdbrain.memory.keys import fold
+from mdbrain.memory.splice import edit_file
+from mdbrain.operations.lookup import find_memory
+from mdbrain.results.memories import Change
+from mdbrain.store.catalog import CONFLICT_REASON, Row
+from mdbrain.store.layout import id_of
+from mdbrain.store.tombstones import Tombstones
+from mdbrain.store.transaction import Transaction
+from mdbrain.store.view import View
+
+
+def conflict_copies(view: View) -> list[Row]:
+    return view.catalog.select("invalid AND invalid_reason LIKE ?", (CONFLICT_REASON + "%",))
+
+
+def _original_key(copy: Row) -> str:
+    return copy.invalid_reason.removeprefix(CONFLICT_REASON)
+
+
+def in_use(view: View, copy: Row) -> Row | None:
+    """Return the memory that won the key from a conflict copy."""
+    return next(iter(view.catalog.named(copy.scope, fold(_original_key(copy)))), None)
+
+
+def resolve(transaction: Transaction, memory_id: str) -> Change:
+    """Keep the side that an id names: the memory in use, or one of its conflict copies."""
+    view = transaction.view
+    row = find_memory(view, memory_id)
+    copies = conflict_copies(view)
+    if row.path in (copy.path for copy in copies):
+        return use_copy(transaction, row.id)
+    own = [copy.path for copy in copies if (kept := in_use(view, copy)) and kept.path == row.path]
+    if not own:
+        raise InputError(f"{row.id} is not part of a conflict.", "`mdbrain status` lists the conflicts.")
+    return Change(id=row.id, action="resolved", commit=transaction.commit("resolve", dict.fromkeys(own)))
+
+
+def _sides(view: View, copy_id: str, seen: str | None) -> tuple[Row, Row | None]:
+    """Return a copy and the memory in use. `seen` is the blob of the one that the person compared it with, or ""."""
+    copy = find_memory(view, copy_id)
+    if not copy.invalid_reason.startswith(CONFLICT_REASON):
+        raise InputError(f"{copy.id} is not a conflict copy.", "`mdbrain status` lists the conflicts.")
+    kept = in_use(view, copy)
+    if seen not in (None, view.catalog.on_disk(kept.path) if kept else ""):
+        raise ConflictError("The memory in use has changed since you looked at it.", "Look at both sides again.")
+    return copy, kept
+
+
+def drop_copy(transaction: Transaction, copy_id: str, seen: str | None = None) -> Change:
+    copy, kept = _sides(transaction.view, copy_id, seen)
+    return Change(id=(kept or copy).id, action="resolved", commit=transaction.commit("resolve", {copy.path: None}))
+
+
+def use_copy(transaction: Transaction, copy_id: str, seen: str | None = None) -> Change:
+    view = transaction.view
+    copy, kept = _sides(view, copy_id, seen)
+    path = kept.path if kept else copy.path.rpartition(".conflict-")[0] + ".md"
+    if path == ".md":  # it has been renamed, and nothing else has its key
+        path = copy.path
+    lifted = Tombstones(view).naming(copy.scope, view.catalog.text(copy))
+    files = {copy.path: None, **dict.fromkeys(lifted), path: _as_written(transaction, copy)}
+    return Change(id=id_of(path), action="resolved", commit=transaction.commit("resolve", files))
+
+
+def _as_written(transaction: Transaction, copy: Row) -> bytes:
+    """Return a copy as its side had it before it was hidden, with any edit that the person has made to it since."""
+    db = transaction.view.cache.db
+    data = transaction.read(copy.path) or b""
+    # A copy's name holds the start of its source's blob id.
+    prefix = copy.path.rpartition(".conflict-")[2].removesuffix(".md")
+    source = db.execute("SELECT new FROM changes WHERE new BETWEEN ?1 AND ?1 || 'g'", (prefix,)).fetchone()
+    written = transaction.git.blob(source[0]) if source else b""
+    (edits,) = db.execute("SELECT count(DISTINCT new) FROM changes WHERE path = ?", (copy.path,)).fetchone()
+    if source and edits == 1:
+        return written
+    fields = read_header(split(written.decode("utf-8", "replace"))).fields
+    validity = {name: str(fields[name]) if name in fields else None for name in ("invalid", "invalid_reason")}
+    return edit_file(copy.path, data, validity)

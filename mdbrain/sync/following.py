@@ -1,0 +1,144 @@
+"""Repeats every purge on both sides of a sync, so that their shared commits are the same again.
+
+Only the versions that a purge names are erased. What was made from them without the purging person's knowledge is
+found here, to be hidden and put before the person.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from mdbrain.memory.descent import is_blank, text_of
+from mdbrain.memory.fingerprint import fingerprint
+from mdbrain.store.git import Git, Revision
+from mdbrain.store.layout import role_of
+from mdbrain.store.purges import Purge, original_of, purge_id, purges_in
+from mdbrain.store.rewrite import BY_FILE, BY_GUESS, Rewriter
+
+# A path and its blob.
+Version = tuple[str, str]
+
+
+@dataclass
+class Side:
+    """One side's history without what was purged, and what the purges left on it that their makers never saw.
+
+    `descendants` are the newest versions of what was made from a purged memory, and `namesakes` are files that were
+    only erased for having the same name and the same empty or template text.
+    """
+
+    head: str
+    descendants: set[Version] = field(default_factory=set)
+    namesakes: set[Version] = field(default_factory=set)
+    # The head before any purge was applied, and before each one.
+    heads: list[str] = field(default_factory=list)
+
+    @property
+    def is_rewritten(self) -> bool:
+        return bool(self.heads) and self.head != self.heads[0]
+
+
+@dataclass
+class Alignment:
+    ours: Side
+    theirs: Side
+    last_seen: str
+    # In the order in which they were applied.
+    rewriters: list[Rewriter] = field(default_factory=list)
+    # The ids of the purges whose text this store's objects may still hold.
+    to_erase: list[str] = field(default_factory=list)
+    followed: int = 0
+
+
+def align(git: Git, ours: str, theirs: str, last_seen: str, checked: str, progress: Callable[[str], None]) -> Alignment:
+    """`checked` is where the last sync ended. Its history was clean then, so only later commits are looked at."""
+    here, there, settled, seen = (purges_in(git.walk(head)) for head in (ours, theirs, checked, last_seen))
+    result = Alignment(Side(ours), Side(theirs), last_seen)
+    for name, purge in (here | there).items():
+        earlier = [(result.theirs.head, there), (result.last_seen, seen), (checked, settled)]
+        published = git.ancestry(*(head for head, known in earlier if purge.followed and name not in known))
+        clean = git.ancestry(checked) if name in settled else set()
+        rewriter = Rewriter(git, purge, clean=clean, published=published, progress=progress)
+        for side in (result.theirs, result.ours):
+            side.heads.append(side.head)
+            side.head = rewriter.rewrite(side.head)
+        result.last_seen, checked = rewriter.rewrite(result.last_seen), rewriter.rewrite(checked)
+        result.rewriters.append(rewriter)
+        result.followed += result.ours.head != result.ours.heads[-1]
+        if name not in settled or any(side.head != side.heads[-1] for side in (result.ours, result.theirs)):
+            result.to_erase.append(name)
+
+    for side, other, known in ((result.ours, result.theirs, there), (result.theirs, result.ours, here)):
+        for step, rewriter in enumerate(result.rewriters):
+            if rewriter.erased:
+                # Whoever had the purge has judged all that their history holds.
+                judged = [other.head] if rewriter.purge.id in known else _records(git, side.head, rewriter.purge)
+                _find_unseen(git, side, side.heads[step], result.rewriters[step:], git.ancestry(*judged))
+        if side.descendants:
+            erased = {version for rewriter in result.rewriters for version, _ in rewriter.erased.items()}
+            guessed = {pair for item in result.rewriters for pair, why in item.erased.items() if why == BY_GUESS}
+            side.descendants -= erased - guessed
+    return result
+
+
+def _records(git: Git, head: str, purge: Purge) -> list[str]:
+    return [revision.id for revision in git.walk(head) if purge_id(revision) == purge.id and revision.is_own]
+
+
+def _find_unseen(git: Git, side: Side, head: str, rewriters: list[Rewriter], judged: set[str]) -> None:
+    """Follow the erased versions through the commits of `head` that no one has judged."""
+    purge, erased = rewriters[0].purge, rewriters[0].erased
+
+    def is_unseen(commit: str) -> bool:
+        if commit not in rewriters[0].commits:
+            return False
+        for rewriter in rewriters:
+            commit = rewriter.commits.get(commit, commit)
+        return commit not in judged
+
+    namesakes: set[Version] = set()
+    descendants: set[Version] = set()
+    superseded: set[Version | None] = set()
+
+    def is_tainted(version: Version | None) -> bool:
+        if version is None or version in namesakes:
+            return False
+        return version in descendants or (version in erased and not is_blank(text_of(git.blob(version[1]))))
+
+    for revision in (revision for revision in git.walk(head) if is_unseen(revision.id)):
+        for version, source in _steps(git, revision, is_tainted):
+            if version not in erased:
+                # The first release also erased a text under any other name. It cannot tell a template from a secret.
+                text = text_of(git.blob(version[1])) if purge.followed else ""
+                if is_tainted(source) or (not is_blank(text) and fingerprint(text) in purge.fingerprints):
+                    descendants.add(version)
+                    superseded.add(source)
+            elif erased[version] == BY_FILE and not is_tainted(source) and not _is_purged_text(git, purge, version):
+                namesakes.add(version)
+
+    live = {(path, blob) for path, _, blob in git.diff(None, head) if blob}
+    guessed = {version for version in live if erased.get(version) == BY_GUESS}
+    side.namesakes |= namesakes & live
+    side.descendants |= (descendants - superseded) | (descendants & live)
+    side.descendants |= {version for version in guessed if not _is_purged_text(git, purge, version)}
+
+
+def _is_purged_text(git: Git, purge: Purge, version: Version) -> bool:
+    text = text_of(git.blob(version[1]))
+    return not is_blank(text) and fingerprint(text) in purge.fingerprints
+
+
+def _steps(git: Git, revision: Revision, is_tainted: Callable[[Version], bool]) -> list[tuple[Version, Version | None]]:
+    """Return each version of a memory that a commit made, with the one that it seems to have been made from."""
+    parent, *others = revision.parents or [""]
+    changes = [change for change in git.changes(revision) if role_of(change.path) == "memory"]
+    before = {path: (path, old) for path, old, _ in changes if old}
+    has_left = any(is_tainted(before[path]) for path, _, new in changes if not new)
+    renames = git.renames(git.revision(parent).tree, revision.tree) if has_left else {}
+    steps = []
+    for path, _, new in changes:
+        sides = [(original_of(path), blob) for other in others if (blob := git.blob_at(other, original_of(path)))]
+        if new and (path, new) not in sides:
+            names = (path, renames.get(path, ""), original_of(path))
+            sources = [*(before[name] for name in names if name in before), *sides]
+            steps.append(((path, new), next(filter(is_tainted, sources), None)))
+    return steps
