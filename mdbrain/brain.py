@@ -324,7 +324,7 @@ class Brain:
         """Pack the history, and return the number of bytes saved."""
         from mdbrain.operations import upkeep
 
-        return self._store.write(upkeep.pack_history)
+        return upkeep.pack_history(self._store)
 
     def status(self) -> Status:
         """Return counts, budgets and the size of the last injected context."""

@@ -89,13 +89,14 @@ def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
 
 
 def do_upkeep(store: Store, trigger: str) -> None:
-    """Consolidate and embed, each if it is due. No one is waiting for this, so a failure can only leave a record."""
+    """Consolidate, embed and pack, each if it is due. No one is waiting, so a failure can only leave a record."""
     from mdbrain.consolidation.applying import run_if_due
     from mdbrain.operations.upkeep import embed
 
     chores: dict[str, Callable[[], object]] = {
         "consolidation": lambda: run_if_due(store, trigger),
         "embedding": lambda: embed(store) if store.inspect(is_embedding_due) else None,
+        "packing": lambda: run_chore(store.layout, "packing"),
     }
     for name, chore in chores.items():
         try:

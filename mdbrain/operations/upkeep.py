@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from mdbrain.errors import InputError, StoreError
 from mdbrain.store.cache import discard_cache
+from mdbrain.store.packs import repack
 from mdbrain.store.store import Store
 from mdbrain.store.transaction import Transaction
 
@@ -32,8 +33,13 @@ def embed(store: Store, *, afresh: bool = False, progress: Callable[[str], None]
     embedding.embed(store, afresh=afresh, progress=progress)
 
 
-def pack_history(transaction: Transaction) -> int:
-    """Pack loose objects and return the bytes saved. C git is used if it is there, as only it makes deltas."""
+def pack_history(store: Store) -> int:
+    """Pack loose objects and return the bytes saved. C git is used if it is there, as it looks harder for deltas."""
+    with store.exchanging():
+        return store.write(_pack)
+
+
+def _pack(transaction: Transaction) -> int:
     layout = transaction.view.layout
     before = _history_bytes(layout.git)
     if program := shutil.which("git"):
@@ -46,7 +52,7 @@ def pack_history(transaction: Transaction) -> int:
             cause = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
             raise StoreError(f"git gc failed: {cause}.", f"Run `git fsck` in {layout.root}.")
     else:
-        transaction.git.repo.object_store.pack_loose_objects()
+        repack(transaction.git, layout)
     return max(0, before - _history_bytes(layout.git))
 
 

@@ -7,13 +7,18 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 from mdbrain.store.background import release_claim
 from mdbrain.store.backlog import read_the_rest
 from mdbrain.store.faults import cause_of, record_fault
 from mdbrain.store.layout import Layout
+from mdbrain.store.schedule import is_packing_due
+from mdbrain.store.store import EXCHANGE_LOCK, REPACKING_LOCK, BusyError, Store
 from mdbrain.store.view import despite_damage
 
+_LOCK_WAIT_S = 30
+_LOCK_POLL_S = 0.002
 _DELETION_S = 1.0
 
 
@@ -22,8 +27,37 @@ def _index(layout: Layout) -> bool:
     return True
 
 
+def _pack(layout: Layout) -> bool:
+    if not is_packing_due(layout):
+        return True
+    from mdbrain.store.git import Git
+    from mdbrain.store.packs import repack
+
+    # The sign that writers wait on goes last, so they find the other locks free.
+    with ExitStack() as sign, ExitStack() as locks:
+        wanted = ((EXCHANGE_LOCK, locks), ("lock", locks), (REPACKING_LOCK, sign))
+        if not all(_take_lock(layout, name, stack) for name, stack in wanted):
+            return False
+        with closing(Git(layout)) as git:
+            repack(git, layout)
+        return not is_packing_due(layout)
+
+
+def _take_lock(layout: Layout, name: str, locks: ExitStack) -> bool:
+    """Wait for one of the store's locks, but only while the store is there: each try would make its folder again."""
+    deadline = time.monotonic() + _LOCK_WAIT_S
+    while _is_there(layout) and time.monotonic() < deadline:
+        try:
+            locks.enter_context(Store(layout).locked(wait=False, name=name))
+        except BusyError:
+            time.sleep(_LOCK_POLL_S)
+        else:
+            return True
+    return False
+
+
 # Each returns whether it left nothing to do.
-_CHORES: dict[str, Callable[[Layout], bool]] = {"indexing": _index}
+_CHORES: dict[str, Callable[[Layout], bool]] = {"indexing": _index, "packing": _pack}
 
 
 def run_chore(layout: Layout, name: str, *, wait_s: float = 0) -> None:

@@ -105,7 +105,10 @@ class Git:
     def raw(self, name: str) -> tuple[int, bytes]:
         """Return any object's type number and content."""
         with self._reading(name):
-            kind, data = self.repo.object_store.get_raw(_oid(name))
+            try:
+                kind, data = self.repo.object_store.get_raw(_oid(name))
+            except KeyError:  # dulwich looks in packs and then among loose objects, and packing can come in between
+                kind, data = self.repo.object_store.get_raw(_oid(name))
             # dulwich checks no hash, so an object that was cut short would read as a shorter one.
             if obj_sha(kind, data).hex() != name:
                 raise ValueError(name)
@@ -143,7 +146,7 @@ class Git:
 
     def _read_revision(self, name: str) -> Revision:
         with self._reading(name):
-            commit = self.repo.object_store[_oid(name)]
+            commit = ShaFile.from_raw_string(*self.raw(name))
             if not isinstance(commit, Commit):
                 raise KeyError(name)
         marks = re.search(rb"\nActor: ([\w-]+)\nAction: ([\w -]+)\n\Z", commit.message)

@@ -1,12 +1,22 @@
-"""When consolidation last ran. Every automatic trigger shares this one clock."""
+"""Whether background work is due. Every automatic trigger asks here, and consolidation's all share one clock."""
 
 from __future__ import annotations
 
-from mdbrain.store.layout import read_file, replace_file
+import os
+
+from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.vectors import is_embedding_due
 from mdbrain.store.view import View
 
 _FILE = "last-consolidation"
+
+# Objects are spread evenly over 256 folders, so one folder in this many tells of them all.
+_SAMPLE_STEP = 4
+_MAX_LOOSE_BYTES = 2_500_000
+# In a very wide folder a single write can pass the limit on bytes, and packing after each would be waste.
+_MIN_LOOSE_OBJECTS = 64
+_BLOCK_BYTES = 4096
+_MAX_PACKS = 30
 
 
 def why_not_due(view: View) -> str:
@@ -25,4 +35,24 @@ def note_run(view: View) -> None:
 
 
 def is_upkeep_due(view: View) -> bool:
-    return not why_not_due(view) or is_embedding_due(view)
+    return not why_not_due(view) or is_embedding_due(view) or is_packing_due(view.layout)
+
+
+def is_packing_due(layout: Layout) -> bool:
+    """Estimate whether loose objects or packs have piled up. Every write asks, so this looks at only a sample."""
+    objects = os.path.join(layout.git, "objects")
+    count = size = 0
+    for number in range(0, 256, _SAMPLE_STEP):
+        for file_size in _sizes(os.path.join(objects, f"{number:02x}")):
+            count += _SAMPLE_STEP
+            size += _SAMPLE_STEP * -(-file_size // _BLOCK_BYTES) * _BLOCK_BYTES
+        if size > _MAX_LOOSE_BYTES and count >= _MIN_LOOSE_OBJECTS:
+            return True
+    return len(_sizes(os.path.join(objects, "pack"), ".pack")) > _MAX_PACKS
+
+
+def _sizes(folder: str, ending: str = "") -> list[int]:
+    try:
+        return [entry.stat().st_size for entry in list(os.scandir(folder)) if entry.name.endswith(ending)]
+    except OSError:  # there is no such folder, or it is being packed this moment
+        return []

@@ -17,6 +17,7 @@ from mdbrain.settings import Settings
 from mdbrain.store.checkout import due_batches
 from mdbrain.store.layout import ERASURE_MARKER, FORMAT, FORMAT_FILE, GLOBAL, Layout, replace_file
 from mdbrain.store.mirror import INTENT_FILE
+from mdbrain.store.schedule import is_packing_due
 from mdbrain.store.view import View, despite_damage
 
 if TYPE_CHECKING:
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
+EXCHANGE_LOCK = "exchange.lock"
+# Held while the packing chore is at work under the store's lock.
+REPACKING_LOCK = "repacking.lock"
+_REPACKING_WAIT_S = 120
 _ATTEMPTS = 5
 _LOCK_POLL_S = 0.01
 
@@ -136,6 +141,13 @@ class Store:
                     return despite_damage(self.layout, attempt)
                 finally:
                     self._finish_erasure()
+                    self._start_packing_if_due()
+
+    def _start_packing_if_due(self) -> None:
+        if is_packing_due(self.layout):
+            from mdbrain.store.background import start_chore
+
+            start_chore(self.layout, "packing")
 
     def _finish_erasure(self) -> None:
         # Finishing a write needs the old objects, so they outlive its intent.
@@ -150,7 +162,7 @@ class Store:
         """Take turns with any other sync or purge. Both hold objects that no branch reaches yet."""
         with self.failures():
             self.ensure()
-            with self.locked(name="exchange.lock"):
+            with self.locked(name=EXCHANGE_LOCK):
                 yield
 
     def _view(self, *, writer: bool = False) -> View:
@@ -170,7 +182,11 @@ class Store:
                 if not wait:
                     raise
                 timeout_ms = despite_damage(self.layout, self._lock_timeout_ms)
-                lock.acquire(timeout=timeout_ms / 1000, poll_interval=_LOCK_POLL_S)
+                try:
+                    lock.acquire(timeout=timeout_ms / 1000, poll_interval=_LOCK_POLL_S)
+                except Timeout:
+                    self._outwait_packing()
+                    lock.acquire(timeout=timeout_ms / 1000, poll_interval=_LOCK_POLL_S)
         except Timeout:
             raise BusyError(
                 f"Another mdbrain process still held the store's lock after {timeout_ms} ms.",
@@ -180,6 +196,20 @@ class Store:
             yield
         finally:
             lock.release()
+
+    def _outwait_packing(self) -> None:
+        """Wait for packing to end, as no one asked for it and no write should fail for it. Raise if there is none."""
+        from filelock import FileLock, Timeout
+
+        repacking = FileLock(self.layout.state_file(REPACKING_LOCK))
+        try:
+            repacking.acquire(timeout=0)
+        except Timeout:
+            repacking.acquire(timeout=_REPACKING_WAIT_S, poll_interval=_LOCK_POLL_S)
+        else:
+            raise Timeout(repacking.lock_file)
+        finally:
+            repacking.release()
 
     def _lock_timeout_ms(self) -> int:
         with self._view() as view:
