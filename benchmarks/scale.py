@@ -27,7 +27,7 @@ def git(bench: Bench, *arguments: str, stdin: bytes = b"") -> bytes:
     return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, env=bench.environment, check=True).stdout
 
 
-def add_commits(bench: Bench, count: int) -> None:
+def add_commits(bench: Bench, count: int, notes: int = NOTES) -> None:
     """Edit the notes in turn, one in each commit. The history ends up packed, as after `mdbrain gc`."""
 
     def data(content: bytes) -> bytes:
@@ -36,7 +36,7 @@ def add_commits(bench: Bench, count: int) -> None:
     stream = [b"reset refs/heads/main\nfrom " + git(bench, "rev-parse", "HEAD")]
     now = int(time.time())
     for number in range(count):
-        path = f"global/note-0-{number % NOTES}.md"
+        path = f"global/note-0-{number % notes}.md"
         stream += [
             b"commit refs/heads/main\ncommitter mdbrain <mdbrain@localhost> %d +0000\n" % now,
             data(b"Update: 1 file\n\nActor: user\nAction: update\n"),

@@ -11,7 +11,6 @@ import traceback
 from pathlib import Path
 
 import pytest
-from dulwich.repo import Repo
 
 from mdbrain import Brain, InputError, StoreError
 from mdbrain.hosts.hook import MAX_EVENT_BYTES, answer
@@ -20,6 +19,7 @@ from mdbrain.memory.header import MAX_HEADER_BYTES, MAX_HEADER_DEPTH
 from mdbrain.memory.splice import edit_file
 from mdbrain.store.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import Layout
+from mdbrain.sync import remote
 from mdbrain.transfer.source import MAX_IMPORT_BYTES
 from tests.support import SCRIPTS, assert_clean, git, keys, problems, write
 
@@ -370,16 +370,16 @@ def test_a_push_that_lands_during_a_fetch_is_not_taken_for_damage(brain, store, 
     brain.sync(tmp_path / "remote")
     other.remember("Use pnpm.", key="tool")
     other.sync(tmp_path / "remote")
-    fetch_pack_data = Repo.fetch_pack_data
+    pack_data = remote.pack_data
 
-    def fetch_then_push(*arguments, **options):
-        monkeypatch.setattr(Repo, "fetch_pack_data", fetch_pack_data)
-        fetched = fetch_pack_data(*arguments, **options)
+    def fetch_then_push(*arguments):
+        monkeypatch.setattr(remote, "pack_data", pack_data)
+        fetched = pack_data(*arguments)
         other.remember("Use ruff.", key="lint")
         other.sync()
         return fetched
 
-    monkeypatch.setattr(Repo, "fetch_pack_data", fetch_then_push)
+    monkeypatch.setattr(remote, "pack_data", fetch_then_push)
     brain.remember("Use uv.", key="python")
     brain.sync()
     assert sorted(keys(brain.list())) == ["lint", "python", "tool"]

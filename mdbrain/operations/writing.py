@@ -16,7 +16,7 @@ from mdbrain.operations.hand_edits import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import check_text, find_memory, pick_path
 from mdbrain.results.memories import Change
-from mdbrain.store.catalog import CONFLICT_REASON, Row
+from mdbrain.store.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import GLOBAL, TOMBSTONE, id_of, scope_name, scope_of, tombstone_path
 from mdbrain.store.outside import unused_path
@@ -178,6 +178,11 @@ def remember(
         change = Change(id=id_of(path), action="created", commit=None)
     else:
         current = read_document(old)
+        if current.invalid_reason == DESCENT_REASON:
+            raise InputError(
+                f"{id_of(path)} was {DESCENT_REASON}, and waits for the user to purge or restore it.",
+                "Use another key.",
+            )
         revived = revival(current, view.now) | ({"review": None} if current.pending and by_person else {})
         action = "appended" if append else "replaced" if key and text != current.text else "merged"
         if action == "replaced" and shown is not None:

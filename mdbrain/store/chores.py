@@ -33,9 +33,9 @@ def _pack(layout: Layout) -> bool:
     from mdbrain.store.git import Git
     from mdbrain.store.packs import repack
 
-    # The sign that writers wait on goes last, so they find the other locks free.
+    # The sign that a sync waits on goes last, so that it finds the other lock free.
     with ExitStack() as sign, ExitStack() as locks:
-        wanted = ((EXCHANGE_LOCK, locks), ("lock", locks), (REPACKING_LOCK, sign))
+        wanted = ((EXCHANGE_LOCK, locks), (REPACKING_LOCK, sign))
         if not all(_take_lock(layout, name, stack) for name, stack in wanted):
             return False
         with closing(Git(layout)) as git:

@@ -15,7 +15,7 @@ from dulwich.objects import S_ISGITLINK, Commit, RawObjectID, Tag, Tree
 from dulwich.pack import UnpackedObject, obj_sha, write_pack_data, write_pack_index
 
 from mdbrain.store.git import Git, parse_entry
-from mdbrain.store.layout import Layout
+from mdbrain.store.layout import ERASURE_MARKER, Layout
 
 # Reading an object applies each delta of its chain. This is git's own limit.
 _MAX_CHAIN = 50
@@ -158,8 +158,11 @@ def keep_only(git: Git, roots: Iterable[str]) -> None:
 def repack(git: Git, layout: Layout) -> None:
     """Put the loose objects and the small packs into one pack. No object is dropped. This closes `git`.
 
-    Call it under the store's lock, and while no sync is running.
+    Call it while no sync or purge is running. Writes may go on, as they only add objects.
     """
+    if os.path.exists(layout.state_file(ERASURE_MARKER)):
+        return  # a purge was killed, and the next command replaces every pack
+    head = layout.head()
     objects = os.path.join(layout.git, "objects")
     loose = {
         folder + file: os.path.join(objects, folder, file)
@@ -179,16 +182,13 @@ def repack(git: Git, layout: Layout) -> None:
         return
 
     writer = PackWriter(layout)
-    _gather(git, writer, [layout.head(), *sorted(wanted)], wanted.__contains__)
+    _gather(git, writer, [head, *sorted(wanted)], wanted.__contains__)
     kept = writer.write()
     git.close()
     # Windows deletes no file that a reader has open. What stays is only a duplicate, and goes next time.
     with suppress(PermissionError):
         for file in loose.values():
             remove_tree(file)
-        for folder in {os.path.dirname(file) for file in loose.values()}:
-            with suppress(OSError):  # C git has put something there meanwhile
-                os.rmdir(folder)
         remove_tree(os.path.join(objects, "pack", "multi-pack-index"))
         for base in (base for base in merged if os.path.basename(base) != kept):
             for ending in (".idx", ".pack", ".rev", ".bitmap", ".mtimes"):

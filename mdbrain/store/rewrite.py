@@ -51,6 +51,8 @@ class Rewriter:
         self.commits: dict[str, str] = {}
         # Why each (path, blob) was left out.
         self.erased: dict[tuple[str, str], str] = {}
+        # The new blob of each (path, blob) that only lost a mention of the memory.
+        self.scrubbed: dict[tuple[str, str], str] = {}
         self._git = git
         self._clean = set(clean)
         self._published = published if purge.followed else frozenset()
@@ -112,7 +114,9 @@ class Rewriter:
             self.erased[path, blob] = cause
             return None
         scrubbed = self._scrub(role_of(path), data)
-        return blob if scrubbed == data else self._writer.add(Blob.type_num, scrubbed, path.encode())
+        if scrubbed != data:
+            self.scrubbed[path, blob] = self._writer.add(Blob.type_num, scrubbed, path.encode())
+        return self.scrubbed.get((path, blob), blob)
 
     def _cause(self, path: str, blob: str, data: bytes, guessed: Set[str] | None, *, is_later: bool) -> str:
         text = text_of(data)

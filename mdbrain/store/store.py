@@ -27,7 +27,7 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 EXCHANGE_LOCK = "exchange.lock"
-# Held while the packing chore is at work under the store's lock.
+# Held while the packing chore is at work under the exchange lock.
 REPACKING_LOCK = "repacking.lock"
 _REPACKING_WAIT_S = 120
 _ATTEMPTS = 5
@@ -185,6 +185,8 @@ class Store:
                 try:
                     lock.acquire(timeout=timeout_ms / 1000, poll_interval=_LOCK_POLL_S)
                 except Timeout:
+                    if name != EXCHANGE_LOCK:
+                        raise
                     self._outwait_packing()
                     lock.acquire(timeout=timeout_ms / 1000, poll_interval=_LOCK_POLL_S)
         except Timeout:
@@ -198,7 +200,7 @@ class Store:
             lock.release()
 
     def _outwait_packing(self) -> None:
-        """Wait for packing to end, as no one asked for it and no write should fail for it. Raise if there is none."""
+        """Wait for packing to end, as no one asked for it and no sync should fail for it. Raise if there is none."""
         from filelock import FileLock, Timeout
 
         repacking = FileLock(self.layout.state_file(REPACKING_LOCK))

@@ -73,10 +73,6 @@ def align(git: Git, ours: str, theirs: str, last_seen: str, checked: str, progre
                 # Whoever had the purge has judged all that their history holds.
                 judged = [other.head] if rewriter.purge.id in known else _records(git, side.head, rewriter.purge)
                 _find_unseen(git, side, side.heads[step], result.rewriters[step:], git.ancestry(*judged))
-        if side.descendants:
-            erased = {version for rewriter in result.rewriters for version, _ in rewriter.erased.items()}
-            guessed = {pair for item in result.rewriters for pair, why in item.erased.items() if why == BY_GUESS}
-            side.descendants -= erased - guessed
     return result
 
 
@@ -95,31 +91,37 @@ def _find_unseen(git: Git, side: Side, head: str, rewriters: list[Rewriter], jud
             commit = rewriter.commits.get(commit, commit)
         return commit not in judged
 
+    # Made afresh on this side, with the same name and bytes as a version that may have been a template.
     namesakes: set[Version] = set()
     descendants: set[Version] = set()
     superseded: set[Version | None] = set()
 
-    def is_tainted(version: Version | None) -> bool:
-        if version is None or version in namesakes:
-            return False
-        return version in descendants or (version in erased and not is_blank(text_of(git.blob(version[1]))))
+    def leads_to(source: Version, path: str) -> bool:
+        if source in namesakes:
+            return source[0] == path and _is_purged_text(git, purge, source)
+        return source in descendants or (source in erased and not is_blank(text_of(git.blob(source[1]))))
 
     for revision in (revision for revision in git.walk(head) if is_unseen(revision.id)):
-        for version, source in _steps(git, revision, is_tainted):
-            if version not in erased:
-                # The first release also erased a text under any other name. It cannot tell a template from a secret.
-                text = text_of(git.blob(version[1])) if purge.followed else ""
-                if is_tainted(source) or (not is_blank(text) and fingerprint(text) in purge.fingerprints):
-                    descendants.add(version)
-                    superseded.add(source)
-            elif erased[version] == BY_FILE and not is_tainted(source) and not _is_purged_text(git, purge, version):
-                namesakes.add(version)
+        for version, source in _steps(git, revision, leads_to):
+            if version in erased:
+                if erased[version] == BY_FILE and source is None:
+                    namesakes.add(version)
+            # The first release's record does not say which of its texts were templates, so a repeat is only hidden.
+            elif source or (purge.followed and _is_purged_text(git, purge, version)):
+                descendants.add(version)
+                superseded.add(source)
 
     live = {(path, blob) for path, _, blob in git.diff(None, head) if blob}
+    doubtful = {version for version in namesakes & live if _is_purged_text(git, purge, version)}
     guessed = {version for version in live if erased.get(version) == BY_GUESS}
-    side.namesakes |= namesakes & live
-    side.descendants |= (descendants - superseded) | (descendants & live)
-    side.descendants |= {version for version in guessed if not _is_purged_text(git, purge, version)}
+    found = (descendants - superseded) | (descendants & live) | doubtful
+    found |= {version for version in guessed if not _is_purged_text(git, purge, version)}
+    for rewriter in rewriters:
+        # A later purge may name outright what this one only suspects.
+        kept = (version for version in found if rewriter is rewriters[0] or version not in rewriter.erased)
+        found = {(path, rewriter.scrubbed.get((path, blob), blob)) for path, blob in kept}
+    side.descendants |= found
+    side.namesakes |= (namesakes & live) - doubtful
 
 
 def _is_purged_text(git: Git, purge: Purge, version: Version) -> bool:
@@ -127,12 +129,14 @@ def _is_purged_text(git: Git, purge: Purge, version: Version) -> bool:
     return not is_blank(text) and fingerprint(text) in purge.fingerprints
 
 
-def _steps(git: Git, revision: Revision, is_tainted: Callable[[Version], bool]) -> list[tuple[Version, Version | None]]:
-    """Return each version of a memory that a commit made, with the one that it seems to have been made from."""
+def _steps(
+    git: Git, revision: Revision, leads_to: Callable[[Version, str], bool]
+) -> list[tuple[Version, Version | None]]:
+    """Return each version of a memory that a commit made, with any purged or suspect one that it seems made from."""
     parent, *others = revision.parents or [""]
     changes = [change for change in git.changes(revision) if role_of(change.path) == "memory"]
     before = {path: (path, old) for path, old, _ in changes if old}
-    has_left = any(is_tainted(before[path]) for path, _, new in changes if not new)
+    has_left = any(leads_to(before[path], "") for path, _, new in changes if not new)
     renames = git.renames(git.revision(parent).tree, revision.tree) if has_left else {}
     steps = []
     for path, _, new in changes:
@@ -140,5 +144,5 @@ def _steps(git: Git, revision: Revision, is_tainted: Callable[[Version], bool]) 
         if new and (path, new) not in sides:
             names = (path, renames.get(path, ""), original_of(path))
             sources = [*(before[name] for name in names if name in before), *sides]
-            steps.append(((path, new), next(filter(is_tainted, sources), None)))
+            steps.append(((path, new), next((source for source in sources if leads_to(source, path)), None)))
     return steps

@@ -5,7 +5,7 @@ Only memories, the personality and workspace records are combined. Every other f
 
 from dataclasses import dataclass, field
 
-from mdbrain.memory.descent import continues
+from mdbrain.memory.descent import continues, is_blank, text_of
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.git import Git, Leaf, is_tracked
@@ -37,7 +37,8 @@ class _Side:
         self.changes = {change.path: change for change in git.diff(base, head)}
         self.changed_at: dict[str, int] = {}
         self.forgot: set[str] = set()
-        self.made_by_hand: set[str] = set()
+        # Who made each file that is new, or whose name has been used again.
+        self.makers: dict[str, str] = {}
         for revision in (item for item in git.walk(head, shared.__contains__) if len(item.parents) < 2):
             for path, old, new in git.changes(revision):
                 self.changed_at[path] = revision.authored
@@ -45,8 +46,8 @@ class _Side:
                     self.forgot.add(path)
                 else:
                     self.forgot.discard(path)
-                if old is None and revision.actor in _BY_HAND:
-                    self.made_by_hand.add(path)
+                if old is None:
+                    self.makers[path] = revision.actor
 
 
 def merge(git: Git, base: str | None, ours: str, theirs: str, now: float) -> Merge:
@@ -83,11 +84,16 @@ def _merge_file(
     elif local and new:
         sides = sorted([(here.changed_at.get(path, 0), local), (there.changed_at.get(path, 0), new)])
         _combine(result, path, git.content(old) or b"", git.blob(sides[0][1]), git.blob(sides[1][1]), now)
-    elif path in (there if local else here).forgot:
+    elif _was_forgotten(git, path, old, *((there, here) if local else (here, there))):
         result.files[path] = None
         result.forgotten.append(path)
     elif new:  # an edit outlives a plain deletion or a move
         result.files[path] = git.blob(new)
+
+
+def _was_forgotten(git: Git, path: str, old: str | None, removing: _Side, keeping: _Side) -> bool:
+    """Return whether one side forgot the very memory that the other edited, and not an empty note or a namesake."""
+    return path in removing.forgot and path not in keeping.makers and not is_blank(text_of(git.content(old) or b""))
 
 
 def _beside(name: bytes, leaf: Leaf) -> bytes:
@@ -160,7 +166,7 @@ def _drop_forgotten_text(git: Git, result: Merge, here: _Side, there: _Side) -> 
             if old or not new or role_of(path) != "memory" or path in forgetting.changes:
                 continue
             data = git.blob(new)
-            is_same_memory = path not in adding.made_by_hand or (new in renamed and continues(data, data))
+            is_same_memory = adding.makers.get(path) not in _BY_HAND or (new in renamed and not is_blank(text_of(data)))
             if is_same_memory and tombstone_path(scope_of(path), fingerprint(read_document(data).text)) in tombstones:
                 result.files[path] = None
                 result.forgotten.append(path)

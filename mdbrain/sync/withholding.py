@@ -5,10 +5,11 @@ commit, in place of this store's own commits.
 """
 
 from mdbrain.memory.dates import format_time
+from mdbrain.memory.descent import text_of
 from mdbrain.memory.document import read_document
 from mdbrain.store.catalog import DESCENT_REASON
 from mdbrain.store.git import Git
-from mdbrain.store.layout import role_of
+from mdbrain.store.layout import blob_id, role_of
 from mdbrain.store.outside import hidden
 from mdbrain.store.purges import original_of, purges_in
 from mdbrain.sync.following import Side
@@ -17,44 +18,50 @@ _ACTION = "withhold"
 
 
 def set_aside(git: Git, commit: str, ours: Side, theirs: Side, now: int) -> tuple[str, list[str]]:
-    """Return a commit that hides the descendants and gives the namesakes back, and the paths that it hid."""
+    """Return a commit that hides the descendants and gives the namesakes back, and the descendants' paths."""
     files: dict[str, bytes | None] = {}
     notes = []
     for side in (ours, theirs):
         files |= {path: git.blob(blob) for path, blob in sorted(side.namesakes) if not git.blob_at(commit, path)}
-    given_back = set(files)
-    for side in (theirs, ours):
-        for path, blob in sorted(side.descendants):
+    paths = sorted({path for path, _ in ours.descendants | theirs.descendants})
+    for side, descendants in ((theirs, theirs.descendants), (ours, ours.descendants - theirs.descendants)):
+        for path, blob in sorted(descendants):
             present = git.blob_at(commit, path)
             is_lost = not present and git.blob_at(side.heads[0], path) == blob and not git.blob_at(side.head, path)
             if present == blob or is_lost:
                 fields = {"invalid": format_time(now), "invalid_reason": DESCENT_REASON}
                 files[path] = hidden(path, git.blob(blob), fields)
-            if side is ours and not is_lost and (path, blob) not in theirs.descendants:
+                blob = blob_id(files[path] or b"")
+            if side is ours:
                 notes.append(f"Withheld: {blob}")
     if not files and not notes:
-        return commit, []
-    return git.write_commit([commit], files, "sync", _ACTION, (now, now), notes), sorted(files.keys() - given_back)
+        return commit, paths
+    return git.write_commit([commit], files, "sync", _ACTION, (now, now), notes), paths
 
 
 def waiting(git: Git, head: str, sent: set[str]) -> list[str]:
-    """Return the paths of the unsent descendants that the person has neither purged nor made valid again."""
+    """Return the paths of the unsent descendants that the person has neither purged nor restored."""
     unsent = git.walk(head, sent.__contains__)
     if not any(revision.action == _ACTION for revision in unsent):
         return []
     places: dict[str, str] = {}
     open_cases: dict[str, str] = {}
     for revision in unsent:
-        # A version that has since been purged is in no commit, and so has no place.
-        open_cases |= {blob: places[blob] for blob in revision.noted("Withheld") if blob in places}
         for path, old, new in git.changes(revision):
             if not new or role_of(path) != "memory" or (len(revision.parents) > 1 and new in places):
                 continue
             places[new] = path
-            if len(revision.parents) < 2 and (old in open_cases or new in open_cases):
-                open_cases = {blob: place for blob, place in open_cases.items() if blob not in (old, new)}
-                if read_document(git.blob(new)).invalid:
+            if len(revision.parents) > 1:
+                continue
+            for case in {old or "", new}.intersection(open_cases):
+                document = read_document(git.blob(new))
+                # Writing something else over it says nothing about the text that it had.
+                if document.invalid or document.text == text_of(git.blob(case)):
+                    del open_cases[case]
+                if document.invalid:
                     open_cases[new] = path
+        # A version that has since been purged is in no commit, and so has no place.
+        open_cases |= {blob: places[blob] for blob in revision.noted("Withheld") if blob in places}
     return sorted(set(open_cases.values()))
 
 

@@ -31,6 +31,7 @@ from mdbrain.store.layout import (
 from mdbrain.store.outside import unused_path
 from mdbrain.store.plan import Edit, Step, files_of, token_of
 from mdbrain.store.store import Store
+from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.tombstones import Tombstones, tombstone_content
 from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
@@ -160,6 +161,8 @@ class _Planner:
         view = self._view
         document = check_file(item.data)
         is_own = self._source.format == bundle.NAME
+        if not is_own and is_sync_copy(item.name or ""):
+            raise InputError("It is a file-sync tool's conflict copy. Rename it to import it.")
         if not is_own:  # an export may hold hand-written files, whose limit is higher
             check_size(view, document.text)
         mark = fingerprint(document.text)

@@ -35,6 +35,7 @@ from mdbrain.transfer.versions import Found, find_versions
 
 # Shorter text, such as "yes", turns up everywhere by chance.
 _MIN_NEEDLE_BYTES = 8
+_NEEDLES_A_VERSION = 3
 _MAX_NEEDLES = 50
 _MAX_REPORTED = 20
 _EXCERPT_CHARS = 100
@@ -119,14 +120,19 @@ def _rewrite(
     rewrite_other_refs(git, rewriter)
     if len(rewriter.commits) > _LONG_HISTORY:
         progress("Removing the old history, and looking for what is left.")
-    common = [text_of(git.blob(version.blob)) for version in found.common]
-    return replace(result, commit=commit), [*(text for _, text in texts), *common]
+    oldest_first = [text_of(git.blob(version.blob)) for version in found.versions]
+    return replace(result, commit=commit), [*oldest_first, *(text for _, text in texts)]
 
 
 def _remains(view: View, texts: list[str]) -> list[str]:
-    """Return each place in the store's folder or history that still holds a purged version's longest line."""
-    lines = {max((line.strip().encode() for line in text.split("\n")), key=len) for text in texts if not is_blank(text)}
-    needles = sorted(line for line in lines if len(line) >= _MIN_NEEDLE_BYTES)[:_MAX_NEEDLES]
+    """Return each place in the store or its history that still has one of the longest lines that a version added."""
+    known: set[bytes] = set()
+    longest = []
+    for text in (text for text in texts if not is_blank(text)):
+        lines = {line.strip().encode() for line in text.split("\n")}
+        longest += sorted(sorted(lines - known), key=len)[-_NEEDLES_A_VERSION:]
+        known |= lines
+    needles = [line for line in longest if len(line) >= _MIN_NEEDLE_BYTES][-_MAX_NEEDLES:]
     if not needles:
         return []
 

@@ -15,7 +15,8 @@ from mdbrain.store.layout import role_of
 from mdbrain.store.purges import original_of, saying_mark
 from mdbrain.store.view import View
 
-_RESTORING = ("undo", "rollback")
+# These commits bring a version back, or bring it over, and do not write it anew.
+_RESTORING = ("undo", "rollback", "send")
 _WRITTEN_ELSEWHERE = ("hand", "git", "import")
 
 

@@ -95,8 +95,8 @@ def test_a_write_succeeds_when_no_process_can_be_started(brain, monkeypatch):
     assert brain.show("drink").text == "tea"
 
 
-@pytest.mark.parametrize("lock", [EXCHANGE_LOCK, "lock", "packing.lock"])
-def test_nothing_is_packed_during_a_sync_a_write_or_other_packing(brain, store, started, monkeypatch, lock):
+@pytest.mark.parametrize("lock", [EXCHANGE_LOCK, "packing.lock"])
+def test_nothing_is_packed_during_a_sync_or_other_packing(brain, store, started, monkeypatch, lock):
     brain.remember("tea")
     before = loose(store)
     monkeypatch.setattr(chores, "_LOCK_WAIT_S", 0.05)
@@ -105,7 +105,7 @@ def test_nothing_is_packed_during_a_sync_a_write_or_other_packing(brain, store, 
     assert loose(store) == before != []
 
 
-def test_a_write_that_meets_packing_does_not_time_out(brain, store, started, monkeypatch):
+def test_a_write_goes_on_during_packing_and_a_sync_waits_for_it(brain, store, started, monkeypatch, tmp_path):
     brain.configure({"store.lock_timeout_ms": 0})
     brain.remember("tea")
     is_packing, is_waiting = threading.Event(), threading.Event()
@@ -114,8 +114,9 @@ def test_a_write_that_meets_packing_does_not_time_out(brain, store, started, mon
     packer = threading.Thread(target=run_chore, args=(Layout(store), "packing"))
     packer.start()
     is_packing.wait(60)
-    monkeypatch.setattr(time, "sleep", lambda seconds: (is_waiting.set(), sleep(seconds)))
     brain.remember("coffee", key="drink")
+    monkeypatch.setattr(time, "sleep", lambda seconds: (is_waiting.set(), sleep(seconds)))
+    assert brain.sync(tmp_path / "remote").pushed
     packer.join()
     assert brain.show("drink").text == "coffee"
 
@@ -123,7 +124,7 @@ def test_a_write_that_meets_packing_does_not_time_out(brain, store, started, mon
 def test_a_store_deleted_while_packing_waits_stays_deleted(brain, store, started, monkeypatch):
     brain.remember("tea")
     monkeypatch.setattr(time, "sleep", lambda _: shutil.rmtree(store))
-    with Store(Layout(store)).locked():
+    with Store(Layout(store)).locked(name=EXCHANGE_LOCK):
         run_chore(Layout(store), "packing")
     assert not store.exists()
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from mdbrain import Brain, ConflictError, InputError
+from mdbrain import Brain, ConflictError, InputError, StoreError
 from tests.support import MARKER, assert_clean, git, hook, keys, traces, write
 
 TEXT = f"I like {MARKER} yesterday"
@@ -193,3 +193,66 @@ def test_naming_a_conflict_copy_does_not_erase_the_memory_itself(brain, store):
     with pytest.raises(InputError, match="is a version of global/a,"):
         brain.purge("a.conflict-0123abcd")
     assert brain.show("a").text == "The text that won"
+
+
+@pytest.mark.parametrize("start", ["", "Agenda for the week\n"])
+def test_another_note_that_now_has_an_earlier_name_stays(brain, store, start):
+    write(store, "global/Untitled.md", start)
+    brain.list()
+    (store / "global/Untitled.md").rename(store / "global/diagnosis.md")
+    brain.remember(TEXT, key="diagnosis", append=True)
+    for text in (start, start + "Shopping"):
+        write(store, "global/Untitled.md", text)
+        brain.list()
+    assert brain.purge("diagnosis").copies == []
+    assert (brain.show("Untitled").text, traces(store)) == (start + "Shopping", [])
+
+
+def test_an_earlier_memory_of_the_same_name_is_named_and_can_be_purged_next(brain, cli, store):
+    brain.forget(brain.remember("An older, other thing", key="a").id)
+    brain.remember(TEXT, key="a")
+    assert "stay unless you purge them too: global/a." in cli("purge", "a", "--yes")
+    assert (traces(store), traces(store, "An older")) == ([], ["an object"])
+    assert brain.purge("a").spared == []
+    assert traces(store, "An older") == []
+
+
+def test_a_memory_that_was_brought_back_is_one_memory(brain, store):
+    brain.remember(TEXT, key="a")
+    brain.update("a", "Something newer")
+    brain.forget("a")
+    brain.undo()
+    assert (brain.purge("a").versions, traces(store)) == (2, [])
+
+
+def test_only_the_versions_that_were_shown_are_erased(brain, cli):
+    brain.remember("First line", key="a")
+    brain.remember("Second line", key="a", append=True)
+    assert "global/a  First line\n" in (shown := cli("purge", "a", stdin="n\n", fails=True))
+    assert "global/a  Second line\n" in shown
+    token = brain.purge("a", dry_run=True).token
+    brain.update("a", "Unseen")
+    with pytest.raises(ConflictError, match="changed since you looked"):
+        brain.purge("a", token=token)
+    assert brain.show("a").text == "Unseen"
+
+
+def test_a_store_copied_without_its_empty_folders_works(brain, store):
+    brain.remember(TEXT, key="a")
+    git(store, "pack-refs", "--all")
+    for folder, _, _ in os.walk(store, topdown=False):
+        if not os.listdir(folder):
+            os.rmdir(folder)
+    assert brain.purge("a").remains == []
+    assert brain.remember("more").commit
+    assert_clean(store)
+
+
+def test_another_worktree_is_named_with_the_way_out(brain, store, tmp_path):
+    brain.remember(TEXT, key="a")
+    git(store, "worktree", "add", "--detach", tmp_path / "tree")
+    with pytest.raises(StoreError, match=r"git worktree remove .*tree`"):
+        brain.purge("a")
+    git(store, "worktree", "remove", tmp_path / "tree")
+    brain.purge("a")
+    assert traces(store) == []
