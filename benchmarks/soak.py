@@ -21,8 +21,8 @@ from pathlib import Path
 
 from mdbrain import Brain, BrainError
 from mdbrain.hosts.toolbox import call_tool
-from mdbrain.store.faults import read_faults
 from mdbrain.store.layout import Layout
+from mdbrain.store.state.faults import read_faults
 from mdbrain.store.store import Store
 
 SCRIPTS = Path(sys.executable).parent

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 
 from mdbrain.errors import BrainError
 from mdbrain.settings import Settings, model_route, route_fault
-from mdbrain.store.turns import INNER_VARIABLE
+from mdbrain.store.state.turns import INNER_VARIABLE
 
 _MAX_ANSWER_BYTES = 1024 * 1024
 

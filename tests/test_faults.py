@@ -17,7 +17,7 @@ from mdbrain.hosts.hook import MAX_EVENT_BYTES, answer
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import MAX_HEADER_BYTES, MAX_HEADER_DEPTH
 from mdbrain.memory.splice import edit_file
-from mdbrain.store.indexer import MAX_FILE_BYTES
+from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import Layout
 from mdbrain.sync import remote
 from mdbrain.transfer.source import MAX_IMPORT_BYTES

@@ -12,8 +12,8 @@ import click
 from mdbrain.cli.app import App
 from mdbrain.errors import BrainError, InputError
 from mdbrain.settings import SETTINGS
-from mdbrain.store.catalog import among
-from mdbrain.store.indexer import MAX_FILE_BYTES
+from mdbrain.store.cache.catalog import among
+from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import Layout
 from mdbrain.store.view import View, look
 from mdbrain.store.workspaces import known_workspaces

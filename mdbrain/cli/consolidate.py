@@ -7,7 +7,7 @@ from mdbrain.cli.app import App, colour, pass_app, printable
 from mdbrain.consolidation import planning
 from mdbrain.errors import InputError
 from mdbrain.results.consolidation import Consolidation, Operation
-from mdbrain.store.schedule import why_not_due
+from mdbrain.store.state.schedule import why_not_due
 
 
 def _numbers(given: tuple[str, ...]) -> list[int]:

@@ -8,14 +8,14 @@ from mdbrain.consolidation.planning import Saved, draft_rules, ids_of, load_plan
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.document import read_document
+from mdbrain.operations.plan import Step, files_of, token_of
+from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.consolidation import AuditEntry, Consolidation
 from mdbrain.store.layout import scope_of
-from mdbrain.store.plan import Step, files_of, token_of
-from mdbrain.store.schedule import note_run, why_not_due
+from mdbrain.store.state.schedule import note_run, why_not_due
 from mdbrain.store.store import Store
-from mdbrain.store.tombstones import Tombstones
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 
 
 def apply_plan(

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from mdbrain.consolidation.reports import find_reports
 from mdbrain.consolidation.rules import Draft, apply_rules
 from mdbrain.operations.history import ids_among
+from mdbrain.operations.plan import Step, dump_steps, load_steps, token_of
 from mdbrain.results.consolidation import Operation, Plan, Report
-from mdbrain.store.git import Git
+from mdbrain.store.cache.scan import workspace_folders
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import GLOBAL, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.plan import Step, dump_steps, load_steps, token_of
-from mdbrain.store.scan import workspace_folders
 from mdbrain.store.view import View
 
 if TYPE_CHECKING:

@@ -19,10 +19,10 @@ from mdbrain.memory.splice import edit_file
 from mdbrain.memory.terms import terms
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
 from mdbrain.operations import writing
+from mdbrain.operations.plan import Edit
 from mdbrain.store.layout import GLOBAL
-from mdbrain.store.outside import unused_path
-from mdbrain.store.plan import Edit
 from mdbrain.store.workspaces import known_workspaces
+from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.template import read_template
 
 MAX_GROUP_CHARS = 12_000

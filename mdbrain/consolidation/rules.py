@@ -12,11 +12,11 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.history import steps_of
+from mdbrain.operations.plan import Edit, Step
 from mdbrain.operations.writing import invalidation
-from mdbrain.store.catalog import Row, among
-from mdbrain.store.git import Git
+from mdbrain.store.cache.catalog import Row, among
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import GLOBAL, read_file
-from mdbrain.store.plan import Edit, Step
 from mdbrain.store.view import View
 
 

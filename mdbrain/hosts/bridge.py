@@ -24,10 +24,10 @@ from mdbrain.hosts.worker import drain, start_worker
 from mdbrain.recall.block import Block
 from mdbrain.recall.context import compose, note_injection
 from mdbrain.settings import model_route
-from mdbrain.store.faults import cause_of, record_fault
-from mdbrain.store.schedule import is_upkeep_due
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.schedule import is_upkeep_due
+from mdbrain.store.state.turns import INNER_VARIABLE, complete_turn, open_turn
 from mdbrain.store.store import Store
-from mdbrain.store.turns import INNER_VARIABLE, complete_turn, open_turn
 from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
 
 Params = dict[str, Any]

@@ -8,11 +8,11 @@ import time
 
 from mdbrain.errors import InputError
 from mdbrain.recall.block import SHORTENED, defuse
-from mdbrain.recall.chats import load_sent, restart_chat, save_sent
 from mdbrain.recall.context import compose, note_injection
-from mdbrain.store.faults import cause_of, record_fault
 from mdbrain.store.layout import Layout
-from mdbrain.store.turns import complete_turn, expire_open_turns, open_turn
+from mdbrain.store.state.chats import load_sent, restart_chat, save_sent
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn
 from mdbrain.store.view import View, look
 
 # Hosts cut what a hook prints at about 10,000 bytes.
@@ -110,7 +110,7 @@ def _complete_turn(view: View, event: Event) -> None:
 
 
 def _start_work(view: View, trigger: str, *, has_turns: bool) -> None:
-    from mdbrain.store.schedule import is_upkeep_due
+    from mdbrain.store.state.schedule import is_upkeep_due
 
     if has_turns or is_upkeep_due(view):
         from mdbrain.hosts.worker import start_worker

@@ -16,7 +16,7 @@ import time
 from mdbrain.errors import InputError
 from mdbrain.hosts.events import Event, answer, record_failure
 from mdbrain.store.layout import Layout
-from mdbrain.store.turns import INNER_VARIABLE
+from mdbrain.store.state.turns import INNER_VARIABLE
 
 MAX_EVENT_BYTES = 8 * 1024 * 1024
 _INPUT_WAIT_S = 2.0

@@ -10,8 +10,8 @@ from mdbrain.errors import BrainError, InputError
 from mdbrain.hosts import tools, transfer_tools
 from mdbrain.hosts.paging import encode
 from mdbrain.model import HostModel
-from mdbrain.operations.hand_edits import Shown
-from mdbrain.store.faults import cause_of, record_fault
+from mdbrain.operations.edit_guard import Shown
+from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store
 from mdbrain.store.view import View, despite_damage
 

@@ -18,14 +18,14 @@ from mdbrain.memory.keys import fold
 from mdbrain.memory.scoping import scope_for
 from mdbrain.model import HostModel
 from mdbrain.operations import reading, writing
-from mdbrain.operations.hand_edits import Shown, UnseenEditError, note_shown
+from mdbrain.operations.edit_guard import Shown, UnseenEditError, note_shown
 from mdbrain.operations.lookup import find_memory
 from mdbrain.operations.personality import personality
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.recall.preview import passage
 from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Change
-from mdbrain.store.catalog import Row
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View

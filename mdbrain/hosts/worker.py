@@ -13,13 +13,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, StoreError
-from mdbrain.store.background import start_detached
+from mdbrain.store.cache.vectors import is_embedding_due
 from mdbrain.store.chores import run_chore
-from mdbrain.store.faults import cause_of, record_fault
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.state.background import start_detached
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.turns import Turn, next_turn, queue_length
 from mdbrain.store.store import BusyError, Store
-from mdbrain.store.turns import Turn, next_turn, queue_length
-from mdbrain.store.vectors import is_embedding_due
 
 if TYPE_CHECKING:
     from mdbrain.model import HostModel

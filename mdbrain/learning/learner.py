@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError
 from mdbrain.learning.evidence import own_sentences
-from mdbrain.learning.keeping import keep
 from mdbrain.learning.rules import Candidate, judge
+from mdbrain.learning.saving import keep
 from mdbrain.operations.reading import Filter, find
 from mdbrain.operations.writing import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.results.learning import Lesson
 from mdbrain.settings import Settings, model_route
-from mdbrain.store.faults import record_fault
+from mdbrain.store.state.faults import record_fault
+from mdbrain.store.state.turns import bounded, why_not_learning
 from mdbrain.store.store import Store
-from mdbrain.store.transaction import Transaction
-from mdbrain.store.turns import bounded, why_not_learning
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 
 if TYPE_CHECKING:
     from mdbrain.model import HostModel

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from mdbrain.errors import InputError
-from mdbrain.learning.keeping import may_supersede, supersede
+from mdbrain.learning.saving import may_supersede, supersede
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.lookup import as_memory, find_memory
 from mdbrain.operations.reading import Filter
 from mdbrain.operations.writing import forgetting
 from mdbrain.results.memories import Change, Memory
-from mdbrain.store.catalog import Row
-from mdbrain.store.transaction import Transaction
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 
 
 def pending(view: View) -> list[Memory]:

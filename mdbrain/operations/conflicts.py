@@ -5,12 +5,12 @@ from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.lookup import find_memory
+from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.memories import Change
-from mdbrain.store.catalog import CONFLICT_REASON, Row
+from mdbrain.store.cache.catalog import CONFLICT_REASON, Row
 from mdbrain.store.layout import id_of
-from mdbrain.store.tombstones import Tombstones
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 
 
 def conflict_copies(view: View) -> list[Row]:

@@ -12,14 +12,14 @@ from mdbrain.operations.history import describe_commit, ids_among
 from mdbrain.recall.context import last_injection, why_silent
 from mdbrain.results.health import Finding, Injection, Learning, Status
 from mdbrain.settings import route_fault
-from mdbrain.store import vectors
-from mdbrain.store.catalog import DESCENT_REASON, INJECTABLE, among
-from mdbrain.store.faults import read_faults
+from mdbrain.store.cache import vectors
+from mdbrain.store.cache.catalog import DESCENT_REASON, INJECTABLE, among
+from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, scope_name
 from mdbrain.store.project import ancestors
-from mdbrain.store.repository import open_repository, remembered_remote
+from mdbrain.store.state.faults import read_faults
+from mdbrain.store.state.turns import queue_length
 from mdbrain.store.store import BusyError, Store
-from mdbrain.store.turns import queue_length
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces
 
@@ -113,7 +113,7 @@ def ok(message: str) -> Finding:
 
 
 def _check_writing(store: Store) -> Iterator[Finding]:
-    from mdbrain.store.git_index import index_lock
+    from mdbrain.store.git.staging import index_lock
 
     try:
         store.settle(wait=False)

@@ -52,7 +52,7 @@ def _points(view: View, name: str) -> list[Point]:
     if name.upper() == "HEAD":
         name = view.cache.note("head")
     elif not re.fullmatch(r"[0-9a-fA-F]{4,40}", name):
-        from mdbrain.store.git import Git
+        from mdbrain.store.git.objects import Git
 
         with closing(Git(view.layout)) as git:
             name = git.tagged(name) or ""

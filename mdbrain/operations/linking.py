@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.keys import fold, slug
-from mdbrain.store.catalog import VALID
+from mdbrain.store.cache.catalog import VALID
+from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import GLOBAL, RECORD_FILE, WORKSPACES
 from mdbrain.store.project import Project
-from mdbrain.store.scan import workspace_folders
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import Workspace, known_workspaces
 
 if TYPE_CHECKING:
     from mdbrain.results import health as results
-    from mdbrain.store.transaction import Transaction
+    from mdbrain.store.write.transaction import Transaction
 
 _HEX_CHARS = 8
 _MAX_NAME_CHARS = 32

@@ -6,7 +6,7 @@ from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
-from mdbrain.store.catalog import Row, among
+from mdbrain.store.cache.catalog import Row, among
 from mdbrain.store.layout import GLOBAL, id_of, key_of, scope_name, scope_of
 from mdbrain.store.view import View
 

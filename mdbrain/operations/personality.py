@@ -12,12 +12,12 @@ from mdbrain.operations.history import describe_commit, resolve, steps_of
 from mdbrain.recall.personality import traits_in_force
 from mdbrain.results.learning import Feedback, Personality, PersonalityVersion
 from mdbrain.settings import SETTINGS, TRAITS
-from mdbrain.store.catalog import Row
-from mdbrain.store.git import Git
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import GLOBAL, PERSONALITY_FILE, read_file
 from mdbrain.store.store import Store
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 from mdbrain.template import read_template
 
 

@@ -7,9 +7,9 @@ from mdbrain.recall.context import compose, why_silent
 from mdbrain.recall.preview import passage
 from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Match, Ranking
-from mdbrain.recall.widening import widen
+from mdbrain.recall.search_signals import widen
 from mdbrain.results.memories import Choice, Context, Hit, Memory
-from mdbrain.store.catalog import VALID, Row, among
+from mdbrain.store.cache.catalog import VALID, Row, among
 from mdbrain.store.layout import id_of, scope_of
 from mdbrain.store.view import View
 

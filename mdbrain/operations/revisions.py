@@ -9,12 +9,12 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.operations.history import Point, find_any_path, ids_among, path_at, resolve
 from mdbrain.results.memories import Commit, Memory
-from mdbrain.store.catalog import state_of
-from mdbrain.store.git import Difference, Git
+from mdbrain.store.cache.catalog import state_of
+from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.layout import id_of, key_of, role_of, scope_name, scope_of, tombstone_path
-from mdbrain.store.purges import purges_in
-from mdbrain.store.transaction import Transaction
+from mdbrain.store.purge.record import purges_in
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 
 # What going back restores. The format, the audit trail and how projects are recognised stay as they are.
 _RESTORED_ROLES = ("memory", "tombstone", "personality")

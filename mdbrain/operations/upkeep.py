@@ -6,10 +6,10 @@ import subprocess
 from collections.abc import Callable
 
 from mdbrain.errors import InputError, StoreError
-from mdbrain.store.cache import discard_cache
-from mdbrain.store.packs import repack
+from mdbrain.store.cache.database import discard_cache
+from mdbrain.store.git.packs import repack
 from mdbrain.store.store import Store
-from mdbrain.store.transaction import Transaction
+from mdbrain.store.write.transaction import Transaction
 
 
 def reindex(store: Store, progress: Callable[[str], None] = lambda _: None) -> int:

@@ -12,18 +12,18 @@ from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
-from mdbrain.operations.hand_edits import Shown, refuse_unseen_edit
+from mdbrain.operations.edit_guard import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import check_text, find_memory, pick_path
+from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.memories import Change
-from mdbrain.store.catalog import CONFLICT_REASON, DESCENT_REASON, Row
-from mdbrain.store.indexer import MAX_FILE_BYTES
+from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
+from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import GLOBAL, TOMBSTONE, id_of, scope_name, scope_of, tombstone_path
-from mdbrain.store.outside import unused_path
 from mdbrain.store.sync_copies import is_sync_copy
-from mdbrain.store.tombstones import Tombstones
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.hand_edits import unused_path
+from mdbrain.store.write.transaction import Transaction
 
 _MAX_LABEL_CHARS = 80
 _MAX_TAGS = 50

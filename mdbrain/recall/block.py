@@ -6,7 +6,7 @@ import re
 import zlib
 
 from mdbrain.recall.budget import Budget
-from mdbrain.store.catalog import Row
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.view import View
 from mdbrain.template import read_template
 

@@ -13,12 +13,10 @@ from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Ranking
 from mdbrain.recall.relevance import BAR, Relevance
 from mdbrain.recall.standing import add_standing
-from mdbrain.store.catalog import INJECTABLE, among
+from mdbrain.store.cache.catalog import INJECTABLE, among
 from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, read_file, replace_file
+from mdbrain.store.state.chats import Sent
 from mdbrain.store.view import View
-
-# What a chat has been sent of each path: the version, and whether that was all there is to send.
-Sent = dict[str, tuple[int, bool]]
 
 _LAST_FILE = "last-context.json"
 _SPARE_MATCHES = 10

@@ -6,7 +6,7 @@ import re
 
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import DAY_SECONDS, parse_time
-from mdbrain.store.catalog import among
+from mdbrain.store.cache.catalog import among
 from mdbrain.store.view import View
 
 _YEAR = r"(?:19|20)\d\d"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from math import log
 
-from mdbrain.store.postings import FIELD_BITS, FIELD_MASK, MEMORY_SHIFT, TITLE, postings, row_count, section_terms
+from mdbrain.store.cache.postings import FIELD_BITS, FIELD_MASK, MEMORY_SHIFT, TITLE, postings, row_count, section_terms
 from mdbrain.store.view import View
 
 _K1 = 1.2

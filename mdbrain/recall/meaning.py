@@ -13,7 +13,7 @@ from operator import mul
 
 from mdbrain.memory.terms import terms
 from mdbrain.recall.query import Query
-from mdbrain.store.vectors import SCALE, open_vectors
+from mdbrain.store.cache.vectors import SCALE, open_vectors
 from mdbrain.store.view import View
 
 # Sections are shortlisted by the signs of their vectors, and only those are compared in full.

@@ -12,8 +12,8 @@ from __future__ import annotations
 
 from mdbrain.recall.keywords import Found, Keywords
 from mdbrain.recall.query import Query
-from mdbrain.store.catalog import Row
-from mdbrain.store.postings import TITLE
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.postings import TITLE
 from mdbrain.store.view import View
 
 TYPE_CHECKING = False

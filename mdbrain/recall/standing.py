@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.budget import Budget, shorten
-from mdbrain.store.catalog import GUIDANCE_TIER, INJECTABLE, NEWEST_FIRST, OTHER_TIER, Row
+from mdbrain.store.cache.catalog import GUIDANCE_TIER, INJECTABLE, NEWEST_FIRST, OTHER_TIER, Row
 from mdbrain.store.layout import GLOBAL
 from mdbrain.store.view import View
 

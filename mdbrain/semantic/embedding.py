@@ -10,7 +10,7 @@ from contextlib import closing
 import numpy as np
 
 from mdbrain.semantic.encoder import Encoder, Vectors
-from mdbrain.store import vectors
+from mdbrain.store.cache import vectors
 from mdbrain.store.layout import remove_file, scope_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View

@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from mdbrain.store.background import release_claim
-from mdbrain.store.backlog import read_the_rest
-from mdbrain.store.faults import cause_of, record_fault
+from mdbrain.store.cache.backlog import read_the_rest
 from mdbrain.store.layout import Layout
-from mdbrain.store.schedule import is_packing_due
+from mdbrain.store.state.background import release_claim
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.store import EXCHANGE_LOCK, REPACKING_LOCK, BusyError, Store
 from mdbrain.store.view import despite_damage
 
@@ -30,8 +30,8 @@ def _index(layout: Layout) -> bool:
 def _pack(layout: Layout) -> bool:
     if not is_packing_due(layout):
         return True
-    from mdbrain.store.git import Git
-    from mdbrain.store.packs import repack
+    from mdbrain.store.git.objects import Git
+    from mdbrain.store.git.packs import repack
 
     # The sign that a sync waits on goes last, so that it finds the other lock free.
     with ExitStack() as sign, ExitStack() as locks:

@@ -12,7 +12,7 @@ import zlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mdbrain.store.catalog import Row
+    from mdbrain.store.cache.catalog import Row
 
 # Hosts cut the file off at these sizes.
 MAX_LINES = 200

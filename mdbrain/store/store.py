@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.settings import Settings
-from mdbrain.store.checkout import due_batches
+from mdbrain.store.cache.refresh import INTENT_FILE
 from mdbrain.store.layout import ERASURE_MARKER, FORMAT, FORMAT_FILE, GLOBAL, Layout, replace_file
-from mdbrain.store.mirror import INTENT_FILE
-from mdbrain.store.schedule import is_packing_due
+from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.view import View, despite_damage
+from mdbrain.store.write.replace import due_batches
 
 if TYPE_CHECKING:
-    from mdbrain.store.transaction import Transaction
+    from mdbrain.store.write.transaction import Transaction
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -121,9 +121,9 @@ class Store:
         self._transact(lambda _: None, wait=wait)
 
     def _transact(self, operation: Callable[["Transaction"], _Result], *, wait: bool) -> _Result:
-        from mdbrain.store.git import Git
-        from mdbrain.store.outside import settle
-        from mdbrain.store.transaction import RacedError, Transaction
+        from mdbrain.store.git.objects import Git
+        from mdbrain.store.write.hand_edits import settle
+        from mdbrain.store.write.transaction import RacedError, Transaction
 
         def attempt() -> _Result:
             with closing(Git(self.layout)) as git, self._view(writer=True) as view:
@@ -145,7 +145,7 @@ class Store:
 
     def _start_packing_if_due(self) -> None:
         if is_packing_due(self.layout):
-            from mdbrain.store.background import start_chore
+            from mdbrain.store.state.background import start_chore
 
             start_chore(self.layout, "packing")
 
@@ -153,7 +153,7 @@ class Store:
         # Finishing a write needs the old objects, so they outlive its intent.
         is_due, is_writing = (os.path.exists(self.layout.state_file(name)) for name in (ERASURE_MARKER, INTENT_FILE))
         if is_due and not is_writing:
-            from mdbrain.store.erasure import finish_erasure
+            from mdbrain.store.purge.erasure import finish_erasure
 
             finish_erasure(self.layout)
 
@@ -224,7 +224,7 @@ class Store:
             with suppress(OSError):  # a read-only clone can still be read
                 layout.make_state_folder()
             return
-        from mdbrain.store.repository import create_repository
+        from mdbrain.store.git.repository import create_repository
 
         layout.make_state_folder()
         with self.locked():

@@ -7,12 +7,12 @@ import time
 
 from mdbrain.errors import InputError
 from mdbrain.settings import Settings, read_settings
-from mdbrain.store.cache import Cache, discard_cache, is_damage
-from mdbrain.store.catalog import Catalog
+from mdbrain.store.cache.catalog import Catalog
+from mdbrain.store.cache.database import Cache, discard_cache, is_damage
+from mdbrain.store.cache.refresh import refresh, stale_areas
+from mdbrain.store.cache.scan import list_areas, workspace_folders
 from mdbrain.store.layout import CONFIG_FILE, GLOBAL, Layout
-from mdbrain.store.mirror import refresh, stale_areas
 from mdbrain.store.project import Project, find_project
-from mdbrain.store.scan import list_areas, workspace_folders
 from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
 
 TYPE_CHECKING = False
@@ -136,7 +136,7 @@ class View:
         stale = stale_areas(self.layout, self.cache, self.scopes)
         if not stale:
             return True
-        from mdbrain.store.backlog import read_until
+        from mdbrain.store.cache.backlog import read_until
 
         self.unread, is_complete = read_until(self.layout, self.cache, stale, deadline)
         return is_complete
@@ -176,7 +176,7 @@ def look(
             is_complete = view.refresh_scopes(reading)
             result = operation(view)
         if not is_complete:
-            from mdbrain.store.background import start_chore
+            from mdbrain.store.state.background import start_chore
 
             start_chore(layout, "indexing")
         return result

@@ -10,9 +10,9 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from mdbrain.errors import StoreError
-from mdbrain.store.faults import cause_of, record_fault
+from mdbrain.store.cache.scan import UNTRUSTED, Listing, list_areas, scan
 from mdbrain.store.layout import Layout
-from mdbrain.store.scan import UNTRUSTED, Listing, list_areas, scan
+from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store, is_settled
 
 # An editor's save is over when the files have stood still for this long.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from mdbrain.store.catalog import Catalog
+from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.layout import scope_of
 from mdbrain.store.project import Project, ancestors
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 from mdbrain.memory.descent import is_blank, text_of
 from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.store.git import Git, Revision
+from mdbrain.store.git.objects import Git, Revision
 from mdbrain.store.layout import role_of
-from mdbrain.store.purges import Purge, original_of, purge_id, purges_in
-from mdbrain.store.rewrite import BY_FILE, BY_GUESS, Rewriter
+from mdbrain.store.purge.record import Purge, original_of, purge_id, purges_in
+from mdbrain.store.purge.rewrite import BY_FILE, BY_GUESS, Rewriter
 
 # A path and its blob.
 Version = tuple[str, str]

@@ -13,10 +13,10 @@ from dulwich.refs import HEADREF, Ref
 from dulwich.repo import Repo
 
 from mdbrain.errors import InputError, StoreError
-from mdbrain.store.git import Git
+from mdbrain.store.git.objects import Git
+from mdbrain.store.git.repository import TRACKING, configure, remembered_remote
 from mdbrain.store.layout import BRANCH
-from mdbrain.store.repository import TRACKING, configure, remembered_remote
-from mdbrain.sync.packs import RecentCommits, mend_shallow, pack_data
+from mdbrain.sync.negotiation import RecentCommits, mend_shallow, pack_data
 from mdbrain.sync.transport import Transport, rewritten
 
 if TYPE_CHECKING:

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field
 from mdbrain.errors import ConflictError, StoreError
 from mdbrain.operations.history import ids_among
 from mdbrain.results.transfer import Sync
-from mdbrain.store.cache import discard_cache
-from mdbrain.store.erasure import begin_erasure, require_erasable, rewrite_other_refs
-from mdbrain.store.git import Git
+from mdbrain.store.cache.database import discard_cache
+from mdbrain.store.cache.timeline import note_own_side
+from mdbrain.store.git.objects import Git
+from mdbrain.store.git.repository import CHECKED
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, blob_id, role_of, scope_of
-from mdbrain.store.repository import CHECKED
+from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.store import Store
-from mdbrain.store.timeline import note_own_side
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 from mdbrain.sync import withholding
 from mdbrain.sync.following import Alignment, align
 from mdbrain.sync.merging import Merge, merge

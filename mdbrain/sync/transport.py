@@ -15,10 +15,10 @@ from dulwich.file import FileLocked
 from dulwich.repo import Repo
 
 from mdbrain.errors import StoreError
-from mdbrain.store.repository import despite_pack_lock
+from mdbrain.store.git.repository import despite_pack_lock
 from mdbrain.sync.http import LoginNeededError, Requests
 from mdbrain.sync.logins import Logins, origin_of, without_login
-from mdbrain.sync.packs import PartialHistoryError
+from mdbrain.sync.negotiation import PartialHistoryError
 
 _Result = TypeVar("_Result")
 _Action = Callable[[GitClient, bytes], _Result]

@@ -7,11 +7,11 @@ commit, in place of this store's own commits.
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.descent import text_of
 from mdbrain.memory.document import read_document
-from mdbrain.store.catalog import DESCENT_REASON
-from mdbrain.store.git import Git
+from mdbrain.store.cache.catalog import DESCENT_REASON
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import blob_id, role_of
-from mdbrain.store.outside import hidden
-from mdbrain.store.purges import original_of, purges_in
+from mdbrain.store.purge.record import original_of, purges_in
+from mdbrain.store.write.hand_edits import hidden
 from mdbrain.sync.following import Side
 
 _ACTION = "withhold"

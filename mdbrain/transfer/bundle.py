@@ -10,12 +10,12 @@ from mdbrain.memory.dates import format_time, parse_time
 from mdbrain.memory.document import read_document
 from mdbrain.memory.personality_file import read_state
 from mdbrain.operations import personality
+from mdbrain.operations.tombstones import salt_of
 from mdbrain.results import as_json
 from mdbrain.results.transfer import Export
 from mdbrain.store.layout import GLOBAL, owner_only, role_of, scope_of
-from mdbrain.store.tombstones import salt_of
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.workspaces import known_workspaces
+from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer.source import Item, ProjectClues, Source, Tombstone
 
 NAME = "mdbrain-export"

@@ -15,9 +15,11 @@ from mdbrain.memory.keys import fold, make_key
 from mdbrain.memory.secrets import find_secret
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.linking import claim
+from mdbrain.operations.plan import Edit, Step, files_of, token_of
+from mdbrain.operations.tombstones import Tombstones, tombstone_content
 from mdbrain.operations.writing import check_file, check_size, require_room
 from mdbrain.results.transfer import Blocked, Import
-from mdbrain.store.git import Git
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import (
     GLOBAL,
     PERSONALITY_FILE,
@@ -28,13 +30,11 @@ from mdbrain.store.layout import (
     role_of,
     tombstone_path,
 )
-from mdbrain.store.outside import unused_path
-from mdbrain.store.plan import Edit, Step, files_of, token_of
 from mdbrain.store.store import Store
 from mdbrain.store.sync_copies import is_sync_copy
-from mdbrain.store.tombstones import Tombstones, tombstone_content
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.hand_edits import unused_path
+from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer import bundle
 from mdbrain.transfer.mapping import Maps, map_projects
 from mdbrain.transfer.readers.detect import read_source

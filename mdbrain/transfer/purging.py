@@ -12,9 +12,8 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.operations.history import find_any_path, ids_among
 from mdbrain.results.transfer import Purged
-from mdbrain.store import mirror
-from mdbrain.store.erasure import begin_erasure, require_erasable, rewrite_other_refs
-from mdbrain.store.git import Git
+from mdbrain.store.cache import refresh
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import (
     LINKABLE,
     TOMBSTONE,
@@ -26,11 +25,12 @@ from mdbrain.store.layout import (
     scope_of,
     tombstone_path,
 )
-from mdbrain.store.purges import Purge, file_mark, name_hash, original_of, saying_mark, short_hash
-from mdbrain.store.rewrite import Rewriter
+from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
+from mdbrain.store.purge.record import Purge, file_mark, name_hash, original_of, saying_mark, short_hash
+from mdbrain.store.purge.rewrite import Rewriter
 from mdbrain.store.store import Store
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer.versions import Found, find_versions
 
 # Shorter text, such as "yes", turns up everywhere by chance.
@@ -99,7 +99,7 @@ def _rewrite(
     if path in view.catalog.held():
         texts.add((scope_of(path), text_of(read_file(view.layout.file(path)) or b"")))
         remove_file(view.layout.file(path))
-        mirror.update(view.layout, view.cache, [area_of(path)], writer=True)
+        refresh.update(view.layout, view.cache, [area_of(path)], writer=True)
     tombstones = {tombstone_path(scope, fingerprint(text)) for scope, text in texts if not is_blank(text)}
 
     now = int(view.now)

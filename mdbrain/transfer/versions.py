@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from mdbrain.memory.descent import continues, is_blank, text_of
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.store.git import Git
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import role_of
-from mdbrain.store.purges import original_of, saying_mark
+from mdbrain.store.purge.record import original_of, saying_mark
 from mdbrain.store.view import View
 
 # These commits bring a version back, or bring it over, and do not write it anew.

@@ -9,10 +9,10 @@ from mdbrain.operations import history, reading, writing
 from mdbrain.operations.lookup import as_memory, find_memory
 from mdbrain.recall.preview import passage
 from mdbrain.results.memories import Change
-from mdbrain.store.catalog import VALID, among
+from mdbrain.store.cache.catalog import VALID, among
 from mdbrain.store.layout import GLOBAL, id_of
-from mdbrain.store.transaction import Transaction
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 from mdbrain.web.page import PAGE_SIZE, Page
 
 _PREVIEW_CHARS = 220

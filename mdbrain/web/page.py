@@ -11,8 +11,8 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from mdbrain.cli.render import plural, when
+from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import WORKSPACES
-from mdbrain.store.scan import workspace_folders
 from mdbrain.store.store import Store
 from mdbrain.template import template_path
 

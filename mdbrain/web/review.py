@@ -8,7 +8,7 @@ from mdbrain.learning import review
 from mdbrain.operations import conflicts
 from mdbrain.operations.lookup import as_memory
 from mdbrain.results.memories import Memory
-from mdbrain.store.catalog import Row
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.view import View
 from mdbrain.web.page import PAGE_SIZE, Page
 

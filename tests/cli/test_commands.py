@@ -161,7 +161,7 @@ def test_ctrl_c_does_not_claim_that_nothing_happened(cli, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("mdbrain.store.transaction.update_derived", interrupt)
+    monkeypatch.setattr("mdbrain.store.write.transaction.update_derived", interrupt)
     assert "`mdbrain history` shows which" in cli("remember", "Use pnpm", fails=True)
 
 

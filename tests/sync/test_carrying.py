@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from mdbrain import Brain, ConflictError
-from mdbrain.store import unwritten
+from mdbrain.store.write import unwritten
 from tests.support import assert_clean, exchange, git, keys, problems, write
 
 NAMES = ["🧑‍💻 setup", "a\\b", "می‌خواهم", "长" * 80, "Standup 10:30", "tab\there", "trail "]

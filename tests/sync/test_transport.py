@@ -12,9 +12,9 @@ from dulwich.repo import Repo
 
 from mdbrain import Brain
 from mdbrain.errors import StoreError
-from mdbrain.store.git import Git
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
-from mdbrain.sync.packs import pack_data
+from mdbrain.sync.negotiation import pack_data
 from mdbrain.sync.remote import Remote
 from tests.support import git, require, write
 from tests.sync.servers import GitOverHttp, HttpProxy, SocksProxy, basic, serving

@@ -6,8 +6,8 @@ import pytest
 from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.personality_file import read_state
+from mdbrain.operations.tombstones import salted_digest
 from mdbrain.settings import TRAITS
-from mdbrain.store.tombstones import salted_digest
 from mdbrain.transfer.readers.detect import read_source
 from mdbrain.transfer.source import MAX_IMPORT_BYTES
 from tests.support import write

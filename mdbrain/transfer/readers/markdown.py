@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mdbrain.memory.document import read_document
-from mdbrain.store.indexer import MAX_FILE_BYTES
+from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.memory_index import typed_text
 from mdbrain.transfer.readers.files import decode, read_bytes, unreadable
 from mdbrain.transfer.source import Item, ProjectClues, Source, memory_file

@@ -1,0 +1,157 @@
+"""Questions about memories and files, answered from the cache."""
+
+from __future__ import annotations
+
+import json
+
+from mdbrain.store.cache.database import Cache
+from mdbrain.store.layout import id_of, key_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+NEWEST_FIRST = "updated DESC, sequence DESC, path"
+# Its one parameter is the time now.
+VALID = "NOT invalid AND NOT pending AND (expires ISNULL OR expires >= ?)"
+# Learned feedback on style acts only through the personality, which changes gradually.
+INJECTABLE = f"{VALID} AND NOT (kind = 'style' AND source = 'learned')"
+
+# How the hidden copy that keeps the losing side of a conflict is known.
+CONFLICT_REASON = "conflict copy of "
+# And one that sync has hidden for the person to purge or restore.
+DESCENT_REASON = "made from a memory that was purged"
+
+# The order in which memories stand in every prompt.
+PINNED_TIER, GUIDANCE_TIER, OTHER_TIER = range(3)
+
+
+class Row:
+    """One memory as the cache has it. `scope` is its folder, and times are seconds since the epoch."""
+
+    rowid: int
+    path: str
+    scope: str
+    kind: str
+    description: str
+    tags: str
+    source: str
+    pinned: int
+    tier: int
+    pending: int
+    invalid: int
+    invalid_reason: str
+    expires: int | None
+    fingerprint: str
+    sections: int
+    opening: str
+    created: int
+    updated: int
+
+    def __init__(self, values: Sequence[object]) -> None:
+        self.__dict__.update(zip(Row.__annotations__, values, strict=True))
+
+    @property
+    def id(self) -> str:
+        return id_of(self.path)
+
+    @property
+    def key(self) -> str:
+        return key_of(self.path)
+
+    @property
+    def is_feedback(self) -> bool:
+        return (self.kind, self.source) == ("style", "learned")
+
+    def state(self, now: float) -> str:
+        return state_of(self.invalid, self.pending, self.expires, now)
+
+
+def state_of(invalid: int, pending: int, expires: int | None, now: float) -> str:
+    if invalid:
+        return "invalid"
+    if pending:
+        return "pending"
+    return "expired" if expires is not None and expires < now else "valid"
+
+
+def among(column: str, values: Sequence[object]) -> str:
+    return f"{column} IN ({', '.join('?' * len(values))})"
+
+
+class Catalog:
+    """Read access to the cache. Conditions are SQL written in this package; users' text goes in parameters."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def each(self, where: str, values: Sequence[object], order: str = NEWEST_FIRST, limit: int = -1) -> Iterator[Row]:
+        query = f"SELECT {', '.join(Row.__annotations__)} FROM memories WHERE {where} ORDER BY {order} LIMIT ?"
+        return map(Row, self._cache.db.execute(query, (*values, limit)))
+
+    def select(self, where: str, values: Sequence[object], order: str = NEWEST_FIRST, limit: int = -1) -> list[Row]:
+        return list(self.each(where, values, order, limit))
+
+    def count(self, where: str, values: Sequence[object]) -> int:
+        return int(self._cache.db.execute(f"SELECT count(*) FROM memories WHERE {where}", values).fetchone()[0])
+
+    def at(self, path: str) -> Row | None:
+        return next(iter(self.select("id = (SELECT id FROM files WHERE path = ?)", (path,))), None)
+
+    def named(self, scope: str, folded_key: str) -> list[Row]:
+        """Return the memory with a key. There are several only where names differ in no more than letter case."""
+        return self.select("scope = ? AND folded_key = ?", (scope, folded_key))
+
+    def saying(self, scope: str, fingerprint: str) -> list[Row]:
+        """Return the memories with one text, the valid and the newest first."""
+        return self.select("fingerprint = ? AND +scope = ?", (fingerprint, scope), f"invalid, {NEWEST_FIRST}")
+
+    def text(self, row: Row) -> str:
+        found = self._cache.db.execute("SELECT text FROM texts WHERE id = ?", (row.rowid,)).fetchone()
+        return str(found[0]) if found else ""
+
+    def wording(self, row: Row) -> str:
+        """Return what a memory has to say, which for one that is only a header is its description."""
+        return self.text(row) or row.description
+
+    def sections(self, row: Row) -> list[str]:
+        """Return a memory's text in the pieces by which it is matched."""
+        found = self._cache.db.execute("SELECT text, starts FROM texts WHERE id = ?", (row.rowid,)).fetchone()
+        text, starts = (found[0], json.loads(found[1])) if found else ("", [0])
+        return [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+
+    def committed(self, path: str) -> str | None:
+        """Return the blob that the newest commit has at this path."""
+        found = self._cache.db.execute("SELECT committed FROM files WHERE path = ?", (path,)).fetchone()
+        return found[0] if found else None
+
+    def on_disk(self, path: str) -> str | None:
+        """Return the blob that the last scan found at this path."""
+        found = self._cache.db.execute("SELECT blob FROM files WHERE path = ?", (path,)).fetchone()
+        return found[0] if found else None
+
+    def parsed(self, role: str) -> dict[str, dict[str, object]]:
+        """Return the content of the readable top-level files in this role, by path."""
+        query = "SELECT path, parsed FROM files WHERE area = '' AND role = ? AND parsed NOTNULL ORDER BY path"
+        return {path: json.loads(parsed) for path, parsed in self._cache.db.execute(query, (role,))}
+
+    def held(self) -> dict[str, str]:
+        """Return the files that are kept out of git and prompts, each with the reason."""
+        return dict(self._cache.db.execute("SELECT path, held FROM files WHERE held NOTNULL ORDER BY path"))
+
+    def problems(self, path: str | None = None) -> list[tuple[str, str]]:
+        """Return what needs attention, as (path, problem), in one file or in all."""
+        where, values = ("path = ?", (path,)) if path else ("1", ())
+        query = (
+            f"SELECT path, held, problems FROM files WHERE {where} AND (held NOTNULL OR problems NOTNULL) ORDER BY 1"
+        )
+        return [
+            (file, problem)
+            for file, held, problems in self._cache.db.execute(query, values)
+            for problem in ([held] if held else json.loads(problems))
+        ]
+
+    def outside_changes(self) -> list[tuple[str, str]]:
+        """Return (path, role) for each file that differs from git and may be committed."""
+        query = "SELECT path, role FROM files INDEXED BY files_changed WHERE blob IS NOT committed AND held ISNULL"
+        return sorted(self._cache.db.execute(query))

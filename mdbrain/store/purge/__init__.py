@@ -1,0 +1,1 @@
+"""Erasing versions from history, in a way that every clone can repeat."""

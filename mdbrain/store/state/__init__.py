@@ -1,0 +1,1 @@
+"""What mdbrain keeps for itself on one machine, outside git's history."""

@@ -1,0 +1,124 @@
+"""The learning queue on disk: one file a turn, holding the user's text less any secrets.
+
+A turn is opened when the prompt is sent and queued when it completes, so one that fails is never learned.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+
+from mdbrain.memory.secrets import without_secrets
+from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.state.faults import record_fault
+from mdbrain.store.view import View
+
+# Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
+INNER_VARIABLE = "MDBRAIN_INNER"
+_OPEN = "open-turns"
+_QUEUE = "queue"
+_OPEN_SECONDS = 86400
+
+
+class Turn:
+    """One queued turn. `asked` says that a model has had its one call; `route` is the chat's own model."""
+
+    __slots__ = ("asked", "directory", "file", "id", "route", "text")
+
+    def __init__(self, file: str, saved: dict[str, object]) -> None:
+        self.file = file
+        self.id = str(saved["id"])
+        self.text = str(saved["text"])
+        self.directory = str(saved["directory"] or "") or None
+        self.route = saved.get("route")
+        self.asked = bool(saved.get("asked"))
+
+    def save(self) -> None:
+        replace_file(self.file, json.dumps({name: getattr(self, name) for name in self.__slots__}).encode())
+
+
+def why_not_learning(view: View) -> str:
+    if view.setting_errors:
+        return "config.toml has an error"
+    if view.is_disabled:
+        return "this workspace is disabled"
+    return "learning.mode is off" if view.settings.text("learning.mode") == "off" else ""
+
+
+def bounded(view: View, text: str) -> str:
+    """Return the whole sentences that fit `learning.max_chars`, less any that hold a secret."""
+    limit = view.settings.number("learning.max_chars")
+    if len(text) > limit:
+        whole = re.match(r"(?s).*(?:[.!?](?=\s)|[。！？\n])", text[: limit + 1])
+        text = whole[0][:limit] if whole else ""
+    return without_secrets(text)
+
+
+def _load(file: str) -> Turn | None:
+    try:
+        return Turn(file, json.loads(read_file(file) or "{}"))
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def _files(layout: Layout, folder: str) -> list[str]:
+    try:
+        names = os.listdir(layout.state_file(folder))
+    except FileNotFoundError:
+        return []
+    return [layout.state_file(folder, name) for name in sorted(names) if name.endswith(".json")]
+
+
+def open_turn(view: View, turn_id: str, text: str, *, route: object = None, adding: bool = False) -> None:
+    """Keep a prompt until its turn completes. With `adding`, a second prompt in one turn joins the first."""
+    if why_not_learning(view):
+        return
+    file = view.layout.state_file(_OPEN, safe_name(turn_id) + ".json")
+    if adding and (earlier := _load(file)) and earlier.text != text:
+        text = f"{earlier.text}\n\n{text}"
+    Turn(file, {"id": turn_id, "text": bounded(view, text), "directory": view.directory, "route": route}).save()
+
+
+def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
+    """Queue an open turn, under a new id if one is given. Return whether the queue now holds any work."""
+    layout = view.layout
+    turn = _load(layout.state_file(_OPEN, safe_name(turn_id) + ".json"))
+    if turn:
+        opened = turn.file
+        if queue_length(layout) >= view.settings.number("learning.max_queue"):
+            record_fault(layout, view.now, "learner", "The queue was full (learning.max_queue), so a turn was dropped.")
+        elif turn.text.strip() and not why_not_learning(view):
+            turn.id = rename or turn.id
+            turn.file = layout.state_file(_QUEUE, f"{time.time_ns():020}-{os.path.basename(opened)}")
+            turn.save()
+        remove_file(opened)
+    expire_open_turns(layout, view.now)
+    return queue_length(layout) > 0
+
+
+def expire_open_turns(layout: Layout, now: float) -> None:
+    for file in _files(layout, _OPEN):
+        try:
+            if abs(now - os.stat(file).st_mtime) > _OPEN_SECONDS:
+                remove_file(file)
+        except FileNotFoundError:
+            continue
+
+
+def queue_length(layout: Layout) -> int:
+    return len(_files(layout, _QUEUE))
+
+
+def next_turn(layout: Layout) -> Turn | None:
+    for file in _files(layout, _QUEUE):
+        if turn := _load(file):
+            return turn
+        remove_file(file)
+    return None
+
+
+def cancel_turns(layout: Layout) -> None:
+    for file in (*_files(layout, _OPEN), *_files(layout, _QUEUE)):
+        remove_file(file)

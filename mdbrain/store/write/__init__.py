@@ -1,0 +1,1 @@
+"""The one write path, from a transaction to files on disk."""

@@ -1,0 +1,66 @@
+"""Brings up to date what follows from the newest commit: each MEMORY.md, git's index and its ignore rules."""
+
+import json
+import os
+
+from mdbrain.errors import StoreError
+from mdbrain.store import memory_index
+from mdbrain.store.cache.catalog import NEWEST_FIRST, VALID
+from mdbrain.store.cache.indexer import drop_file
+from mdbrain.store.cache.scan import workspace_folders
+from mdbrain.store.git.objects import Difference, Git
+from mdbrain.store.git.repository import configure
+from mdbrain.store.git.staging import update_index, write_rules
+from mdbrain.store.layout import GLOBAL, INDEX_FILE, blob_id, read_file, scope_of
+from mdbrain.store.view import View
+from mdbrain.store.write.replace import Checkout
+
+
+def update_derived(view: View, git: Git) -> None:
+    """Catch up from the last commit for which this was done, so a kill or a locked index only delays it."""
+    cache = view.cache
+    head = cache.note("head")
+    finished = cache.note("finished")
+    held = json.dumps(list(view.catalog.held()))
+    changes = _changes_since(git, finished, head)
+    scopes = {scope_of(path) for path, role in view.catalog.outside_changes() if role == "index"}
+    scopes |= {scope_of(change.path) for change in changes or ()}
+    if changes is None or held != cache.note("held"):
+        scopes |= {GLOBAL, *workspace_folders(view.layout)}
+        write_rules(view.layout, list(view.catalog.held()))
+    for scope in scopes - {""}:
+        write_memory_index(view, scope)
+    if changes is None:
+        configure(git.repo)
+    with cache:
+        cache.set_note("held", held)
+        if head == finished or update_index(git, head, "" if changes is None else finished):
+            cache.set_note("finished", head)
+
+
+def _changes_since(git: Git, finished: str, head: str) -> list[Difference] | None:
+    try:
+        return git.diff(finished, head) if finished else None
+    except StoreError:
+        return None  # C git has rewritten history and pruned that commit
+
+
+def write_memory_index(view: View, scope: str, *, saved: bytes = b"") -> None:
+    """Rewrite a scope's MEMORY.md, unless it holds typed text other than what was just `saved` as a memory."""
+    path = f"{scope}/{INDEX_FILE}"
+    if path in view.catalog.held():
+        return
+    current = None if view.layout.dead_link(scope.partition("/")[0]) else read_file(view.layout.file(path))
+    if current is not None and memory_index.typed_text(current) != saved:
+        return
+    if not os.path.isdir(view.layout.file(scope)):
+        with view.cache as db:
+            db.execute("UPDATE files SET committed = NULL WHERE path = ?", (path,))
+            drop_file(db, path)
+        return
+    where = f"scope = ? AND path != ? AND {VALID}"
+    values = (scope, path, view.now)
+    rows = view.catalog.select(where, values, f"pinned DESC, {NEWEST_FIRST}", memory_index.MAX_LINES)
+    wanted = memory_index.render(rows, view.catalog.count(where, values))
+    if wanted != current:
+        Checkout(view.layout, {path: (None if current is None else blob_id(current), wanted)}).apply()
