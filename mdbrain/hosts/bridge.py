@@ -16,46 +16,31 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from mdbrain.errors import InputError
+from mdbrain.hosts.chat import Chat, Delivery
 from mdbrain.hosts.hook import MAX_EVENT_BYTES
 from mdbrain.hosts.host_model import HostLine
 from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
-from mdbrain.recall.block import Block
-from mdbrain.recall.context import compose, note_injection
 from mdbrain.settings import model_route
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.schedule import is_upkeep_due
-from mdbrain.store.state.turns import INNER_VARIABLE, complete_turn, open_turn
+from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
-from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
+from mdbrain.store.view import View
 
 Params = dict[str, Any]
 
 _THREADS = 16
 
 
-def _block(store: Store, prompt: str | None) -> Block:
-    def composed(view: View) -> Block:
-        block = compose(view, prompt or "", frames=2)
-        if prompt is not None:
-            note_injection(view, block)
-        return block
-
-    store.layout.prepare_to_read()
-    # The plugin asks twice for each prompt: for the standing part, and for the recalled one.
-    return look(store.layout, store.directory, store.clock(), composed, Deadline(PROMPT_READING_S / 2))
+def _chat(store: Store, params: Params) -> Chat:
+    session = str(params.get("session", ""))
+    return Chat(store.layout, store.directory, store.clock(), Delivery("bridge", stays=False), session)
 
 
 def _check(store: Store, params: Params) -> object:
-    _block(store, None)
+    _chat(store, params).check()
     return {"data_dir": store.layout.root}
-
-
-def _before_compaction(store: Store, params: Params) -> None:
-    store.layout.prepare_to_read()
-    if look(store.layout, None, store.clock(), is_upkeep_due):
-        start_worker(store.layout, "compaction")
 
 
 class _Bridge:
@@ -66,12 +51,12 @@ class _Bridge:
         self.host = HostLine(self._send)
         self._methods: dict[str, Callable[[Store, Params], object]] = {
             "tools": lambda store, params: [tool.definition() for tool in offered_tools(store)],
-            "standing": lambda store, params: _block(store, None).text(standing=True),
-            "recalled": lambda store, params: _block(store, params["prompt"]).text(standing=False),
+            "standing": lambda store, params: _chat(store, params).start(),
+            "recalled": lambda store, params: _chat(store, params).prompt(params["prompt"]),
             "check": _check,
             "tool": self._tool,
             "command": self._command,
-            "compaction": _before_compaction,
+            "compaction": lambda store, params: _chat(store, params).compacting(),
             "turn": self._turn,
             "answer": lambda store, params: self.host.receive(params),
         }
@@ -108,22 +93,17 @@ class _Bridge:
         return {"text": text, "failed": failed}
 
     def _turn(self, store: Store, params: Params) -> None:
-        """Queue a completed turn. Only this process can reach the host's model, so for that it is the worker."""
-
-        def queue(view: View) -> tuple[bool, bool, str]:
-            turn_id = f"{params['session']}/{params['turn']}"
-            open_turn(view, turn_id, params["text"], route=params.get("route"))
-            return complete_turn(view, turn_id), is_upkeep_due(view), model_route(view.settings)
-
-        store.layout.prepare_to_read()
-        has_work, is_due, route = look(store.layout, store.directory, store.clock(), queue)
-        if has_work and route == "host":
+        def learn_here(view: View) -> bool:
+            """Only this process can reach the host's model, so for that it is the worker."""
+            if model_route(view.settings) != "host":
+                return False
             # If the host ends this process first, the worker on standby finishes the queue by the rules.
             standby = partial(start_worker, store.layout, standby=True)
             work = partial(drain, store, host_for=lambda turn: self.host.following(turn.route), on_start=standby)
             threading.Thread(target=work).start()
-        elif has_work or is_due:
-            start_worker(store.layout)
+            return True
+
+        _chat(store, params).turn_ended(f"/{params['turn']}", params["text"], params.get("route"), learn_here)
 
 
 def serve(store: Store, requests: BinaryIO, replies: BinaryIO) -> None:

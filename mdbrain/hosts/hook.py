@@ -14,8 +14,9 @@ import sys
 import time
 
 from mdbrain.errors import InputError
-from mdbrain.hosts.events import Event, answer, record_failure
+from mdbrain.hosts.events import Event, answer
 from mdbrain.store.layout import Layout
+from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
 
 MAX_EVENT_BYTES = 8 * 1024 * 1024
@@ -49,7 +50,11 @@ def main() -> None:
             raise InputError(f"Unknown argument {arguments[0]!r:.40}.", "The only option is --data-dir DIR.")
         _print(answer(layout, _read_event(layout), time.time()))
     except BaseException as error:  # noqa: BLE001 (nothing may fail the user's prompt)
-        record_failure(layout, error)
+        _record_failure(layout, error)
+
+
+def _record_failure(layout: Layout, error: BaseException) -> None:
+    record_fault(layout, time.time(), "hook", cause_of(error))
 
 
 def _split_option(argument: str) -> list[str]:
@@ -81,7 +86,7 @@ def _read_event(layout: Layout) -> Event:
 
 def _exit_if_late(layout: Layout, arrived: _thread.LockType) -> None:
     if not arrived.acquire(timeout=_INPUT_WAIT_S):
-        record_failure(layout, InputError(f"No whole event arrived on stdin within {_INPUT_WAIT_S:.0f} seconds."))
+        _record_failure(layout, InputError(f"No whole event arrived on stdin within {_INPUT_WAIT_S:.0f} seconds."))
         os._exit(0)
 
 

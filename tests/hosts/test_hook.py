@@ -120,4 +120,4 @@ def test_with_no_file_changed_the_only_third_party_import_is_the_stemmer(linted)
     loaded = {name for name in done.stderr.decode().split() if "cython" not in name}
     assert b"ruff" in done.stdout
     assert loaded - sys.stdlib_module_names == {"mdbrain", "Stemmer"}
-    assert not loaded & {"typing", "dataclasses", "pathlib", "tomllib", "subprocess"}
+    assert not loaded & {"typing", "dataclasses", "pathlib", "contextlib", "tomllib", "subprocess"}

@@ -1,0 +1,165 @@
+"""A chat's life, the same for every host: it starts, takes prompts, ends turns and is compacted.
+
+An adapter turns its host's messages into these calls, and their text into its host's answers. Nothing here takes the
+store's lock, and a failure to keep a record never costs the chat its memories.
+"""
+
+from __future__ import annotations
+
+import os
+
+from mdbrain.errors import InputError
+from mdbrain.recall.block import Block
+from mdbrain.recall.budget import UNLIMITED
+from mdbrain.recall.context import compose, note_injection
+from mdbrain.store.layout import Layout
+from mdbrain.store.state.chats import load_sent, restart_chat, save_sent
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn
+from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
+
+class Delivery:
+    """How a host takes context.
+
+    With `stays`, what is sent remains in the chat, so each memory is sent once. Otherwise the host asks afresh at each
+    prompt, for the standing part and the recalled part apart. `size` measures a text as the host's limit counts it.
+    """
+
+    def __init__(self, name: str, *, stays: bool, max_bytes: int = UNLIMITED, size: Callable[[str], int] = len) -> None:
+        self.name = name
+        self.stays = stays
+        self.max_bytes = max_bytes
+        self.size = size
+
+
+class Chat:
+    """One chat at one moment. `name` is the host's id for it, or "" if it gives none."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        directory: str | None,
+        now: float,
+        delivery: Delivery,
+        name: str = "",
+        *,
+        is_subagent: bool = False,
+    ) -> None:
+        layout.prepare_to_read()
+        self._layout = layout
+        self._directory = directory
+        self._now = now
+        self._delivery = delivery
+        self._name = name
+        # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
+        self._learns = bool(name) and not is_subagent
+
+    def check(self) -> None:
+        """Raise whatever would keep a prompt from being answered."""
+        self._look(lambda view: compose(view, "check"))
+
+    def start(self, *, is_empty: bool = True) -> str:
+        """Return the standing part. A chat that is resumed, and so not empty, gets only what it lacks."""
+        if is_empty and self._delivery.stays:
+            self.compacted()
+        return self._look(lambda view: self._tell(view, None))
+
+    def prompt(self, text: str, turn: str | None = None) -> str:
+        """Return what to add to a prompt, and keep it for learning as part of `turn`: "" if turns have no ids."""
+
+        def answer(view: View) -> str:
+            if text and turn is not None and self._learns:
+                self._keeping_record(lambda: open_turn(view, self._name + turn, text, adding=bool(turn)))
+            return self._tell(view, text)
+
+        return self._look(answer)
+
+    def turn_ended(
+        self,
+        turn: str,
+        text: str | None = None,
+        route: object = None,
+        learn_here: Callable[[View], bool] = lambda _: False,
+    ) -> None:
+        """Queue a completed turn, with its `text` if no prompt kept that, and start whatever work is due.
+
+        `route` is the chat's own model. `learn_here` may take the learning on, in place of a worker.
+        """
+
+        def queue(view: View) -> None:
+            if text is not None:
+                open_turn(view, self._name + turn, text, route=route)
+            # A host that numbers no turns has one open at a time, and each is a new one.
+            has_turns = complete_turn(view, self._name + turn, rename="" if turn else os.urandom(8).hex())
+            if not (has_turns and learn_here(view)):
+                _start_work(view, "turn", has_turns=has_turns)
+
+        if self._learns:
+            self._look(queue)
+
+    def compacting(self) -> None:
+        self.compacted()
+        self._look(lambda view: _start_work(view, "compaction", has_turns=False))
+
+    def compacted(self) -> None:
+        """Forget what the chat was sent, as the chat itself has."""
+        if self._name:
+            self._keeping_record(lambda: restart_chat(self._layout, self._name, self._now))
+            self._keeping_record(lambda: expire_open_turns(self._layout, self._now))
+
+    def _look(self, operation: Callable[[View], Result]) -> Result:
+        # A host that asks twice for each prompt shares the time between the two.
+        deadline = Deadline(PROMPT_READING_S if self._delivery.stays else PROMPT_READING_S / 2)
+        return look(self._layout, self._directory, self._now, operation, deadline)
+
+    def _tell(self, view: View, prompt: str | None) -> str:
+        delivery = self._delivery
+        if view.setting_errors and delivery.stays:
+            hint = "The last readable settings, or the defaults, were used."
+            self._record(InputError(view.setting_errors[0], hint))
+        if not delivery.stays:
+            block = compose(view, prompt or "", frames=2)
+            if prompt is not None:
+                self._note(view, block)
+            return block.text(standing=prompt is None)
+
+        max_bytes = delivery.max_bytes - delivery.size("")
+        while True:
+            sent = load_sent(self._layout, self._name) if self._name else {}
+            block = compose(view, prompt or "", sent=sent, max_bytes=max_bytes)
+            if delivery.size(block.text()) <= delivery.max_bytes:
+                break
+            max_bytes = max_bytes * 9 // 10  # the host's escapes made it too long
+        if block.entries and self._name:
+            self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
+        self._note(view, block)
+        return block.text()
+
+    def _note(self, view: View, block: Block) -> None:
+        self._keeping_record(lambda: note_injection(view, block))
+
+    def _keeping_record(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except OSError as error:
+            self._record(error)
+
+    def _record(self, error: Exception) -> None:
+        record_fault(self._layout, self._now, self._delivery.name, cause_of(error))
+
+
+def _start_work(view: View, trigger: str, *, has_turns: bool) -> None:
+    from mdbrain.store.state.schedule import is_upkeep_due
+
+    if has_turns or is_upkeep_due(view):
+        from mdbrain.hosts.worker import start_worker
+
+        start_worker(view.layout, trigger)
