@@ -13,12 +13,11 @@ from mdbrain.results.consolidation import Operation, Plan, Report
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import GLOBAL, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.state.files import PLANS
 from mdbrain.store.view import View
 
 if TYPE_CHECKING:
     from mdbrain.model import HostModel
-
-FOLDER = "plans"
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def _shown(view: View, saved: Saved) -> Plan:
 
 
 def _file(view: View, chat_only: bool) -> str:
-    return view.layout.state_file(FOLDER, (safe_name(view.scopes[-1]) if chat_only else "store") + ".json")
+    return view.layout.state_file(PLANS, (safe_name(view.scopes[-1]) if chat_only else "store") + ".json")
 
 
 def save_plan(view: View, saved: Saved | None, *, chat_only: bool) -> None:

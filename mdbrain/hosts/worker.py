@@ -18,13 +18,13 @@ from mdbrain.store.chores import run_chore
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.background import start_detached
 from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.files import LEARNED_TURNS, WORKER_LOCK
 from mdbrain.store.state.turns import Turn, next_turn, queue_length
 from mdbrain.store.store import BusyError, Store
 
 if TYPE_CHECKING:
     from mdbrain.model import HostModel
 
-_DONE_FILE = "learned-turns"
 _DONE_KEPT = 1000
 # Longer than a model may be given to answer.
 _STANDBY_WAIT_S = 150
@@ -46,7 +46,7 @@ def drain(
     """Learn every queued turn, unless another worker is doing so."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(store.layout.state_file("worker.lock"), timeout=wait_s)
+    lock = FileLock(store.layout.state_file(WORKER_LOCK), timeout=wait_s)
     try:
         # A turn queued just as the lock is released started a worker that found it taken, so look once more.
         while queue_length(store.layout):
@@ -63,7 +63,7 @@ def drain(
 def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
     from mdbrain.learning.learner import learn
 
-    done_file = store.layout.state_file(_DONE_FILE)
+    done_file = store.layout.state_file(LEARNED_TURNS)
     done = (read_file(done_file) or b"").split()
     name = safe_name(turn.id).encode()
     try:

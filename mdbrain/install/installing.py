@@ -15,11 +15,10 @@ from mdbrain.install.host import Host
 from mdbrain.memory.diffs import unified_diff
 from mdbrain.results.health import Installation
 from mdbrain.store.layout import Layout, read_file, replace_file
+from mdbrain.store.state.files import HOST_HOMES
 from mdbrain.store.store import Store
 
 HOSTS: dict[str, type[Host]] = {host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex)}
-# Where hosts were installed, so that `doctor` finds one in an unusual home.
-_HOMES_FILE = "host-homes.json"
 
 Home = str | os.PathLike[str] | None
 
@@ -39,7 +38,7 @@ def install(store: Store, name: str, home: Home, profile: str | None, dry_run: b
         if not dry_run:
             store.catch_up()  # makes the store, so that the first prompt finds one
             homes = sorted({*_recorded_homes(store.layout), (name, str(host.home))})
-            replace_file(store.layout.state_file(_HOMES_FILE), json.dumps(homes).encode())
+            replace_file(store.layout.state_file(HOST_HOMES), json.dumps(homes).encode())
         return _apply(name, edits, host.advice(), dry_run)
 
 
@@ -64,7 +63,7 @@ def known_hosts(layout: Layout) -> list[Host]:
 
 def _recorded_homes(layout: Layout) -> list[tuple[str, str]]:
     try:
-        recorded = json.loads(read_file(layout.state_file(_HOMES_FILE)) or "[]")
+        recorded = json.loads(read_file(layout.state_file(HOST_HOMES)) or "[]")
     except ValueError:
         return []
     return [(name, home) for name, home in recorded if name in HOSTS]

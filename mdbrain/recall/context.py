@@ -16,9 +16,9 @@ from mdbrain.recall.standing import add_standing
 from mdbrain.store.cache.catalog import INJECTABLE, among
 from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, read_file, replace_file
 from mdbrain.store.state.chats import Sent
+from mdbrain.store.state.files import LAST_CONTEXT
 from mdbrain.store.view import View
 
-_LAST_FILE = "last-context.json"
 _SPARE_MATCHES = 10
 _SHARE_OF_BEST_SCORE = 0.3
 
@@ -145,11 +145,11 @@ def note_injection(view: View, block: Block) -> None:
     if text := block.text():
         memories = sum(1 for entry in block.entries if entry.row)
         size = {"time": int(view.now), "memories": memories, "chars": len(text), "tokens": estimate_tokens(text)}
-        replace_file(view.layout.state_file(_LAST_FILE), json.dumps(size).encode())
+        replace_file(view.layout.state_file(LAST_CONTEXT), json.dumps(size).encode())
 
 
 def last_injection(layout: Layout) -> dict[str, int]:
     try:
-        return dict(json.loads(read_file(layout.state_file(_LAST_FILE)) or "{}"))
+        return dict(json.loads(read_file(layout.state_file(LAST_CONTEXT)) or "{}"))
     except (ValueError, TypeError):
         return {}

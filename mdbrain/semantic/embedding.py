@@ -12,6 +12,7 @@ import numpy as np
 from mdbrain.semantic.encoder import Encoder, Vectors
 from mdbrain.store.cache import vectors
 from mdbrain.store.layout import remove_file, scope_of
+from mdbrain.store.state.files import VECTORS
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 
@@ -34,7 +35,7 @@ def embed(store: Store, *, afresh: bool, progress: Callable[[str], None]) -> Non
         word_table = _word_table(encoder)
         if afresh:
             with store.exchanging():
-                remove_file(store.layout.state_file(vectors.FILE))
+                remove_file(store.layout.state_file(VECTORS))
         while True:
             # In turns, so that the lock is never held for long.
             with store.exchanging():
@@ -47,7 +48,7 @@ def embed(store: Store, *, afresh: bool, progress: Callable[[str], None]) -> Non
 def _embed_some(store: Store, encoder: Encoder, name: str, word_table: str) -> int:
     """Embed one turn's worth, and return how many memories are left."""
     known, wanted = store.read(lambda view: (vectors.embedded(view), vectors.present(view)))
-    file = store.layout.state_file(vectors.FILE)
+    file = store.layout.state_file(VECTORS)
     if not known:
         remove_file(file)
     missing = sorted(wanted - (known or set()))

@@ -13,8 +13,9 @@ from mdbrain.store.cache.backlog import read_the_rest
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.background import release_claim
 from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.files import CHORE_LOCKS, EXCHANGE_LOCK, REPACKING_LOCK
 from mdbrain.store.state.schedule import is_packing_due
-from mdbrain.store.store import EXCHANGE_LOCK, REPACKING_LOCK, BusyError, Store
+from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import despite_damage
 
 _LOCK_WAIT_S = 30
@@ -66,7 +67,7 @@ def run_chore(layout: Layout, name: str, *, wait_s: float = 0) -> None:
 
     try:
         if _is_there(layout):
-            with FileLock(layout.state_file(f"{name}.lock"), timeout=wait_s):
+            with FileLock(layout.state_file(CHORE_LOCKS[name]), timeout=wait_s):
                 if _CHORES[name](layout):
                     release_claim(layout, name)
     except Timeout:

@@ -23,8 +23,6 @@ TOMBSTONE = b"\n"
 GLOBAL = "global"
 WORKSPACES = "workspaces"
 AUDIT = "audit"
-# In the state folder, while a purge has yet to remove what history no longer reaches.
-ERASURE_MARKER = "erasing"
 BRANCH = "refs/heads/main"
 
 ROOT_FILES = {FORMAT_FILE: "format", CONFIG_FILE: "config", PERSONALITY_FILE: "personality"}

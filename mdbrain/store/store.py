@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.settings import Settings
-from mdbrain.store.cache.refresh import INTENT_FILE
-from mdbrain.store.layout import ERASURE_MARKER, FORMAT, FORMAT_FILE, GLOBAL, Layout, replace_file
+from mdbrain.store.layout import FORMAT, FORMAT_FILE, GLOBAL, Layout, replace_file
+from mdbrain.store.state.files import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK
 from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.view import View, despite_damage
 from mdbrain.store.write.replace import due_batches
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-EXCHANGE_LOCK = "exchange.lock"
-# Held while the packing chore is at work under the exchange lock.
-REPACKING_LOCK = "repacking.lock"
 _REPACKING_WAIT_S = 120
 _ATTEMPTS = 5
 _LOCK_POLL_S = 0.01
@@ -45,8 +42,8 @@ def is_settled(view: View) -> bool:
         view.cache.note("finished") == layout.head() != ""
         and view.cache.note("held") == json.dumps(list(view.catalog.held()))
         and not view.catalog.outside_changes()
-        and not os.path.exists(layout.state_file(INTENT_FILE))
-        and not os.path.exists(layout.state_file(ERASURE_MARKER))
+        and not os.path.exists(layout.state_file(INTENT))
+        and not os.path.exists(layout.state_file(ERASING))
         and not due_batches(layout)
     )
 
@@ -151,7 +148,7 @@ class Store:
 
     def _finish_erasure(self) -> None:
         # Finishing a write needs the old objects, so they outlive its intent.
-        is_due, is_writing = (os.path.exists(self.layout.state_file(name)) for name in (ERASURE_MARKER, INTENT_FILE))
+        is_due, is_writing = (os.path.exists(self.layout.state_file(name)) for name in (ERASING, INTENT))
         if is_due and not is_writing:
             from mdbrain.store.purge.erasure import finish_erasure
 
@@ -169,7 +166,7 @@ class Store:
         return View(self.layout, self.directory, self.clock(), writer=writer, scope=self.scope)
 
     @contextmanager
-    def locked(self, *, wait: bool = True, name: str = "lock") -> Iterator[None]:
+    def locked(self, *, wait: bool = True, name: str = STORE_LOCK) -> Iterator[None]:
         """Hold the store's one lock, which the system frees if this process dies."""
         from filelock import FileLock, Timeout
 

@@ -13,6 +13,7 @@ from mdbrain.errors import StoreError
 from mdbrain.store.cache.scan import UNTRUSTED, Listing, list_areas, scan
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.files import WATCH_LOCK
 from mdbrain.store.store import Store, is_settled
 
 # An editor's save is over when the files have stood still for this long.
@@ -45,7 +46,7 @@ class _Waker(events.FileSystemEventHandler):
 
 
 def _lock(layout: Layout) -> FileLock:
-    return FileLock(layout.state_file("watch.lock"), timeout=0)
+    return FileLock(layout.state_file(WATCH_LOCK), timeout=0)
 
 
 def is_watched(layout: Layout) -> bool:

@@ -6,10 +6,10 @@ import os
 import sqlite3
 
 from mdbrain.store.layout import Layout, remove_file
+from mdbrain.store.state.files import CACHE
 
 # Raise this when the schema, or the way that files are read into it, changes.
 VERSION = 3
-CACHE_FILE = "cache.sqlite"
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -73,7 +73,7 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 def discard_cache(layout: Layout) -> None:
     for suffix in ("-journal", ""):
-        remove_file(layout.state_file(CACHE_FILE + suffix))
+        remove_file(layout.state_file(CACHE + suffix))
 
 
 class Cache:
@@ -90,7 +90,7 @@ class Cache:
         self._depth = 0
         self.db = sqlite3.connect(":memory:", isolation_level=None)
         try:
-            self._open(layout.state_file(CACHE_FILE))
+            self._open(layout.state_file(CACHE))
         except BaseException:
             self.db.close()
             raise

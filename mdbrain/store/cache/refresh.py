@@ -8,8 +8,7 @@ import sqlite3
 from mdbrain.store.cache.database import Cache, is_damage
 from mdbrain.store.cache.scan import UNTRUSTED, Listing, digest, scan
 from mdbrain.store.layout import Layout, read_file
-
-INTENT_FILE = "intent.json"
+from mdbrain.store.state.files import INTENT
 
 
 def refresh(layout: Layout, cache: Cache, areas: list[str], *, writer: bool = False) -> None:
@@ -76,7 +75,7 @@ def note_area(cache: Cache, area: str, area_digest: str) -> None:
 
 def unfinished_paths(layout: Layout) -> frozenset[str]:
     """Return the paths of a write in progress. Readers keep their old rows, so they see all of it or none."""
-    intent = read_file(layout.state_file(INTENT_FILE))
+    intent = read_file(layout.state_file(INTENT))
     try:
         return frozenset(json.loads(intent)["paths"]) if intent else frozenset()
     except ValueError:

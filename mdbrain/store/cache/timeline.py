@@ -9,10 +9,10 @@ from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.indexer import restamp
 from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.layout import Layout, area_of, blob_id, read_file, replace_file, role_of
+from mdbrain.store.state.files import OWN_SIDES
 
 _BY_HAND = ("hand", "git")
 _RESTORING = ("undo", "rollback")
-_OWN_SIDES = "own-sides"
 
 # When a file was added, and when it was last edited by hand.
 _Lineage = tuple[int, int | None]
@@ -58,11 +58,11 @@ def catch_up(layout: Layout, git: Git, cache: Cache, head: str) -> None:
 
 def note_own_side(layout: Layout, commit: str) -> None:
     """Remember which side of another machine's merge this store was on. History does not say, and undo must know."""
-    replace_file(layout.state_file(_OWN_SIDES), "\n".join(sorted({*_own_sides(layout), commit})).encode())
+    replace_file(layout.state_file(OWN_SIDES), "\n".join(sorted({*_own_sides(layout), commit})).encode())
 
 
 def _own_sides(layout: Layout) -> set[str]:
-    return set((read_file(layout.state_file(_OWN_SIDES)) or b"").decode("ascii", "replace").split())
+    return set((read_file(layout.state_file(OWN_SIDES)) or b"").decode("ascii", "replace").split())
 
 
 def date_notes(times: Mapping[str, tuple[int, int]]) -> list[str]:

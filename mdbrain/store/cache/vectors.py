@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sqlite3
 
+from mdbrain.store.state.files import VECTORS
 from mdbrain.store.view import View
 
-FILE = "vectors.sqlite"
 # A unit vector's parts are small, so they are stored as signed bytes after multiplying by this.
 SCALE = 400
 
@@ -25,7 +25,7 @@ _WAIT_S = 0.2
 
 def open_vectors(view: View) -> sqlite3.Connection | None:
     """Open the vectors with their model's word table attached, or return None if they are not ready to be used."""
-    file = view.layout.state_file(FILE)
+    file = view.layout.state_file(VECTORS)
     if not os.path.exists(file):
         return None
     db = sqlite3.connect(os.fsencode(file), timeout=_WAIT_S)

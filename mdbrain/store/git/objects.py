@@ -18,11 +18,11 @@ from dulwich.refs import Ref
 from mdbrain.errors import StoreError
 from mdbrain.store.git.repository import despite_pack_lock, open_repository
 from mdbrain.store.layout import BRANCH, UNTRACKED_ROLES, Layout, remove_file, role_of
+from mdbrain.store.state.files import WRITING_OBJECTS
 
 FILE_MODE = 0o100644
 _AUTHOR = b"mdbrain <mdbrain@localhost>"
 _PACK_FROM_OBJECTS = 64
-_WRITING_MARKER = "writing-objects"
 _CACHED_TREES = 32
 _DAMAGE = (KeyError, ValueError, zlib.error, errors.FileFormatException, errors.ChecksumMismatch)
 
@@ -289,7 +289,7 @@ class Git:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """Clear the object locks of a writer that was killed, which `git fsck` reports and dulwich would stop at."""
-        marker = self.layout.state_file(_WRITING_MARKER)
+        marker = self.layout.state_file(WRITING_OBJECTS)
         if os.path.exists(marker):
             objects = os.path.join(self.layout.git, "objects")
             for folder in (os.path.join(objects, name) for name in os.listdir(objects) if len(name) == 2):

@@ -15,7 +15,8 @@ from dulwich.objects import S_ISGITLINK, Commit, RawObjectID, Tag, Tree
 from dulwich.pack import UnpackedObject, obj_sha, write_pack_data, write_pack_index
 
 from mdbrain.store.git.objects import Git, parse_entry
-from mdbrain.store.layout import ERASURE_MARKER, Layout
+from mdbrain.store.layout import Layout, remove_file
+from mdbrain.store.state.files import ERASING
 
 # Reading an object applies each delta of its chain. This is git's own limit.
 _MAX_CHAIN = 50
@@ -160,7 +161,7 @@ def repack(git: Git, layout: Layout) -> None:
 
     Call it while no sync or purge is running. Writes may go on, as they only add objects.
     """
-    if os.path.exists(layout.state_file(ERASURE_MARKER)):
+    if os.path.exists(layout.state_file(ERASING)):
         return  # a purge was killed, and the next command replaces every pack
     head = layout.head()
     objects = os.path.join(layout.git, "objects")
@@ -200,8 +201,9 @@ def remove_tree(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
         for name in os.listdir(path):
             remove_tree(os.path.join(path, name))
-        os.rmdir(path)
+        with suppress(OSError):  # a prompt, which takes no lock, has just put something new there
+            os.rmdir(path)
     elif os.path.lexists(path):
         if os.name == "nt":
             os.chmod(path, stat.S_IWRITE)  # git's objects are read-only, which stops Windows deleting them
-        os.unlink(path)
+        remove_file(path)

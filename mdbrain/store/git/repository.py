@@ -14,6 +14,7 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from mdbrain.errors import StoreError
 from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace_file
+from mdbrain.store.state.files import NEW_REPOSITORY
 
 _Result = TypeVar("_Result")
 
@@ -39,7 +40,7 @@ _UNFINISHED = {
 
 def create_repository(layout: Layout) -> None:
     """Make the repository aside and move it in with HEAD last, so that a kill leaves none or a whole one."""
-    draft = layout.state_file("new-repository")
+    draft = layout.state_file(NEW_REPOSITORY)
     shutil.rmtree(draft, ignore_errors=True)
     Repo.init_bare(draft, mkdir=True, default_branch=BRANCH.rpartition("/")[2].encode()).close()
     for name in sorted(os.listdir(draft), key=lambda name: name == "HEAD"):

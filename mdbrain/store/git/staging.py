@@ -11,6 +11,7 @@ from dulwich.objects import ObjectID
 
 from mdbrain.store.git.objects import Git, Leaf, is_tracked
 from mdbrain.store.layout import Layout, is_legal_path, read_file, remove_file, replace_file, role_of
+from mdbrain.store.state.files import INDEX_DRAFT, INDEX_LOCK_TOKEN
 from mdbrain.store.write.unwritten import load_unwritten
 from mdbrain.template import read_template
 
@@ -29,7 +30,7 @@ def update_index(git: Git, head: str, since: str) -> bool:
     if not _take_lock(layout):
         return False
     try:
-        draft = layout.state_file("index")
+        draft = layout.state_file(INDEX_DRAFT)
         remove_file(draft + ".lock")
         # A new Index carries none of the old one's extensions, whose cached trees would now be wrong.
         index = Index(draft, read=False)
@@ -80,7 +81,7 @@ def _copy_entries(layout: Layout, index: Index) -> bool:
 
 def _take_lock(layout: Layout) -> bool:
     """Make index.lock as a hard link to a file of ours, so that one left by a killed mdbrain is provably ours."""
-    token = layout.state_file("index-lock")
+    token = layout.state_file(INDEX_LOCK_TOKEN)
     with open(token, "ab"):
         pass
     try:

@@ -13,19 +13,18 @@ from dulwich.objects import S_ISGITLINK, Commit, ObjectID
 from dulwich.refs import Ref
 
 from mdbrain.errors import ConflictError, StoreError
-from mdbrain.store.cache import vectors
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.git.objects import Git, is_tracked
 from mdbrain.store.git.packs import keep_only, remove_tree
 from mdbrain.store.git.repository import remembered_remote
 from mdbrain.store.git.staging import index_lock
-from mdbrain.store.layout import BRANCH, ERASURE_MARKER, Layout, read_file, remove_file, replace_file
+from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace_file
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.purge.rewrite import Rewriter
+from mdbrain.store.state.files import ERASING, KEPT_BY_PURGE
 from mdbrain.store.write.replace import far_aside_folders
 
 _GIT_LEFTOVERS = ("logs", "rr-cache", "lost-found", "ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG")
-_OWN_LEFTOVERS = ("aside", "chats", "plans", "queue", "open-turns", "index", "errors.jsonl", vectors.FILE)
 
 
 def require_erasable(git: Git) -> None:
@@ -48,28 +47,28 @@ def require_erasable(git: Git) -> None:
 
 
 def begin_erasure(layout: Layout, purge_ids: Iterable[str]) -> None:
-    earlier = read_file(layout.state_file(ERASURE_MARKER)) or b""
-    replace_file(layout.state_file(ERASURE_MARKER), earlier + "".join(f"{name}\n" for name in purge_ids).encode())
+    earlier = read_file(layout.state_file(ERASING)) or b""
+    replace_file(layout.state_file(ERASING), earlier + "".join(f"{name}\n" for name in purge_ids).encode())
 
 
 def finish_erasure(layout: Layout) -> None:
     """Call this under the store's lock, with no cache or repository open."""
     with closing(Git(layout)) as git:
-        started = (read_file(layout.state_file(ERASURE_MARKER)) or b"").decode().split()
+        started = (read_file(layout.state_file(ERASING)) or b"").decode().split()
         history = git.walk(layout.head())
         clean, published = {revision.id for revision in history}, git.ancestry(remembered_remote(git.repo)[1])
         for purge in (purge for purge in purges_in(history).values() if purge.id in started):
             rewrite_other_refs(git, Rewriter(git, purge, clean=clean, published=published))
         for leftover in (
             *(os.path.join(layout.git, name) for name in _GIT_LEFTOVERS),
-            *map(layout.state_file, _OWN_LEFTOVERS),
+            *map(layout.state_file, set(os.listdir(layout.state)) - KEPT_BY_PURGE),
             *far_aside_folders(layout),
         ):
             remove_tree(leftover)
         others = (target.decode() for target in _other_refs(git).values())
         keep_only(git, [layout.head(), *others, *_staged_strangers(git)])
     discard_cache(layout)
-    remove_file(layout.state_file(ERASURE_MARKER))
+    remove_file(layout.state_file(ERASING))
 
 
 def _other_refs(git: Git) -> dict[Ref, ObjectID]:

@@ -9,6 +9,7 @@ import threading
 import time
 
 from mdbrain.store.layout import Layout, remove_file
+from mdbrain.store.state.files import CHORE_CLAIMS
 
 # A chore that failed or was killed leaves its claim behind, and is started again only after this long.
 _CLAIM_S = 60
@@ -50,4 +51,4 @@ def release_claim(layout: Layout, name: str) -> None:
 
 
 def _claim_file(layout: Layout, name: str) -> str:
-    return layout.state_file(f"{name}.started")
+    return layout.state_file(CHORE_CLAIMS[name])

@@ -8,8 +8,8 @@ import sqlite3
 
 from mdbrain.errors import BrainError
 from mdbrain.store.layout import Layout, read_file, replace_file
+from mdbrain.store.state.files import FAULTS
 
-_FILE = "errors.jsonl"
 _KEPT = 50
 
 
@@ -38,7 +38,7 @@ def record_fault(layout: Layout, now: float, where: str, cause: str) -> None:
         layout.make_state_folder()
         earlier = [fault for fault in read_faults(layout) if fault[1:] != (where, cause)]
         lines = [json.dumps(fault) + "\n" for fault in (*earlier, (int(now), where, cause))]
-        replace_file(layout.state_file(_FILE), "".join(lines[-_KEPT:]).encode())
+        replace_file(layout.state_file(FAULTS), "".join(lines[-_KEPT:]).encode())
     except (BrainError, OSError):
         pass
 
@@ -46,7 +46,7 @@ def record_fault(layout: Layout, now: float, where: str, cause: str) -> None:
 def read_faults(layout: Layout) -> list[tuple[int, str, str]]:
     """Return (time, where, cause), oldest first."""
     try:
-        lines = (read_file(layout.state_file(_FILE)) or b"").splitlines()
+        lines = (read_file(layout.state_file(FAULTS)) or b"").splitlines()
         return [(int(time), str(where), str(cause)) for time, where, cause in map(json.loads, lines)]
     except (ValueError, TypeError):
         return []

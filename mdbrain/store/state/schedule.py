@@ -6,9 +6,8 @@ import os
 
 from mdbrain.store.cache.vectors import is_embedding_due
 from mdbrain.store.layout import Layout, read_file, replace_file
+from mdbrain.store.state.files import LAST_CONSOLIDATION
 from mdbrain.store.view import View
-
-_FILE = "last-consolidation"
 
 # Objects are spread evenly over 256 folders, so one folder in this many tells of them all.
 _SAMPLE_STEP = 4
@@ -22,7 +21,7 @@ _MAX_PACKS = 30
 def why_not_due(view: View) -> str:
     if not view.settings.flag("consolidation.auto") or view.setting_errors:
         return "consolidation.auto is off"
-    last_ms = (read_file(view.layout.state_file(_FILE)) or b"").strip()
+    last_ms = (read_file(view.layout.state_file(LAST_CONSOLIDATION)) or b"").strip()
     # A last run in the future means that the clock was put back.
     is_recent = last_ms.isdigit() and 0 <= view.now * 1000 - int(last_ms) < view.settings.number(
         "consolidation.min_interval_ms"
@@ -31,7 +30,7 @@ def why_not_due(view: View) -> str:
 
 
 def note_run(view: View) -> None:
-    replace_file(view.layout.state_file(_FILE), b"%d" % (view.now * 1000))
+    replace_file(view.layout.state_file(LAST_CONSOLIDATION), b"%d" % (view.now * 1000))
 
 
 def is_upkeep_due(view: View) -> bool:

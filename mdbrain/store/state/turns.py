@@ -13,12 +13,11 @@ import time
 from mdbrain.memory.secrets import without_secrets
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.faults import record_fault
+from mdbrain.store.state.files import OPEN_TURNS, QUEUE
 from mdbrain.store.view import View
 
 # Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
 INNER_VARIABLE = "MDBRAIN_INNER"
-_OPEN = "open-turns"
-_QUEUE = "queue"
 _OPEN_SECONDS = 86400
 
 
@@ -75,7 +74,7 @@ def open_turn(view: View, turn_id: str, text: str, *, route: object = None, addi
     """Keep a prompt until its turn completes. With `adding`, a second prompt in one turn joins the first."""
     if why_not_learning(view):
         return
-    file = view.layout.state_file(_OPEN, safe_name(turn_id) + ".json")
+    file = view.layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json")
     if adding and (earlier := _load(file)) and earlier.text != text:
         text = f"{earlier.text}\n\n{text}"
     Turn(file, {"id": turn_id, "text": bounded(view, text), "directory": view.directory, "route": route}).save()
@@ -84,14 +83,14 @@ def open_turn(view: View, turn_id: str, text: str, *, route: object = None, addi
 def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
     """Queue an open turn, under a new id if one is given. Return whether the queue now holds any work."""
     layout = view.layout
-    turn = _load(layout.state_file(_OPEN, safe_name(turn_id) + ".json"))
+    turn = _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
     if turn:
         opened = turn.file
         if queue_length(layout) >= view.settings.number("learning.max_queue"):
             record_fault(layout, view.now, "learner", "The queue was full (learning.max_queue), so a turn was dropped.")
         elif turn.text.strip() and not why_not_learning(view):
             turn.id = rename or turn.id
-            turn.file = layout.state_file(_QUEUE, f"{time.time_ns():020}-{os.path.basename(opened)}")
+            turn.file = layout.state_file(QUEUE, f"{time.time_ns():020}-{os.path.basename(opened)}")
             turn.save()
         remove_file(opened)
     expire_open_turns(layout, view.now)
@@ -99,7 +98,7 @@ def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
 
 
 def expire_open_turns(layout: Layout, now: float) -> None:
-    for file in _files(layout, _OPEN):
+    for file in _files(layout, OPEN_TURNS):
         try:
             if abs(now - os.stat(file).st_mtime) > _OPEN_SECONDS:
                 remove_file(file)
@@ -108,11 +107,11 @@ def expire_open_turns(layout: Layout, now: float) -> None:
 
 
 def queue_length(layout: Layout) -> int:
-    return len(_files(layout, _QUEUE))
+    return len(_files(layout, QUEUE))
 
 
 def next_turn(layout: Layout) -> Turn | None:
-    for file in _files(layout, _QUEUE):
+    for file in _files(layout, QUEUE):
         if turn := _load(file):
             return turn
         remove_file(file)
@@ -120,5 +119,5 @@ def next_turn(layout: Layout) -> Turn | None:
 
 
 def cancel_turns(layout: Layout) -> None:
-    for file in (*_files(layout, _OPEN), *_files(layout, _QUEUE)):
+    for file in (*_files(layout, OPEN_TURNS), *_files(layout, QUEUE)):
         remove_file(file)

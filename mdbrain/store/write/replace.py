@@ -16,8 +16,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file, scope_of
+from mdbrain.store.state.files import ASIDE
 
-_FOLDER = "aside"
 _FAR_FOLDER = ".mdbrain-aside"
 _MANIFEST = "manifest.json"
 _KEEP_NS = 2_000_000_000
@@ -43,7 +43,7 @@ class _Batch:
     """The folders of one checkout. The manifest is always in the state folder, which no sync tool shares."""
 
     def __init__(self, layout: Layout, name: str) -> None:
-        self._near = layout.state_file(_FOLDER, name)
+        self._near = layout.state_file(ASIDE, name)
         self._far = {
             top: os.path.join(folder, name)
             for top, folder in zip(LINKABLE, far_aside_folders(layout), strict=True)
@@ -159,11 +159,11 @@ def _place(source: str, file: bytes) -> bool:
 def due_batches(layout: Layout) -> list[str]:
     """Return the folders of files that have been aside long enough."""
     try:
-        names = os.listdir(layout.state_file(_FOLDER))
+        names = os.listdir(layout.state_file(ASIDE))
     except FileNotFoundError:
         return []
     now = time.time_ns()
-    return [layout.state_file(_FOLDER, name) for name in names if name.isdigit() and abs(now - int(name)) > _KEEP_NS]
+    return [layout.state_file(ASIDE, name) for name in names if name.isdigit() and abs(now - int(name)) > _KEEP_NS]
 
 
 def late_saves(layout: Layout) -> Iterator[tuple[str, bytes]]:

@@ -17,6 +17,7 @@ from mdbrain.store.cache import refresh, timeline
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
+from mdbrain.store.state.files import INTENT
 from mdbrain.store.view import View
 from mdbrain.store.write.generated import update_derived
 from mdbrain.store.write.replace import Checkout
@@ -47,7 +48,7 @@ class Transaction:
         self.git = git
         self.actor = actor
         self.head = view.layout.head()
-        self._intent = view.layout.state_file(refresh.INTENT_FILE)
+        self._intent = view.layout.state_file(INTENT)
 
     @property
     def _parents(self) -> list[str]:

@@ -12,10 +12,10 @@ from collections.abc import Collection, Iterable, Mapping
 from mdbrain.memory.keys import fold
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout, is_legal_path, read_file, replace_file
+from mdbrain.store.state.files import NAME_PROBE, UNWRITTEN
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import Checkout
 
-_FILE = "unwritten.json"
 _PLAIN_NAME_CHARS = 100
 REASON = "is kept in git, but this disk cannot hold a file of that name. Rename it on a machine that has it."
 
@@ -24,7 +24,7 @@ def _can_name(layout: Layout, path: str) -> bool:
     """Return whether the disk takes a name. Only trying tells, as each kind of disk has limits of its own."""
     if not is_legal_path(path):
         return False
-    probe = os.fsencode(layout.state_file("probe"))
+    probe = os.fsencode(layout.state_file(NAME_PROBE))
     for name in path.split("/"):
         if len(name) <= _PLAIN_NAME_CHARS and name.isascii() and name.translate(dict.fromkeys(b"-_.")).isalnum():
             continue
@@ -58,12 +58,12 @@ def unwritable(layout: Layout, arriving: Iterable[str], present: Collection[str]
 
 
 def load_unwritten(layout: Layout) -> set[str]:
-    return set(json.loads(read_file(layout.state_file(_FILE)) or "[]"))
+    return set(json.loads(read_file(layout.state_file(UNWRITTEN)) or "[]"))
 
 
 def save_unwritten(layout: Layout, paths: set[str]) -> None:
     if paths != load_unwritten(layout):
-        replace_file(layout.state_file(_FILE), json.dumps(sorted(paths)).encode())
+        replace_file(layout.state_file(UNWRITTEN), json.dumps(sorted(paths)).encode())
 
 
 def files_in_git(view: View) -> Mapping[str, tuple[str, bool]]:

@@ -1,0 +1,53 @@
+"""Everything in the state folder, `.git/mdbrain`. A purge erases all of it but what `KEPT_BY_PURGE` lists."""
+
+CACHE = "cache.sqlite"
+VECTORS = "vectors.sqlite"
+
+# The write path: a write in progress, files on their way in or out, and scratch space.
+INTENT = "intent.json"
+ASIDE = "aside"
+WRITING_OBJECTS = "writing-objects"
+INDEX_DRAFT = "index"
+INDEX_LOCK_TOKEN = "index-lock"
+NEW_REPOSITORY = "new-repository"
+NAME_PROBE = "probe"
+
+# Sync and purge: an erasure that is still due, paths that this disk cannot hold, and this store's side of each merge.
+ERASING = "erasing"
+UNWRITTEN = "unwritten.json"
+OWN_SIDES = "own-sides"
+
+# Chats: what each was sent, turns in progress and waiting to be learned, and the ids of those that have been.
+CHATS = "chats"
+OPEN_TURNS = "open-turns"
+QUEUE = "queue"
+LEARNED_TURNS = "learned-turns"
+LAST_CONTEXT = "last-context.json"
+
+PLANS = "plans"
+LAST_CONSOLIDATION = "last-consolidation"
+HOST_HOMES = "host-homes.json"
+FAULTS = "errors.jsonl"
+
+STORE_LOCK = "lock"
+# Taken by a sync, a purge or packing, each of which holds objects that no branch reaches yet.
+EXCHANGE_LOCK = "exchange.lock"
+# Held while packing has the exchange lock, to tell a sync that the wait is worth it.
+REPACKING_LOCK = "repacking.lock"
+WORKER_LOCK = "worker.lock"
+WATCH_LOCK = "watch.lock"
+# Each chore has a lock, and a claim that says that it has been started.
+CHORES = ("indexing", "packing")
+CHORE_LOCKS = {chore: f"{chore}.lock" for chore in CHORES}
+CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
+
+# None of these holds text, or the name of a memory that is no longer in the store.
+KEPT_BY_PURGE = frozenset(
+    {
+        *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES),
+        *(LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
+        *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK),
+        *CHORE_LOCKS.values(),
+        *CHORE_CLAIMS.values(),
+    }
+)
