@@ -7,7 +7,7 @@ from mdbrain.learning import phrases
 from mdbrain.learning.evidence import masked
 from mdbrain.learning.style import style_feedback
 from mdbrain.memory.scoping import scope_for
-from mdbrain.memory.terms import terms
+from mdbrain.memory.terms import word_terms
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def beside_style(text: str) -> str:
     """Return what else a sentence of style feedback asks for, as in "reply in Chinese, and be brief"; or ""."""
     clauses = re.split(r"(?=[,，;；]| and )", text)
     rest = "".join(clause for clause in clauses if not style_feedback(clause.lower(), lasting=True)).strip(",，;； ")
-    return rest if len(terms(re.sub(r"(?i)from now on|going forward|always|以后|今后", "", rest))) >= 2 else ""
+    return rest if len(word_terms(re.sub(r"(?i)from now on|going forward|always|以后|今后", "", rest))) >= 2 else ""
 
 
 def judge(sentences: list[str], *, in_project: bool) -> list[Candidate]:

@@ -7,7 +7,7 @@ is sure enough to act on; `MAY_CONFLICT` is only worth showing to the person.
 import re
 from dataclasses import dataclass
 
-from mdbrain.memory.terms import terms
+from mdbrain.memory.terms import word_terms
 
 SUPERSEDES = "supersedes"
 MAY_CONFLICT = "may conflict"
@@ -83,15 +83,15 @@ def read_statement(text: str) -> Statement | None:
                 negated=bool(re.search(_NEGATION, plain[: verb.end()])),
                 announces_change=bool(re.search(_CHANGE, plain)),
                 lists_several=bool(re.search(r"\b(?:and|too|also|as well)\b|[和、也]", plain)),
-                value=frozenset(terms(rest[: purpose.start()] if purpose else rest)),
-                rejected=frozenset(terms(rejected[1]) if rejected else ()),
-                purpose=frozenset(terms(purpose[1]) if purpose else ()),
+                value=frozenset(word_terms(rest[: purpose.start()] if purpose else rest)),
+                rejected=frozenset(word_terms(rejected[1]) if rejected else ()),
+                purpose=frozenset(word_terms(purpose[1]) if purpose else ()),
             )
     return None
 
 
 def rival_groups() -> dict[str, int]:
-    return {term: group for group, line in enumerate(_RIVALS.splitlines()) for term in terms(line)}
+    return {term: group for group, line in enumerate(_RIVALS.splitlines()) for term in word_terms(line)}
 
 
 def compare(new: Statement, old: Statement, groups: dict[str, int]) -> str:

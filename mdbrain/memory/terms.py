@@ -9,8 +9,11 @@ from itertools import groupby
 
 import Stemmer
 
+from mdbrain.memory.compounds import is_whole, whole_terms
 from mdbrain.memory.stop_words import STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
 from mdbrain.memory.unicode_forms import normalize
+
+__all__ = ["is_whole", "parts_of", "stems", "terms", "word_terms"]
 
 _ENDING = r"(?:\+\+|#(?!\w)|'[a-zA-Z]{1,2}\b)?"
 _ASCII_WORD = rf"\w+{_ENDING}"
@@ -22,7 +25,17 @@ _MAX_WORD_CHARS = 64
 
 
 def terms(text: str) -> list[str]:
-    """Return the terms of a text, with repeats."""
+    """Return the terms of a text, with repeats: those of its words, then its whole paths, versions and names."""
+    return word_terms(text) + whole_terms(text if text.isascii() else _fold_accents(text))
+
+
+def parts_of(term: str) -> list[str]:
+    """Return the terms of the words in a whole term."""
+    return word_terms(term.replace("_", " "))
+
+
+def word_terms(text: str) -> list[str]:
+    """Return the terms of a text's words alone, with repeats."""
     if text.isascii():
         return _word_terms(text, _ASCII_WORD)
     # A pattern for these scripts would take the hook milliseconds to compile.
@@ -52,12 +65,12 @@ def _fold_accents(text: str) -> str:
 
 def _word_terms(text: str, pattern: str) -> list[str]:
     words = []
-    for token in re.findall(pattern, text):
+    for token in re.findall(pattern, text.replace("_", " ")):
         word = token.casefold()
         if word in STOP_WORDS or len(word) > _MAX_WORD_CHARS:
             continue
         if not word.isalnum():
-            word = word.partition("'")[0].strip("_")
+            word = word.partition("'")[0]
             if not word or word in STOP_WORDS or token.endswith("n't"):
                 continue
         words.append(word)

@@ -9,7 +9,7 @@ from mdbrain.store.layout import Layout, remove_file
 from mdbrain.store.state.files import CACHE
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 3
+VERSION = 4
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -46,7 +46,7 @@ CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
 CREATE INDEX memories_by_time ON memories (scope, created, length);
 CREATE INDEX memories_standing ON memories (scope, tier, updated DESC, sequence DESC, path);
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL, titles TEXT NOT NULL, starts TEXT NOT NULL);
-CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "ascii tokenchars '_+#'", columnsize = 0);
+CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "ascii tokenchars '_+#./'", columnsize = 0);
 CREATE VIRTUAL TABLE term_counts USING fts5vocab (terms, row);
 CREATE VIRTUAL TABLE term_places USING fts5vocab (terms, instance);
 
