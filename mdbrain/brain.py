@@ -394,3 +394,15 @@ class Brain:
         from mdbrain.operations import linking
 
         return self._store.write(linking.set_enabled, enabled)
+
+    # What follows serves the command line alone, and is no part of the public API.
+
+    def _memory_names(self) -> set[str]:
+        from mdbrain.operations import completing
+
+        return completing.memory_names(self._store)
+
+    def _workspace_names(self) -> set[str]:
+        from mdbrain.operations import completing
+
+        return completing.workspace_names(self._store)

@@ -1,22 +1,16 @@
 """The kinds of argument that commands share, and how a shell completes them."""
 
-import os
-import sqlite3
 import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 
 import click
 
+from mdbrain.brain import Brain
 from mdbrain.cli.app import App
 from mdbrain.errors import BrainError, InputError
 from mdbrain.settings import SETTINGS
-from mdbrain.store.cache.catalog import among
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
-from mdbrain.store.layout import Layout
-from mdbrain.store.view import View, look
-from mdbrain.store.workspaces import known_workspaces
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
@@ -44,30 +38,23 @@ def read_text(app: App, text: str) -> str:
     return data.decode("utf-8-sig", "surrogateescape")
 
 
-def _from_store(names: Callable[[View], Iterable[str]]) -> _Completer:
-    """Complete from the store as the hook sees it, so that Tab makes no store, takes no lock and shows no error."""
+def _from_store(names: Callable[[Brain], set[str]]) -> _Completer:
+    """Complete with names from the store. Tab shows no error."""
 
     def complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
         def option(name: str) -> str | None:
             return context.params.get(name) or context.find_root().params.get(name)
 
-        layout = Layout(option("data_dir"))
-        with suppress(BrainError, OSError, sqlite3.Error):
-            if layout.check():
-                found = look(layout, option("workspace") or os.getcwd(), time.time(), lambda view: set(names(view)))
-                return sorted(name for name in found if name.startswith(typed) and name.isprintable())
+        with suppress(BrainError):
+            found = names(App(option("data_dir"), option("workspace")).brain)
+            return sorted(name for name in found if name.startswith(typed) and name.isprintable())
         return []
 
     return complete
 
 
-def _ids(view: View) -> list[str]:
-    rows = view.catalog.select(among("scope", view.scopes), view.scopes)
-    return [name for row in rows for name in (row.id, row.key)]
-
-
-complete_id = _from_store(_ids)
-complete_workspace = _from_store(lambda view: (workspace.name for workspace in known_workspaces(view.catalog)))
+complete_id = _from_store(Brain._memory_names)
+complete_workspace = _from_store(Brain._workspace_names)
 
 
 def complete_setting(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:

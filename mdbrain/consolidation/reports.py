@@ -10,16 +10,15 @@ from mdbrain.consolidation.rules import Note
 from mdbrain.memory.contradiction import Statement, compare, read_statement, rival_groups
 from mdbrain.memory.dates import DAY_SECONDS
 from mdbrain.memory.keys import fold
-from mdbrain.memory.outline import without_code
 from mdbrain.operations.history import ids_among
+from mdbrain.operations.links import link_names, link_targets
 from mdbrain.results.consolidation import Report
-from mdbrain.store.layout import GLOBAL, id_of, key_of, scope_of
+from mdbrain.store.layout import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces
 
 # Each statement is compared with this many in each of its buckets, so the work grows with the store and no faster.
 _NEIGHBOURS = 8
-_WIKI_LINK = r"\[\[([^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]"
 _FILE_NAME = (
     r"(?<![\w/.:~*<>{}$@\\-])(?:\./)?((?:\.?[\w-]{1,80}/){1,12}[\w.-]{0,80}\w\.(?:[a-z]{2,5}|[ch]))(?![\w/*-]|\.\w)"
     r"|`([\w.-]{1,80}\.(?:py|[jt]sx?|md|toml|ya?ml|json|sh|rs|go|sql|cfg|ini))`"
@@ -62,21 +61,6 @@ def _contradictions(notes: list[Note]) -> _Found:
             yield "contradiction", f'"{rival.text}" beside the newer "{note.text}"', [rival.row.path, note.row.path]
         for bucket in shared:
             bucket.append((new, note))
-
-
-def link_targets(text: str) -> list[str]:
-    """Return the notes that a text links to as [[name]]; attachments are not notes."""
-    names = (name.strip().removesuffix(".md") for name in re.findall(_WIKI_LINK, without_code(text)))
-    return list(dict.fromkeys(name for name in names if not re.search(r"\.[a-z]{3,6}$", name)))
-
-
-def link_names(view: View) -> dict[tuple[str, str], str]:
-    """Return the path that each (scope, folded name) leads to: by key, file name, id or title."""
-    names = {}
-    for path, titles in view.cache.db.execute("SELECT path, titles FROM memories JOIN texts USING (id)"):
-        for name in (*titles.split("\n"), key_of(path).rpartition("/")[2], id_of(path), key_of(path)):
-            names[scope_of(path), fold(name)] = path
-    return names
 
 
 def _dead_links(view: View, notes: list[Note]) -> _Found:

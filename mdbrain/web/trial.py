@@ -2,25 +2,10 @@
 
 from starlette.responses import Response
 
-from mdbrain.operations import reading
-from mdbrain.recall.budget import estimate_tokens
-from mdbrain.recall.context import compose
-from mdbrain.store.view import View
+from mdbrain.operations.trial import try_prompt
 from mdbrain.web.page import PAGE_SIZE, Page
 
 
 def show(page: Page) -> Response:
-    def trial(view: View) -> Response:
-        context = reading.context(view, page.field("prompt"), explain=True)
-        entries = compose(view, "").entries
-        used = {
-            "max_memories": len(context.standing) + len(context.recalled),
-            "max_chars": len(context.text),
-            "max_tokens": estimate_tokens(context.text),
-        }
-        for part in ("profile", "index"):
-            used[f"{part}_bytes"] = sum(len(entry.line.encode()) for entry in entries if entry.part == part)
-        budgets = [(name, amount, view.settings.number(f"context.{name}")) for name, amount in used.items()]
-        return page.render("prompt", context=context, budgets=budgets, shown=used["max_memories"] + PAGE_SIZE)
-
-    return page.store.read(trial)
+    trial = page.store.read(try_prompt, page.field("prompt"))
+    return page.render("prompt", context=trial.context, budgets=trial.budgets, shown=trial.memories + PAGE_SIZE)

@@ -1,0 +1,91 @@
+"""Memories a page at a time, and one memory with all that is known of it."""
+
+from dataclasses import dataclass
+
+from mdbrain.errors import ConflictError
+from mdbrain.operations import history, reading, writing
+from mdbrain.operations.conflicts import conflict_copies, in_use
+from mdbrain.operations.links import linked_ids
+from mdbrain.operations.lookup import as_memory, find_memory
+from mdbrain.recall.preview import passage
+from mdbrain.results.memories import Change, Commit, Memory
+from mdbrain.store.cache.catalog import VALID, Row, among
+from mdbrain.store.layout import GLOBAL
+from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
+
+_PREVIEW_CHARS = 220
+_COMMITS_SHOWN = 20
+_STATES = {"pinned": "pinned", "invalid": "invalid", "pending": "pending AND NOT invalid"}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One page of memories, each with a preview. The other fields take no account of the filters."""
+
+    items: list[tuple[Memory, str]]
+    has_more: bool
+    total: int
+    kinds: list[str]
+    problems: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Detail:
+    memory: Memory
+    # The blob of the file as it was read, for `save_text`.
+    version: str | None
+    links: dict[str, str | None]
+    commits: list[Commit]
+
+
+def browse(view: View, query: str, *, scope: str, kind: str, state: str, offset: int, limit: int) -> Listing:
+    """An empty filter is no filter, except that an empty `state` means the valid memories."""
+    state = state or "valid"
+    chosen = reading.Filter(view, (scope or None) if view.workspace else GLOBAL, kind, include_invalid=state != "valid")
+    if state == "expired":
+        chosen.require("NOT invalid AND expires < ?", view.now)
+    chosen.require(_STATES.get(state, "1"))
+    matches = reading.find(view, query, chosen, offset + limit + 1)[offset:]
+    in_view = among("scope", view.scopes)
+    kinds = view.cache.db.execute(f"SELECT DISTINCT kind FROM memories WHERE {in_view} ORDER BY 1", view.scopes)
+    return Listing(
+        items=[(as_memory(view, match.row), passage(view, match, _PREVIEW_CHARS)) for match in matches[:limit]],
+        has_more=len(matches) > limit,
+        total=view.catalog.count(f"{in_view} AND {VALID}", (*view.scopes, view.now)),
+        kinds=[name for (name,) in kinds],
+        problems=view.catalog.problems(),
+    )
+
+
+def detail(view: View, memory_id: str) -> Detail:
+    row = find_memory(view, memory_id)
+    memory = as_memory(view, row)
+    return Detail(
+        memory=memory,
+        version=view.catalog.on_disk(row.path),
+        links=linked_ids(view, row.scope, memory.text),
+        commits=history.history(view, row.id, _COMMITS_SHOWN),
+    )
+
+
+def save_text(transaction: Transaction, memory_id: str, text: str, version: str) -> Change:
+    """Replace a memory's text, unless its file has changed since the `version` that was edited."""
+    if transaction.view.catalog.on_disk(find_memory(transaction.view, memory_id).path) != version:
+        raise ConflictError(
+            "This memory changed while you were editing it.", "Your draft is kept below; save it again to replace it."
+        )
+    return writing.update(transaction, memory_id, text, writing.Details())
+
+
+def conflict_sides(view: View, limit: int) -> list[tuple[Memory, Memory | None, str]]:
+    """Return each conflict copy in view, with the memory in use and that one's blob."""
+
+    def sides(copy: Row) -> tuple[Memory, Memory | None, str]:
+        kept = in_use(view, copy)
+        if kept is None:
+            return as_memory(view, copy), None, ""
+        return as_memory(view, copy), as_memory(view, kept), view.catalog.on_disk(kept.path) or ""
+
+    copies = [row for row in conflict_copies(view) if row.scope in view.scopes]
+    return [sides(copy) for copy in copies[:limit]]
