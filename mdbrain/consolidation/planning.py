@@ -28,7 +28,7 @@ class Saved:
 
 
 def draft_rules(view: View, git: Git, *, chat_only: bool) -> Draft:
-    draft = Draft(view, git, view.scopes if chat_only else [GLOBAL, *workspace_folders(view.layout)])
+    draft = Draft(view, git, view.roots if chat_only else [GLOBAL, *workspace_folders(view.layout)])
     apply_rules(draft)
     return draft
 
@@ -75,7 +75,8 @@ def _shown(view: View, saved: Saved) -> Plan:
 
 
 def _file(view: View, chat_only: bool) -> str:
-    return view.layout.state_file(PLANS, (safe_name(view.scopes[-1]) if chat_only else "store") + ".json")
+    root = view.workspace.scope if view.workspace else GLOBAL
+    return view.layout.state_file(PLANS, (safe_name(root) if chat_only else "store") + ".json")
 
 
 def save_plan(view: View, saved: Saved | None, *, chat_only: bool) -> None:

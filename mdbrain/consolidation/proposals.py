@@ -21,6 +21,7 @@ from mdbrain.model import HostModel, ModelError, Question, configured_model, rea
 from mdbrain.operations import writing
 from mdbrain.operations.plan import Edit
 from mdbrain.store.layout import GLOBAL
+from mdbrain.store.scopes import scope_name
 from mdbrain.store.workspaces import known_workspaces
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.template import read_template
@@ -81,7 +82,7 @@ def _groups(draft: Draft) -> Iterator[list[Note]]:
             or len(note.text) > MAX_GROUP_CHARS
             or find_secret(note.text)
         ):
-            pools.setdefault(GLOBAL if note.row.scope in view.scopes else note.row.scope, []).append(note)
+            pools.setdefault(GLOBAL if note.row.scope in view.roots else note.row.scope, []).append(note)
     for pool in pools.values():
         words = {note.row.path: set(terms(note.text)) for note in pool}
         counts = Counter(word for found in words.values() for word in found)
@@ -173,10 +174,10 @@ def _checked_text(draft: Draft, given: str, scope: str, replaced: list[Note]) ->
 
 def _addition(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> Edit:
     view = draft.view
-    projects = [note.row.scope for note in shown.values() if note.row.scope != GLOBAL] or view.scopes[1:]
-    if proposal.scope != GLOBAL and not projects:
+    roots = [*(note.row.scope for note in shown.values()), *view.roots]
+    scope = next((root for root in roots if scope_name(root) == proposal.scope), None)
+    if scope is None:
         raise InputError("It adds to a workspace, and there is none here.")
-    scope = GLOBAL if proposal.scope == GLOBAL else projects[0]
     text = _checked_text(draft, proposal.text, scope, [])
     added = {fold(step.edits[0].path) for step in draft.steps if step.action == "add"}
     writing.require_room(view, len(added) + 1)

@@ -14,7 +14,8 @@ from mdbrain.memory.splice import edit_file
 from mdbrain.operations.history import steps_of
 from mdbrain.operations.plan import Edit, Step
 from mdbrain.operations.writing import invalidation
-from mdbrain.store.cache.catalog import Row, among
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import GLOBAL, read_file
 from mdbrain.store.view import View
@@ -38,7 +39,7 @@ class Draft:
         self.git = git
         self.steps: list[Step] = []
         self._damaged = {path for path, _ in view.catalog.problems()}
-        rows = view.catalog.select(f"{among('scope', scopes)} AND NOT invalid AND NOT pending", scopes)
+        rows = view.catalog.select(Filter(scopes, invalid=False, pending=False))
         self.untouched = {row.path: Note(row, view.catalog.text(row), row.fingerprint) for row in rows}
 
     def may_change(self, note: Note) -> bool:

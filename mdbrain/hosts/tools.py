@@ -76,8 +76,10 @@ class _Listing(Tool):
     cursor: Cursor = ""
 
     def page(self, view: View, query: str, limit: int) -> Page:
-        among = reading.Filter(view, None if self.scope == "all" else self.scope, include_invalid=self.include_invalid)
-        among.require("NOT pending")
+        among = reading.filter_for(
+            view, None if self.scope == "all" else self.scope, include_invalid=self.include_invalid
+        )
+        among.pending = False
         matches = reading.find(view, query, among, _MAX_MATCHES if query.strip() else None)
         rows = [match.row for match in matches]
         results = [(row.path, row.fingerprint, row.updated, row.state(view.now)) for row in rows]

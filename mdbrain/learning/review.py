@@ -7,18 +7,17 @@ from mdbrain.learning.saving import may_supersede, supersede
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.lookup import as_memory, find_memory
-from mdbrain.operations.reading import Filter
 from mdbrain.operations.writing import forgetting
 from mdbrain.results.memories import Change, Memory
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 
 
 def pending(view: View) -> list[Memory]:
-    among = Filter(view, include_invalid=True)
-    among.require("pending AND NOT invalid")
-    return [as_memory(view, row) for row in view.catalog.select(among.where, among.values)]
+    among = Filter(view.roots, invalid=False, pending=True)
+    return [as_memory(view, row) for row in view.catalog.select(among)]
 
 
 def decide(transaction: Transaction, memory_ids: Sequence[str], approved: bool) -> list[Change]:

@@ -18,6 +18,7 @@ from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Ranking
 from mdbrain.results.learning import Lesson
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import PERSONALITY_FILE, id_of, key_of
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
@@ -92,9 +93,9 @@ def _outdated(view: View, scope: str, text: str, named: str, own_path: str) -> l
     """Return the memories that a sentence corrects: the one a model named, and those the rules are sure of."""
     found = {row.path: row for row in [view.catalog.at(named)] if row and row.scope == scope}
     if new := read_statement(text):
-        where, values = "scope = ? AND NOT invalid", (scope,)
-        rows = view.catalog.select(where, values, limit=_RECENT_RIVALS)
-        rows += [match.row for match in Ranking(view, Query(text), where, values).best(_MATCHING_RIVALS)]
+        among = Filter([scope], invalid=False)
+        rows = view.catalog.select(among, limit=_RECENT_RIVALS)
+        rows += [match.row for match in Ranking(view, Query(text), among).best(_MATCHING_RIVALS)]
         groups = rival_groups()
         for row in rows:
             if (old := read_statement(view.catalog.text(row))) and compare(new, old, groups) == SUPERSEDES:

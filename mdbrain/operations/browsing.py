@@ -9,14 +9,14 @@ from mdbrain.operations.links import linked_ids
 from mdbrain.operations.lookup import as_memory, find_memory
 from mdbrain.recall.preview import passage
 from mdbrain.results.memories import Change, Commit, Memory
-from mdbrain.store.cache.catalog import VALID, Row, among
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 
 _PREVIEW_CHARS = 220
 _COMMITS_SHOWN = 20
-_STATES = {"pinned": "pinned", "invalid": "invalid", "pending": "pending AND NOT invalid"}
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,22 @@ class Detail:
 def browse(view: View, query: str, *, scope: str, kind: str, state: str, offset: int, limit: int) -> Listing:
     """An empty filter is no filter, except that an empty `state` means the valid memories."""
     state = state or "valid"
-    chosen = reading.Filter(view, (scope or None) if view.workspace else GLOBAL, kind, include_invalid=state != "valid")
+    name = (scope or None) if view.workspace else GLOBAL
+    chosen = reading.filter_for(view, name, kind, include_invalid=state != "valid")
     if state == "expired":
-        chosen.require("NOT invalid AND expires < ?", view.now)
-    chosen.require(_STATES.get(state, "1"))
+        chosen.invalid, chosen.expired = False, True
+    elif state == "pending":
+        chosen.invalid, chosen.pending = False, True
+    elif state == "invalid":
+        chosen.invalid = True
+    elif state == "pinned":
+        chosen.pinned = True
     matches = reading.find(view, query, chosen, offset + limit + 1)[offset:]
-    in_view = among("scope", view.scopes)
-    kinds = view.cache.db.execute(f"SELECT DISTINCT kind FROM memories WHERE {in_view} ORDER BY 1", view.scopes)
     return Listing(
         items=[(as_memory(view, match.row), passage(view, match, _PREVIEW_CHARS)) for match in matches[:limit]],
         has_more=len(matches) > limit,
-        total=view.catalog.count(f"{in_view} AND {VALID}", (*view.scopes, view.now)),
-        kinds=[name for (name,) in kinds],
+        total=view.catalog.count(Filter.valid(view.roots)),
+        kinds=view.catalog.kinds(view.roots),
         problems=view.catalog.problems(),
     )
 
@@ -87,5 +91,5 @@ def conflict_sides(view: View, limit: int) -> list[tuple[Memory, Memory | None, 
             return as_memory(view, copy), None, ""
         return as_memory(view, copy), as_memory(view, kept), view.catalog.on_disk(kept.path) or ""
 
-    copies = [row for row in conflict_copies(view) if row.scope in view.scopes]
+    copies = [row for row in conflict_copies(view) if row.scope in view.roots]
     return [sides(copy) for copy in copies[:limit]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from mdbrain.store.cache.catalog import among
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.store import Store
 from mdbrain.store.view import View, look
 from mdbrain.store.workspaces import known_workspaces
@@ -12,7 +12,7 @@ def memory_names(store: Store) -> set[str]:
     """Return the id and the key of each memory in view."""
 
     def names(view: View) -> set[str]:
-        rows = view.catalog.select(among("scope", view.scopes), view.scopes)
+        rows = view.catalog.select(Filter(view.roots))
         return {name for row in rows for name in (row.id, row.key)}
 
     return _look(store, names)

@@ -14,7 +14,7 @@ from mdbrain.store.write.transaction import Transaction
 
 
 def conflict_copies(view: View) -> list[Row]:
-    return view.catalog.select("invalid AND invalid_reason LIKE ?", (CONFLICT_REASON + "%",))
+    return view.catalog.conflict_copies()
 
 
 def _original_key(copy: Row) -> str:

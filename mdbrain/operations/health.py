@@ -13,10 +13,12 @@ from mdbrain.recall.context import last_injection, why_silent
 from mdbrain.results.health import Finding, Injection, Learning, Status
 from mdbrain.settings import route_fault
 from mdbrain.store.cache import vectors
-from mdbrain.store.cache.catalog import DESCENT_REASON, INJECTABLE, among
+from mdbrain.store.cache.catalog import DESCENT_REASON
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, scope_name
 from mdbrain.store.project import ancestors
+from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE
 from mdbrain.store.state.faults import read_faults
 from mdbrain.store.state.turns import queue_length
 from mdbrain.store.store import BusyError, Store
@@ -67,7 +69,7 @@ def _search(view: View) -> tuple[str, int]:
 
 
 def _descendants(view: View) -> list[str]:
-    rows = view.catalog.select("invalid AND invalid_reason = ?", (DESCENT_REASON,))
+    rows = view.catalog.descendants()
     return ids_among(view, [row.path for row in rows])
 
 
@@ -86,8 +88,8 @@ def _learning(view: View) -> Learning:
 
 def _counts(view: View) -> dict[str, int]:
     """Count valid memories by scope and the rest by state."""
-    counts = dict.fromkeys(("global", "workspace", *_HIDDEN), 0)
-    for row in view.catalog.each(among("scope", view.scopes), view.scopes, "id"):
+    counts = dict.fromkeys((*SCOPE_NAMES, *_HIDDEN), 0)
+    for row in view.catalog.each(Filter(view.roots), "indexed"):
         state = row.state(view.now)
         counts[scope_name(row.scope) if state == "valid" else state] += 1
     return counts
@@ -166,9 +168,12 @@ def _check_reach(view: View) -> Iterator[Finding]:
     if view.settings.flag("search.semantic") and vectors.embedded(view) is None:
         yield problem("search.semantic is on, but keywords serve until `mdbrain reindex` has set up its model.")
     counts = _counts(view)
-    reaching = [view.catalog.count(f"scope = ? AND {INJECTABLE}", (scope, view.now)) for scope in view.scopes]
-    where = f" and {reaching[1]} in workspace {view.workspace.name}" if view.workspace else ""
-    yield ok(f"Memories that can reach a prompt here: {reaching[0]} global{where}.")
+    places = {WORKSPACE: f"in workspace {view.workspace.name}"} if view.workspace else {}
+    reaching = (
+        f"{view.catalog.count(Filter.injectable([scope.root]))} {places.get(scope.name, scope.name)}"
+        for scope in view.scopes
+    )
+    yield ok(f"Memories that can reach a prompt here: {' and '.join(reaching)}.")
     if hidden := [f"{counts[state]} {state}" for state in _HIDDEN if counts[state]]:
         yield note(f"Hidden from prompts: {', '.join(hidden)}. `mdbrain list --include-invalid` shows them.")
     for memory_id in ids_among(view, [row.path for row in conflict_copies(view)]):
@@ -179,7 +184,7 @@ def _check_reach(view: View) -> Iterator[Finding]:
         yield problem(
             f"{memory_id} was {DESCENT_REASON}, and is hidden. `mdbrain purge` erases it; `mdbrain restore` keeps it."
         )
-    if count := view.catalog.count(f"NOT {among('scope', view.scopes)}", view.scopes):
+    if count := view.catalog.count(Filter()) - view.catalog.count(Filter(view.roots)):
         yield note(f"Memories of other projects, used only there: {count} (`mdbrain workspace list`).")
     if view.project and not view.workspace:
         yield from _missed_workspaces(view, view.project.root)

@@ -125,7 +125,7 @@ def effects_of(view: View, commit: str) -> dict[str, list[str]]:
 def ids_among(view: View, paths: list[str]) -> list[str]:
     """Return the ids of the memories among these paths. Another project's is named by its folder instead."""
     return [
-        id_of(path) if scope_of(path) in view.scopes else path[: -len(".md")]
+        id_of(path) if scope_of(path) in view.roots else path[: -len(".md")]
         for path in sorted(paths)
         if role_of(path) == "memory"
     ]

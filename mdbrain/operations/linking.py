@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.keys import fold, slug
-from mdbrain.store.cache.catalog import VALID
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.layout import GLOBAL, RECORD_FILE, WORKSPACES
+from mdbrain.store.layout import RECORD_FILE, WORKSPACES
 from mdbrain.store.project import Project
+from mdbrain.store.scopes import WORKSPACE
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import Workspace, known_workspaces
 
@@ -27,8 +28,9 @@ _MAX_NAME_CHARS = 32
 def claim_scope(transaction: Transaction, name: str) -> tuple[str, dict[str, bytes | None]]:
     """Return the folder to write a scope's memories to, and any change that its record needs along with them."""
     view = transaction.view
-    if view.scopes_named(name) == [GLOBAL]:
-        return GLOBAL, {}
+    roots = view.roots_named(name)
+    if name != WORKSPACE:  # only a workspace is made by the first write to it
+        return roots[0], {}
     workspace, fields = claim(view, view.require_project(), view.workspace)
     return workspace.scope, record_change(transaction, workspace.scope, fields)
 
@@ -95,9 +97,9 @@ def _describe(view: View, workspace: Workspace) -> results.Workspace:
         path=view.layout.shown(workspace.scope),
         remotes=workspace.remotes,
         directories=list(dict.fromkeys(workspace.paths + workspace.links)),
-        memories=view.catalog.count(f"scope = ? AND {VALID}", (workspace.scope, view.now)),
+        memories=view.catalog.count(Filter.valid([workspace.scope])),
         enabled=not workspace.disabled,
-        current=workspace.scope in view.scopes,
+        current=workspace.scope in view.roots,
     )
 
 

@@ -6,8 +6,10 @@ from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
-from mdbrain.store.cache.catalog import Row, among
-from mdbrain.store.layout import GLOBAL, id_of, key_of, scope_name, scope_of
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.layout import id_of, key_of, scope_name, scope_of
+from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.view import View
 
 
@@ -30,9 +32,9 @@ def check_limit(limit: int | None) -> None:
 def split_id(view: View, memory_id: str) -> tuple[list[str], str]:
     """Return the scope folders that an id may name, and its key."""
     prefix, _, key = check_text(memory_id, "id").strip().partition("/")
-    if key and prefix.lower() in (GLOBAL, "workspace"):
-        return view.scopes_named(prefix.lower()), key
-    return view.scopes, memory_id.strip()
+    if key and prefix.lower() in SCOPE_NAMES:
+        return view.roots_named(prefix.lower()), key
+    return view.roots, memory_id.strip()
 
 
 def _folded_keys(key: str) -> list[str]:
@@ -44,7 +46,9 @@ def present_paths(view: View, memory_id: str) -> list[str]:
     """Return the files that an id may mean, even those that are held out."""
     scopes, key = split_id(view, memory_id)
     keys = _folded_keys(key)
-    rows = view.catalog.select(f"{among('scope', scopes)} AND {among('folded_key', keys)}", (*scopes, *keys))
+    among = Filter(scopes)
+    among.folded_keys = keys
+    rows = view.catalog.select(among)
     held = [path for path in view.catalog.held() if scope_of(path) in scopes and fold(key_of(path)) in keys]
     return [row.path for row in rows] + held
 
@@ -82,7 +86,7 @@ def _where_to_look(view: View, memory_id: str) -> str:
         (commit,) = view.cache.db.execute(query, (fold(path),)).fetchone()
         return f"It was removed or renamed in commit {commit[:8]}, which `mdbrain undo {commit[:8]}` takes back."
     scopes, key = split_id(view, memory_id)
-    ids = {fold(row.key): row.id for row in view.catalog.each(f"{among('scope', scopes)} AND NOT pending", scopes)}
+    ids = {fold(row.key): row.id for row in view.catalog.each(Filter(scopes, pending=False))}
     for near in get_close_matches(fold(key)[:MAX_KEY_CHARS], ids, n=1, cutoff=0.8):
         return f"Did you mean {ids[near]}?"
     return "Find its id with `mdbrain search`."

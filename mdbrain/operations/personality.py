@@ -23,8 +23,7 @@ from mdbrain.template import read_template
 
 def quoted_memory(view: View, quote: str) -> Row | None:
     """Return the memory that holds a signal's words, unless it has been forgotten or invalidated."""
-    where = "fingerprint BETWEEN ? AND ? AND +scope = ? AND NOT invalid"
-    return next(iter(view.catalog.select(where, (quote, quote + "g", GLOBAL))), None)
+    return next(iter(view.catalog.quoted(GLOBAL, quote)), None)
 
 
 def live_state(view: View, data: bytes | None) -> State:

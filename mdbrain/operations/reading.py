@@ -9,7 +9,8 @@ from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Match, Ranking
 from mdbrain.recall.search_signals import widen
 from mdbrain.results.memories import Choice, Context, Hit, Memory
-from mdbrain.store.cache.catalog import VALID, Row, among
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import id_of, scope_of
 from mdbrain.store.view import View
 
@@ -22,32 +23,17 @@ _STATE_REASONS = {
 }
 
 
-class Filter:
-    """Which memories a listing or search covers, as an SQL condition."""
-
-    def __init__(
-        self,
-        view: View,
-        scope: str | None = None,
-        kind: str | None = None,
-        tag: str | None = None,
-        include_invalid: bool = False,
-    ) -> None:
-        scopes = view.scopes_named(scope)
-        self.where = among("scope", scopes)
-        self.values: list[object] = list(scopes)
-        if kind:
-            self.require("kind = ?", check_text(kind, "kind").strip().lower())
-        if tag:
-            view.cache.db.create_function("fold", 1, fold)
-            wanted = fold(check_text(tag, "tag").strip("# "))
-            self.require("EXISTS (SELECT 1 FROM json_each(tags) WHERE fold(value) = ?)", wanted)
-        if not include_invalid:
-            self.require(VALID, view.now)
-
-    def require(self, condition: str, *values: object) -> None:
-        self.where += f" AND {condition}"
-        self.values += values
+def filter_for(
+    view: View, scope: str | None = None, kind: str | None = None, tag: str | None = None, include_invalid: bool = False
+) -> Filter:
+    """Return which memories a listing or search covers, from what a person typed."""
+    roots = view.roots_named(scope)
+    among = Filter(roots) if include_invalid else Filter.valid(roots)
+    if kind:
+        among.kind = check_text(kind, "kind").strip().lower()
+    if tag:
+        among.folded_tag = fold(check_text(tag, "tag").strip("# "))
+    return among
 
 
 def find(view: View, query: str, among: Filter, limit: int | None, *, wide: bool = True) -> list[Match]:
@@ -56,20 +42,20 @@ def find(view: View, query: str, among: Filter, limit: int | None, *, wide: bool
     limit = _MAX_LIMIT if limit is None else min(limit, _MAX_LIMIT)
     wanted = Query(check_text(query, "query"))
     if wanted.terms:
-        ranking = Ranking(view, wanted, among.where, among.values)
+        ranking = Ranking(view, wanted, among)
         if wide:
             widen(ranking)
         return ranking.best(limit)
     if literal := query.strip().lower():
         # Only stop words or symbols, which are not indexed: look for them as typed.
-        among.require("id IN (SELECT id FROM texts WHERE instr(lower(text), ?))", literal)
-    return [Match(row) for row in view.catalog.select(among.where, among.values, limit=limit)]
+        among.containing = literal
+    return [Match(row) for row in view.catalog.select(among, limit=limit)]
 
 
 def list_memories(
     view: View, scope: str | None, kind: str | None, tag: str | None, limit: int | None, include_invalid: bool
 ) -> list[Memory]:
-    matches = find(view, "", Filter(view, scope, kind, tag, include_invalid), limit)
+    matches = find(view, "", filter_for(view, scope, kind, tag, include_invalid), limit)
     return [as_memory(view, match.row) for match in matches]
 
 
@@ -82,7 +68,7 @@ def search(
     limit: int | None,
     include_invalid: bool,
 ) -> list[Hit]:
-    matches = find(view, query, Filter(view, scope, kind, tag, include_invalid), limit)
+    matches = find(view, query, filter_for(view, scope, kind, tag, include_invalid), limit)
     hits = []
     for match in matches:
         memory = as_memory(view, match.row)
@@ -118,9 +104,9 @@ def _explain(view: View, block: Block, prompt: str, reasons: dict[str, str]) -> 
     choices += [
         Choice(id=id_of(path), chosen=False, reason=f"held out: {reason}")
         for path, reason in view.catalog.held().items()
-        if scope_of(path) in view.scopes
+        if scope_of(path) in view.roots
     ]
-    everything = Filter(view, include_invalid=True)
+    everything = Filter(view.roots)
     matched = (
         {match.row.path for match in find(view, prompt, everything, None, wide=False)} if Query(prompt).terms else set()
     )
@@ -135,6 +121,6 @@ def _explain(view: View, block: Block, prompt: str, reasons: dict[str, str]) -> 
         standing = reasons.get(row.path, "outside the standing part")
         return f"{standing}, and it does not match the prompt" if prompt.strip() else standing
 
-    rows = [row for row in view.catalog.select(among("scope", view.scopes), view.scopes) if row.path not in chosen]
+    rows = [row for row in view.catalog.select(everything) if row.path not in chosen]
     rows.sort(key=lambda row: (row.path not in matched, row.path not in reasons))
     return choices + [Choice(id=row.id, chosen=False, reason=reason_against(row)) for row in rows]

@@ -10,6 +10,7 @@ from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.operations.history import Point, find_any_path, ids_among, path_at, resolve
 from mdbrain.results.memories import Commit, Memory
 from mdbrain.store.cache.catalog import state_of
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.layout import id_of, key_of, role_of, scope_name, scope_of, tombstone_path
 from mdbrain.store.purge.record import purges_in
@@ -117,7 +118,7 @@ def _go_back(transaction: Transaction, action: str, changes: list[Difference]) -
         if data is not None and role_of(path) == "memory":
             files.setdefault(tombstone_path(scope_of(path), fingerprint(read_document(data).text)), None)
         # A workspace's memories are out of reach without its record.
-        has_memories = role_of(path) == "record" and view.catalog.count("scope = ?", (scope_of(path),))
+        has_memories = role_of(path) == "record" and view.catalog.count(Filter([scope_of(path)]))
         if data is None and has_memories:
             raise ConflictError(
                 f"{scope_of(path)} has gained memories since that commit made it.",

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from mdbrain.errors import InputError, StoreError
 from mdbrain.store.cache.database import discard_cache
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.packs import repack
 from mdbrain.store.store import Store
 from mdbrain.store.write.transaction import Transaction
@@ -21,7 +22,7 @@ def reindex(store: Store, progress: Callable[[str], None] = lambda _: None) -> i
     store.settle()
     if store.settings().flag("search.semantic"):
         embed(store, afresh=True, progress=progress)
-    return store.read(lambda view: view.catalog.count("1", ()))
+    return store.read(lambda view: view.catalog.count(Filter()))
 
 
 def embed(store: Store, *, afresh: bool = False, progress: Callable[[str], None] = lambda _: None) -> None:

@@ -18,8 +18,10 @@ from mdbrain.operations.lookup import check_text, find_memory, pick_path
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import GLOBAL, TOMBSTONE, id_of, scope_name, scope_of, tombstone_path
+from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
@@ -138,7 +140,7 @@ def refuse_forgotten(view: View, scope: str, text: str) -> None:
 
 def require_room(view: View, added: int) -> None:
     limit = view.settings.number("store.max_memories")
-    if added and (total := view.catalog.count("1", ()) + added) > limit:
+    if added and (total := view.catalog.count(Filter()) + added) > limit:
         raise FullError(
             f"The store would hold {total} memories, over the limit of {limit} (store.max_memories).",
             "Forget some, or raise the limit.",
@@ -195,7 +197,7 @@ def remember(
 def _split_key(key: str, where: str) -> tuple[str, str]:
     """Return the scope and the key. People and models often give a whole id, whose scope beats the default one."""
     prefix, _, rest = check_text(key, "key").strip().partition("/")
-    if not rest or prefix not in (GLOBAL, "workspace"):
+    if not rest or prefix not in SCOPE_NAMES:
         return where, key
     if where not in (GLOBAL, prefix):
         raise InputError(f"The key is in {prefix}, but the scope is {where!r:.40}.", "Give one of them.")

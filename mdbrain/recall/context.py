@@ -13,7 +13,7 @@ from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Ranking
 from mdbrain.recall.relevance import BAR, Relevance
 from mdbrain.recall.standing import add_standing
-from mdbrain.store.cache.catalog import INJECTABLE, among
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, read_file, replace_file
 from mdbrain.store.state.chats import Sent
 from mdbrain.store.state.files import LAST_CONTEXT
@@ -89,13 +89,14 @@ def _add_corrections(view: View, block: Block, sent: Sent) -> None:
     """Tell the chat of each memory that it was sent and that has since changed or gone."""
     if not sent:
         return
-    where = f"id IN (SELECT id FROM files WHERE path IN (SELECT value FROM json_each(?))) AND {INJECTABLE}"
-    rows = {row.path: row for row in view.catalog.select(where, (json.dumps(list(sent)), view.now))}
+    among = Filter.injectable(None)
+    among.paths = list(sent)
+    rows = {row.path: row for row in view.catalog.select(among)}
     for path, (version, _) in list(sent.items()):
         if path == PERSONALITY_FILE or path in view.unread:
             continue
         row = rows.get(path)
-        if row is None or row.scope not in view.scopes:
+        if row is None or row.scope not in view.roots:
             if not block.add(Entry("withdrawn", path, list_item(f"[{id_of(path)}]"))):
                 del sent[path]
             continue
@@ -112,7 +113,7 @@ def _add_recalled(
     query = Query(prompt)
     if not query.terms:
         return
-    ranking = Ranking(view, query, f"{among('scope', view.scopes)} AND {INJECTABLE}", (*view.scopes, view.now))
+    ranking = Ranking(view, query, Filter.injectable(view.roots))
     relevance = Relevance(ranking)
     matches = ranking.best(view.settings.number("context.max_memories") + _SPARE_MATCHES)
     said = {entry.row.fingerprint for entry in standing.values() if entry.row and entry.complete}

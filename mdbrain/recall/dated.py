@@ -6,7 +6,6 @@ import re
 
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import DAY_SECONDS, parse_time
-from mdbrain.store.cache.catalog import among
 from mdbrain.store.view import View
 
 _YEAR = r"(?:19|20)\d\d"
@@ -34,6 +33,4 @@ def written_then(view: View, query: str) -> set[int]:
     except InputError:
         return set()
     end = start + days * DAY_SECONDS
-    where = f"{among('scope', view.scopes)} AND created BETWEEN ? AND ?"
-    rows = view.cache.db.execute(f"SELECT id FROM memories WHERE {where}", (*view.scopes, start - DAY_SECONDS, end))
-    return {memory for (memory,) in rows}
+    return view.catalog.created_between(view.roots, start - DAY_SECONDS, end)

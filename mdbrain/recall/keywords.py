@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from math import log
 
-from mdbrain.store.cache.postings import FIELD_BITS, FIELD_MASK, MEMORY_SHIFT, TITLE, postings, row_count, section_terms
+from mdbrain.store.cache.postings import FIELD_BITS, FIELD_MASK, MEMORY_SHIFT, TITLE, Postings
 from mdbrain.store.view import View
 
 _K1 = 1.2
@@ -36,14 +35,13 @@ class Keywords:
     """The postings of some terms, and the scores that follow from them."""
 
     def __init__(self, view: View, wanted: list[str]) -> None:
-        sizes = [json.loads(view.cache.note(f"size:{scope}") or "[0, 0]") for scope in view.scopes]
-        self.memories: int = sum(size[0] for size in sizes)
-        self._mean_length: float = max(1, sum(size[1] for size in sizes)) / max(1, self.memories)
-        self._db = db = view.cache.db
+        self.index = Postings(view.cache, view.roots)
+        self.memories, length = self.index.size()
+        self._mean_length = max(1, length) / max(1, self.memories)
         # How many memories hold each term. For one that is too common to be read, how many rows do.
         self.spread: dict[str, int] = {}
         if self.memories > _ALL_TERMS_UP_TO_MEMORIES:
-            self.spread = {term: min(row_count(db, view.scopes, term), self.memories) for term in wanted}
+            self.spread = {term: min(self.index.row_count(term), self.memories) for term in wanted}
         self._postings: dict[str, dict[int, int]] = {}
         # Each term's unweighted score in each memory.
         self._scores: dict[str, dict[int, float]] = {}
@@ -52,7 +50,7 @@ class Keywords:
             room -= self.spread.get(term, 0)
             if room < 0 and any(self._postings.values()):
                 break
-            self._postings[term] = postings(db, view.scopes, term)
+            self._postings[term] = self.index.of(term)
             self._scores[term] = self._saturated(self._postings[term])
             self.spread[term] = len(self._scores[term])
         self._unread = set(wanted) - self._postings.keys()
@@ -97,6 +95,6 @@ class Keywords:
         """Count the terms that were too common to read for the whole store, in the few sections that matched."""
         for memory, match in found.items():
             for section, counts in match.sections.items():
-                for term in section_terms(self._db, memory, section):
+                for term in self.index.section_terms(memory, section):
                     if term in self._unread:
                         counts[term] = counts.get(term, 0) + 1

@@ -5,15 +5,13 @@ Memories were embedded earlier, off the prompt path. One that has changed since 
 
 from __future__ import annotations
 
-import json
 import re
-import sqlite3
 from array import array
 from operator import mul
 
 from mdbrain.memory.terms import terms
 from mdbrain.recall.query import Query
-from mdbrain.store.cache.vectors import SCALE, open_vectors
+from mdbrain.store.cache.vectors import SCALE, VectorReader, read_vectors
 from mdbrain.store.view import View
 
 # Sections are shortlisted by the signs of their vectors, and only those are compared in full.
@@ -27,19 +25,16 @@ Nearness = tuple[float, float, int]
 
 
 def by_meaning(view: View, query: Query, weights: dict[str, float]) -> dict[int, Nearness]:
-    db = open_vectors(view)
-    if db is None:
-        return {}
-    try:
-        vector = _query_vector(db, query, weights)
-        return _nearest(view, db, vector) if vector else {}
-    except (sqlite3.Error, ValueError, TypeError):
-        return {}  # busy or damaged, so keywords serve
-    finally:
-        db.close()
+    """Return the memories that are nearest to a query; none if the vectors cannot be used, so that keywords serve."""
+
+    def search(stored: VectorReader) -> dict[int, Nearness]:
+        vector = _query_vector(stored, query, weights)
+        return _nearest(view, stored, vector) if vector else {}
+
+    return read_vectors(view, search) or {}
 
 
-def _query_vector(db: sqlite3.Connection, query: Query, weights: dict[str, float]) -> list[float]:
+def _query_vector(stored: VectorReader, query: Query, weights: dict[str, float]) -> list[float]:
     words = {term: term for term in query.terms if not term.isascii()}
     for word in set(re.findall(r"[^\W\d_]+", query.text.lower())):
         term = next(iter(terms(word)), "")
@@ -49,9 +44,9 @@ def _query_vector(db: sqlite3.Connection, query: Query, weights: dict[str, float
     for word, term in sorted(words.items()):
         # A form that the table lacks, such as a plural, falls back on a shorter one.
         for form in (word, word[:-1], term, term + "e") if word.isascii() else (word,):
-            if found := db.execute("SELECT vector FROM words WHERE word = ?", (form,)).fetchone():
+            if found := stored.word(form):
                 shares.append(weights[term])
-                vectors.append(array("b", found[0]))
+                vectors.append(array("b", found))
                 break
     # A few stray words, as in a language that the model does not know, would say something else than the query.
     if sum(shares) < 0.4:
@@ -61,27 +56,23 @@ def _query_vector(db: sqlite3.Connection, query: Query, weights: dict[str, float
     return [value / length / SCALE for value in total] if length else []
 
 
-def _nearest(view: View, db: sqlite3.Connection, vector: list[float]) -> dict[int, Nearness]:
+def _nearest(view: View, stored: VectorReader, vector: list[float]) -> dict[int, Nearness]:
     signs = int("".join("1" if value > 0 else "0" for value in vector), 2) << -len(vector) % 8
     width = -(-len(vector) // 8)
     distances = []
-    for ids, packed in db.execute(
-        "SELECT ids, signs FROM scopes WHERE scope IN (?, ?)", (view.scopes[0], view.scopes[-1])
-    ):
+    for ids, packed in stored.signs(view.roots):
         differing = [
             (int.from_bytes(packed[at : at + width]) ^ signs).bit_count() for at in range(0, len(packed), width)
         ]
         distances += list(zip(differing, array("i", ids), strict=True))
     shortlist = [section for _, section in sorted(distances)[:_SHORTLIST]]
-    query = "SELECT path, blob, section, typical, vector FROM sections WHERE id IN (SELECT value FROM json_each(?))"
     best: dict[tuple[str, str], Nearness] = {}
-    for path, blob, section, typical, stored in db.execute(query, (str(shortlist),)):
-        closeness = sum(map(mul, vector, array("b", stored)))
+    for path, blob, section, typical, own in stored.sections(shortlist):
+        closeness = sum(map(mul, vector, array("b", own)))
         best[path, blob] = max(
             best.get((path, blob), (-2, 0, 0)), (closeness - _TYPICAL_SHARE * typical, closeness, max(section, 1))
         )
     leads = sorted((lead for lead, _, _ in best.values()), reverse=True)
     field = leads[_LEADERS] if len(leads) > _LEADERS else 0
-    files = "SELECT id, path, blob FROM files WHERE path IN (SELECT value FROM json_each(?))"
-    current = view.cache.db.execute(files, (json.dumps([path for path, _ in best]),))
+    current = view.catalog.versions([path for path, _ in best])
     return {memory: (near[0] - field, *near[1:]) for memory, path, blob in current if (near := best.get((path, blob)))}

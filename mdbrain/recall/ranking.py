@@ -13,12 +13,9 @@ from __future__ import annotations
 from mdbrain.recall.keywords import Found, Keywords
 from mdbrain.recall.query import Query
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.postings import TITLE
 from mdbrain.store.view import View
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 _SLIGHT_WEIGHT = 0.5
 _SECTION_SHARE = 0.8
@@ -49,13 +46,12 @@ class Match:
 
 
 class Ranking:
-    """One query against the memories that an SQL condition selects."""
+    """One query against the memories that a filter covers."""
 
-    def __init__(self, view: View, query: Query, where: str, values: Sequence[object]) -> None:
+    def __init__(self, view: View, query: Query, among: Filter) -> None:
         self.view = view
         self.query = query
-        self._where = f"id IN (SELECT value FROM json_each(?)) AND +{where}"
-        self._values = values
+        self._among = among
         self.keywords = Keywords(view, query.terms)
         weights = {
             term: self.keywords.rarity(term) * (_SLIGHT_WEIGHT if query.is_slight(term) else 1) for term in query.terms
@@ -86,7 +82,7 @@ class Ranking:
         while ordered:
             lowest = ordered[min(tried, len(ordered)) - 1]
             chosen = [memory for memory, score in scores.items() if score >= lowest]
-            rows = self.view.catalog.select(self._where, (str(chosen), *self._values))
+            rows = self.view.catalog.numbered(chosen, self._among)
             if len(rows) >= count or len(chosen) == len(ordered):
                 return sorted(rows, key=lambda row: -scores[row.rowid])[:count]
             tried *= 4

@@ -6,7 +6,6 @@ from mdbrain.recall.keywords import Keywords, idf
 from mdbrain.recall.query import weak_terms
 from mdbrain.recall.ranking import Ranking
 from mdbrain.store.cache.catalog import Row
-from mdbrain.store.cache.postings import row_count, section_terms
 
 # Someone who types a word or two, or has few memories, expects exactly those that hold the words.
 _MIN_TERMS = 3
@@ -39,15 +38,9 @@ def _neighbours(ranking: Ranking, leaders: list[Row]) -> dict[int, float]:
     borrowed: dict[int, dict[str, float]] = {}
     for row in leaders:
         lent = ranking.keywords.term_scores(row.rowid, ranking.weights)
-        for shares, sign, order in ((_LENT_AFTER, 1, "ASC"), (_LENT_BEFORE, -1, "DESC")):
-            window = sorted((row.created + sign, row.created + sign * _NEIGHBOUR_SECONDS))
-            query = (
-                f"SELECT id FROM memories WHERE scope = ? AND created BETWEEN ? AND ? ORDER BY created {order}, "
-                "path LIMIT 2"
-            )
-            for (memory,), share in zip(
-                ranking.view.cache.db.execute(query, (row.scope, *window)), shares, strict=False
-            ):
+        for shares, seconds in ((_LENT_AFTER, _NEIGHBOUR_SECONDS), (_LENT_BEFORE, -_NEIGHBOUR_SECONDS)):
+            near = ranking.view.catalog.created_near(row, seconds, len(shares))
+            for memory, share in zip(near, shares, strict=False):
                 terms = borrowed.setdefault(memory, {})
                 terms |= {term: max(terms.get(term, 0), share * score) for term, score in lent.items()}
     gains = {}
@@ -62,11 +55,10 @@ def _related(ranking: Ranking, examples: list[Row]) -> dict[int, float]:
     view, first = ranking.view, ranking.keywords
     votes: dict[str, float] = defaultdict(float)
     for row in examples:
-        for term in list(dict.fromkeys(section_terms(view.cache.db, row.rowid, 1)))[:_MAX_EXAMPLE_TERMS]:
+        for term in list(dict.fromkeys(first.index.section_terms(row.rowid, 1)))[:_MAX_EXAMPLE_TERMS]:
             votes[term] += ranking.words[row.rowid]
     spreads = {
-        term: row_count(view.cache.db, view.scopes, term)
-        for term in votes.keys() - ranking.weights.keys() - weak_terms(list(votes))
+        term: first.index.row_count(term) for term in votes.keys() - ranking.weights.keys() - weak_terms(list(votes))
     }
     worth = {term: votes[term] * idf(first.memories, spread) for term, spread in sorted(spreads.items()) if spread > 1}
     chosen = sorted(worth, key=lambda term: -worth[term])[:_RELATED_TERMS]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.budget import Budget, shorten
-from mdbrain.store.cache.catalog import GUIDANCE_TIER, INJECTABLE, NEWEST_FIRST, OTHER_TIER, Row
-from mdbrain.store.layout import GLOBAL
+from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, Row
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 
 # Unless they are pinned, standing memories leave the rest of each limit for those that a prompt recalls.
@@ -17,16 +18,17 @@ _SPARE_CANDIDATES = 10
 
 
 def add_standing(view: View, block: Block, reasons: dict[str, str]) -> None:
-    """Add the profile and the workspace's index. Past the pinned ones they take turns, so neither starves."""
+    """Add the user's profile and the project's index. Past the pinned ones the scopes take turns, so none starves."""
     settings = view.settings
     share = block.budget.share(STANDING_PERCENT)
     learned = Budget(memories=MAX_LEARNED, tokens=settings.number("context.max_tokens") // 3)
     rooms = {part: Budget(bytes=settings.number(f"context.{part}_bytes")) for part in ("profile", "index")}
+    parts = {scope.root: "index" if scope.is_project else "profile" for scope in view.scopes}
     queue = [
         (not row.pinned, turn, part, row)
-        for part, scope in zip(rooms, view.scopes, strict=False)
+        for root, part in parts.items()
         if rooms[part].bytes
-        for turn, row in enumerate(_candidates(view, scope, block.budget.memories + _SPARE_CANDIDATES))
+        for turn, row in enumerate(_candidates(view, root, block.budget.memories + _SPARE_CANDIDATES))
     ]
     said = set()
     for _, _, part, row in sorted(queue, key=lambda item: item[:2]):
@@ -52,10 +54,10 @@ def add_standing(view: View, block: Block, reasons: dict[str, str]) -> None:
                 learned.spend(entry.line)
 
 
-def _candidates(view: View, scope: str, limit: int) -> list[Row]:
+def _candidates(view: View, root: str, limit: int) -> list[Row]:
     rows = []
     learned = 0
-    for row in view.catalog.each(f"scope = ? AND {INJECTABLE}", (scope, view.now), f"tier, {NEWEST_FIRST}"):
+    for row in view.catalog.each(Filter.injectable([root]), "standing"):
         learned += _is_capped(row)
         if not _is_capped(row) or learned <= _SPARE_CANDIDATES:
             rows.append(row)
@@ -64,8 +66,11 @@ def _candidates(view: View, scope: str, limit: int) -> list[Row]:
     if learned <= MAX_LEARNED:
         return rows
     # "Reply in Chinese" matches no prompt, so it works only by standing. It must not give way to later likings.
-    where = f"scope = ? AND tier = ? AND kind = 'instruction' AND source = 'learned' AND {INJECTABLE}"
-    orders = view.catalog.select(where, (scope, GUIDANCE_TIER, view.now), limit=MAX_LEARNED)
+    among = Filter.injectable([root])
+    among.tier = GUIDANCE_TIER
+    among.kind = "instruction"
+    among.source = "learned"
+    orders = view.catalog.select(among, limit=MAX_LEARNED)
     chosen = {row.path for row in orders}
     others = [row for row in rows if row.path not in chosen]
     first = next(place for place, row in enumerate(rows) if _is_capped(row))

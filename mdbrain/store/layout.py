@@ -10,6 +10,10 @@ import re
 import zlib
 
 from mdbrain.errors import StoreError
+from mdbrain.store.scopes import GLOBAL as GLOBAL
+from mdbrain.store.scopes import WORKSPACES as WORKSPACES
+from mdbrain.store.scopes import scope_name as scope_name
+from mdbrain.store.scopes import scope_of as scope_of
 
 FORMAT = 1
 FORMAT_FILE = ".mdbrain-format"
@@ -18,10 +22,9 @@ PERSONALITY_FILE = "personality.md"
 INDEX_FILE = "MEMORY.md"
 RECORD_FILE = ".workspace.toml"
 TOMBSTONES = ".forgotten"
-# A tombstone's name says everything. It is not left empty, as an editor's half-saved file is.
+# A tombstone needs no content, since its file name is the forgotten text's fingerprint. It holds a newline anyway,
+# because an empty file is taken for one that an editor is still saving, and makes the commit wait for a second look.
 TOMBSTONE = b"\n"
-GLOBAL = "global"
-WORKSPACES = "workspaces"
 AUDIT = "audit"
 BRANCH = "refs/heads/main"
 
@@ -47,14 +50,6 @@ _MARKERS = (
 )
 _MAX_NAME_BYTES = 255
 _ELSEWHERE = "Choose an empty folder with --data-dir or MDBRAIN_HOME."
-
-
-def scope_of(path: str) -> str:
-    """Return the scope folder that a path lies in, or ""."""
-    parts = path.split("/", 2)
-    if parts[0] == GLOBAL and len(parts) > 1:
-        return GLOBAL
-    return f"{WORKSPACES}/{parts[1]}" if parts[0] == WORKSPACES and parts[2:] and parts[1][:1] != "." else ""
 
 
 def role_of(path: str) -> str:
@@ -98,10 +93,6 @@ def key_of(path: str) -> str:
     from mdbrain.memory.unicode_forms import normalize
 
     return normalize("NFC", key)
-
-
-def scope_name(scope: str) -> str:
-    return GLOBAL if scope == GLOBAL else "workspace"
 
 
 def id_of(path: str) -> str:

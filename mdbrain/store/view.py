@@ -11,8 +11,9 @@ from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, discard_cache, is_damage
 from mdbrain.store.cache.refresh import refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
-from mdbrain.store.layout import CONFIG_FILE, GLOBAL, Layout
+from mdbrain.store.layout import CONFIG_FILE, Layout
 from mdbrain.store.project import Project, find_project
+from mdbrain.store.scopes import SCOPE_NAMES, Scope, visible_scopes
 from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
 
 TYPE_CHECKING = False
@@ -46,6 +47,7 @@ class View:
     unknown_settings: list[str]
     project: Project | None
     workspace: Workspace | None
+    scopes: list[Scope]
     # The notes that a prompt had no time to read. The catalog has nothing of them, not even an older text.
     unread: frozenset[str] = frozenset()
 
@@ -66,7 +68,7 @@ class View:
         self.now = now
         self._writer = writer
         self.cache = Cache(layout, writer=writer, hurried=hurried)
-        self.catalog = Catalog(self.cache)
+        self.catalog = Catalog(self.cache, now)
         try:
             refresh(layout, self.cache, [""], writer=writer)
             self.load_top_level()
@@ -96,6 +98,7 @@ class View:
             self.workspace = next(
                 (item for item in known if item.scope == self._scope), Workspace(str(self._scope), {})
             )
+        self.scopes = visible_scopes(self.workspace.scope if self.workspace else None)
 
     def require_settings(self) -> None:
         if self.setting_errors:
@@ -115,25 +118,24 @@ class View:
         return self.workspace is not None and self.workspace.disabled
 
     @property
-    def scopes(self) -> list[str]:
-        """The scope folders that this chat may see."""
-        return [GLOBAL, self.workspace.scope] if self.workspace else [GLOBAL]
+    def roots(self) -> list[str]:
+        """The roots of the scopes that this chat may see."""
+        return [scope.root for scope in self.scopes]
 
-    def scopes_named(self, name: str | None) -> list[str]:
-        """Return the visible folders for "global", "workspace" or, with None, both."""
+    def roots_named(self, name: str | None) -> list[str]:
+        """Return the visible roots of the scope with a name or, with None, of all."""
         if name is None:
-            return self.scopes
-        if name == GLOBAL:
-            return [GLOBAL]
-        if name != "workspace":
-            raise InputError(f"{name!r:.40} is not a scope.", "Use global or workspace.")
-        if self.workspace is None:
+            return self.roots
+        if name not in SCOPE_NAMES:
+            raise InputError(f"{name!r:.40} is not a scope.", f"Use {' or '.join(SCOPE_NAMES)}.")
+        roots = [scope.root for scope in self.scopes if scope.name == name]
+        if not roots:
             self.require_project()
-        return self.scopes[1:]
+        return roots
 
     def refresh_scopes(self, deadline: Deadline) -> bool:
         """Take in as much of the chat's scopes as there is time for, and return whether that was everything."""
-        stale = stale_areas(self.layout, self.cache, self.scopes)
+        stale = stale_areas(self.layout, self.cache, self.roots)
         if not stale:
             return True
         from mdbrain.store.cache.backlog import read_until

@@ -28,7 +28,7 @@ def export(transaction: Transaction, file: str | os.PathLike[str], scope: str | 
     view = transaction.view
     if form not in ("json", "markdown"):
         raise InputError(f"{form!r:.40} is not an export format.", "Use json or markdown.")
-    scopes = view.scopes_named(scope) if scope or transaction.actor == "tool" else None
+    scopes = view.roots_named(scope) if scope or transaction.actor == "tool" else None
     bundle = _gather(transaction, scopes)
     text = json.dumps(bundle, ensure_ascii=False, indent=1, default=as_json) if form == "json" else _readable(bundle)
     target = Path(file).expanduser().absolute()

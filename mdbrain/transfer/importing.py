@@ -122,7 +122,7 @@ class _Planner:
     def _map(self) -> tuple[dict[str, str], dict[str, Edit]]:
         view, options, source = self._view, self._options, self._source
         maps = dict(options.maps)
-        if view.scopes_named(options.scope) != [GLOBAL]:
+        if view.roots_named(options.scope) != [GLOBAL]:
             if source.projects and source.format != "markdown":
                 raise InputError(
                     "This source has projects of its own, so it cannot all go to one.", "Map them instead."

@@ -5,17 +5,23 @@ from __future__ import annotations
 import json
 
 from mdbrain.store.cache.database import Cache
+from mdbrain.store.cache.filter import Filter, condition, marks
 from mdbrain.store.layout import id_of, key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
+    from typing import Literal
 
-NEWEST_FIRST = "updated DESC, sequence DESC, path"
-# Its one parameter is the time now.
-VALID = "NOT invalid AND NOT pending AND (expires ISNULL OR expires >= ?)"
-# Learned feedback on style acts only through the personality, which changes gradually.
-INJECTABLE = f"{VALID} AND NOT (kind = 'style' AND source = 'learned')"
+    Order = Literal["newest", "pinned", "standing", "indexed"]
+
+_NEWEST_FIRST = "updated DESC, sequence DESC, path"
+_ORDERS = {
+    "newest": _NEWEST_FIRST,
+    "pinned": f"pinned DESC, {_NEWEST_FIRST}",
+    "standing": f"tier, {_NEWEST_FIRST}",
+    "indexed": "id",
+}
 
 # How the hidden copy that keeps the losing side of a conflict is known.
 CONFLICT_REASON = "conflict copy of "
@@ -27,7 +33,7 @@ PINNED_TIER, GUIDANCE_TIER, OTHER_TIER = range(3)
 
 
 class Row:
-    """One memory as the cache has it. `scope` is its folder, and times are seconds since the epoch."""
+    """One memory as the cache has it. `scope` is its scope's root, and times are seconds since the epoch."""
 
     rowid: int
     path: str
@@ -75,36 +81,84 @@ def state_of(invalid: int, pending: int, expires: int | None, now: float) -> str
     return "expired" if expires is not None and expires < now else "valid"
 
 
-def among(column: str, values: Sequence[object]) -> str:
-    return f"{column} IN ({', '.join('?' * len(values))})"
-
-
 class Catalog:
-    """Read access to the cache. Conditions are SQL written in this package; users' text goes in parameters."""
+    """Read access to the cache. `now` decides which memories have expired."""
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, now: float) -> None:
         self._cache = cache
+        self._now = now
 
-    def each(self, where: str, values: Sequence[object], order: str = NEWEST_FIRST, limit: int = -1) -> Iterator[Row]:
+    def _rows(self, where: str, values: Sequence[object], order: str = _NEWEST_FIRST, limit: int = -1) -> Iterator[Row]:
         query = f"SELECT {', '.join(Row.__annotations__)} FROM memories WHERE {where} ORDER BY {order} LIMIT ?"
         return map(Row, self._cache.db.execute(query, (*values, limit)))
 
-    def select(self, where: str, values: Sequence[object], order: str = NEWEST_FIRST, limit: int = -1) -> list[Row]:
-        return list(self.each(where, values, order, limit))
+    def _condition(self, among: Filter, *, by_scope: bool = True) -> tuple[str, list[object]]:
+        if among.folded_tag is not None:
+            from mdbrain.memory.keys import fold
 
-    def count(self, where: str, values: Sequence[object]) -> int:
+            self._cache.db.create_function("fold", 1, fold)
+        return condition(among, self._now, by_scope=by_scope)
+
+    def each(self, among: Filter, order: Order = "newest", limit: int = -1) -> Iterator[Row]:
+        return self._rows(*self._condition(among), _ORDERS[order], limit)
+
+    def select(self, among: Filter, order: Order = "newest", limit: int = -1) -> list[Row]:
+        return list(self.each(among, order, limit))
+
+    def count(self, among: Filter) -> int:
+        where, values = self._condition(among)
         return int(self._cache.db.execute(f"SELECT count(*) FROM memories WHERE {where}", values).fetchone()[0])
 
+    def numbered(self, rowids: list[int], among: Filter) -> list[Row]:
+        """Return those of these memories that a filter covers, newest first."""
+        where, values = self._condition(among, by_scope=False)
+        return list(self._rows(f"id IN (SELECT value FROM json_each(?)) AND {where}", (str(rowids), *values)))
+
     def at(self, path: str) -> Row | None:
-        return next(iter(self.select("id = (SELECT id FROM files WHERE path = ?)", (path,))), None)
+        return next(self._rows("id = (SELECT id FROM files WHERE path = ?)", (path,)), None)
 
-    def named(self, scope: str, folded_key: str) -> list[Row]:
+    def named(self, root: str, folded_key: str) -> list[Row]:
         """Return the memory with a key. There are several only where names differ in no more than letter case."""
-        return self.select("scope = ? AND folded_key = ?", (scope, folded_key))
+        return list(self._rows("scope = ? AND folded_key = ?", (root, folded_key)))
 
-    def saying(self, scope: str, fingerprint: str) -> list[Row]:
+    def saying(self, root: str, fingerprint: str) -> list[Row]:
         """Return the memories with one text, the valid and the newest first."""
-        return self.select("fingerprint = ? AND +scope = ?", (fingerprint, scope), f"invalid, {NEWEST_FIRST}")
+        return list(self._rows("fingerprint = ? AND +scope = ?", (fingerprint, root), f"invalid, {_NEWEST_FIRST}"))
+
+    def quoted(self, root: str, fingerprint_start: str) -> list[Row]:
+        """Return the memories whose fingerprint starts so, unless they are invalid."""
+        # "g" sorts after every hexadecimal digit.
+        where = "fingerprint BETWEEN ? AND ? AND +scope = ? AND NOT invalid"
+        return list(self._rows(where, (fingerprint_start, fingerprint_start + "g", root)))
+
+    def conflict_copies(self) -> list[Row]:
+        return list(self._rows("invalid AND invalid_reason LIKE ?", (CONFLICT_REASON + "%",)))
+
+    def descendants(self) -> list[Row]:
+        """Return the memories that are hidden because they were made from a purged one."""
+        return list(self._rows("invalid AND invalid_reason = ?", (DESCENT_REASON,)))
+
+    def created_between(self, roots: Sequence[str], start: int, end: int) -> set[int]:
+        """Return the rowids of the memories that were made in a span of time, its ends included."""
+        query = f"SELECT id FROM memories WHERE scope IN ({marks(roots)}) AND created BETWEEN ? AND ?"
+        return {rowid for (rowid,) in self._cache.db.execute(query, (*roots, start, end))}
+
+    def created_near(self, row: Row, seconds: int, limit: int) -> list[int]:
+        """Return the rowids made in a memory's scope within some seconds after it, or before it, nearest first."""
+        step, order = (1, "ASC") if seconds > 0 else (-1, "DESC")
+        window = sorted((row.created + step, row.created + seconds))
+        where = "scope = ? AND created BETWEEN ? AND ?"
+        query = f"SELECT id FROM memories WHERE {where} ORDER BY created {order}, path LIMIT ?"
+        return [rowid for (rowid,) in self._cache.db.execute(query, (row.scope, *window, limit))]
+
+    def kinds(self, roots: Sequence[str]) -> list[str]:
+        query = f"SELECT DISTINCT kind FROM memories WHERE scope IN ({marks(roots)}) ORDER BY 1"
+        return [kind for (kind,) in self._cache.db.execute(query, roots)]
+
+    def versions(self, paths: list[str]) -> list[tuple[int, str, str]]:
+        """Return (rowid, path, blob) for each of these files."""
+        query = "SELECT id, path, blob FROM files WHERE path IN (SELECT value FROM json_each(?))"
+        return self._cache.db.execute(query, (json.dumps(paths),)).fetchall()
 
     def text(self, row: Row) -> str:
         found = self._cache.db.execute("SELECT text FROM texts WHERE id = ?", (row.rowid,)).fetchone()

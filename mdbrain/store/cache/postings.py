@@ -12,6 +12,9 @@ import sqlite3
 import zlib
 from collections import Counter
 
+from mdbrain.store.cache.database import Cache
+from mdbrain.store.cache.filter import marks
+
 # A row's id is the memory's id, the section's number and the memory's length in terms.
 FIELD_BITS = 12
 FIELD_MASK = (1 << FIELD_BITS) - 1
@@ -40,18 +43,34 @@ def drop_postings(db: sqlite3.Connection, memory: int) -> None:
     db.execute("DELETE FROM terms WHERE rowid >= ? AND rowid < ?", (memory << MEMORY_SHIFT, memory + 1 << MEMORY_SHIFT))
 
 
-def postings(db: sqlite3.Connection, scopes: list[str], term: str) -> Counter[int]:
-    """Return how often a term is in each row."""
-    query = "SELECT json_group_array(doc) FROM term_places WHERE term IN (?, ?)"
-    return Counter(json.loads(db.execute(query, (_prefix(scopes[0]) + term, _prefix(scopes[-1]) + term)).fetchone()[0]))
+class Postings:
+    """The index as it is seen from the scopes with these roots."""
 
+    def __init__(self, cache: Cache, roots: list[str]) -> None:
+        self._cache = cache
+        self._roots = roots
+        self._prefixes = [_prefix(root) for root in roots]
+        self._is_wanted = f"term IN ({marks(roots)})"
 
-def row_count(db: sqlite3.Connection, scopes: list[str], term: str) -> int:
-    query = "SELECT total(doc) FROM term_counts WHERE term IN (?, ?)"
-    return int(db.execute(query, (_prefix(scopes[0]) + term, _prefix(scopes[-1]) + term)).fetchone()[0])
+    def size(self) -> tuple[int, float]:
+        """Return the number of memories, and their length in terms together."""
+        sizes = [json.loads(self._cache.note(f"size:{root}") or "[0, 0]") for root in self._roots]
+        return sum(size[0] for size in sizes), sum(size[1] for size in sizes)
 
+    def of(self, term: str) -> Counter[int]:
+        """Return how often a term is in each row."""
+        query = f"SELECT json_group_array(doc) FROM term_places WHERE {self._is_wanted}"
+        return Counter(json.loads(self._cache.db.execute(query, self._in_each_scope(term)).fetchone()[0]))
 
-def section_terms(db: sqlite3.Connection, memory: int, section: int) -> list[str]:
-    first = memory << MEMORY_SHIFT | section << FIELD_BITS
-    rows = db.execute("SELECT words FROM terms WHERE rowid BETWEEN ? AND ?", (first, first | FIELD_MASK))
-    return [word[len(_prefix("")) :] for (words,) in rows for word in words.split()]
+    def row_count(self, term: str) -> int:
+        query = f"SELECT total(doc) FROM term_counts WHERE {self._is_wanted}"
+        return int(self._cache.db.execute(query, self._in_each_scope(term)).fetchone()[0])
+
+    def section_terms(self, memory: int, section: int) -> list[str]:
+        first = memory << MEMORY_SHIFT | section << FIELD_BITS
+        query = "SELECT words FROM terms WHERE rowid BETWEEN ? AND ?"
+        rows = self._cache.db.execute(query, (first, first | FIELD_MASK))
+        return [word[len(_prefix("")) :] for (words,) in rows for word in words.split()]
+
+    def _in_each_scope(self, term: str) -> list[str]:
+        return [prefix + term for prefix in self._prefixes]

@@ -5,8 +5,16 @@ from __future__ import annotations
 import os
 import sqlite3
 
+from mdbrain.store.cache.filter import marks
 from mdbrain.store.state.files import VECTORS
 from mdbrain.store.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
 
 # A unit vector's parts are small, so they are stored as signed bytes after multiplying by this.
 SCALE = 400
@@ -23,7 +31,7 @@ CREATE TABLE scopes (scope TEXT PRIMARY KEY, ids BLOB, signs BLOB);
 _WAIT_S = 0.2
 
 
-def open_vectors(view: View) -> sqlite3.Connection | None:
+def _open(view: View) -> sqlite3.Connection | None:
     """Open the vectors with their model's word table attached, or return None if they are not ready to be used."""
     file = view.layout.state_file(VECTORS)
     if not os.path.exists(file):
@@ -40,9 +48,42 @@ def open_vectors(view: View) -> sqlite3.Connection | None:
     return None
 
 
+class VectorReader:
+    """The vectors as a query reads them."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def word(self, word: str) -> bytes | None:
+        found = self._db.execute("SELECT vector FROM words WHERE word = ?", (word,)).fetchone()
+        return found[0] if found else None
+
+    def signs(self, roots: list[str]) -> list[tuple[bytes, bytes]]:
+        """Return, for each of these scopes, its sections' packed ids and their packed signs."""
+        return self._db.execute(f"SELECT ids, signs FROM scopes WHERE scope IN ({marks(roots)})", roots).fetchall()
+
+    def sections(self, ids: list[int]) -> list[tuple[str, str, int, float, bytes]]:
+        """Return (path, blob, section, typical, vector) for each of these sections."""
+        query = "SELECT path, blob, section, typical, vector FROM sections WHERE id IN (SELECT value FROM json_each(?))"
+        return self._db.execute(query, (str(ids),)).fetchall()
+
+
+def read_vectors(view: View, reading: Callable[[VectorReader], Result]) -> Result | None:
+    """Run something on the vectors. Return None if they are not set up, or are busy or damaged."""
+    db = _open(view)
+    if db is None:
+        return None
+    try:
+        return reading(VectorReader(db))
+    except (sqlite3.Error, ValueError, TypeError):  # damage can also show as a value of the wrong size or type
+        return None
+    finally:
+        db.close()
+
+
 def embedded(view: View) -> set[tuple[str, str]] | None:
     """Return the (path, blob) of each memory that has vectors, or None if the model has not been set up."""
-    db = open_vectors(view)
+    db = _open(view)
     if db is None:
         return None
     try:

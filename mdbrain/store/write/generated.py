@@ -5,7 +5,7 @@ import os
 
 from mdbrain.errors import StoreError
 from mdbrain.store import memory_index
-from mdbrain.store.cache.catalog import NEWEST_FIRST, VALID
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.indexer import drop_file
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Difference, Git
@@ -58,9 +58,9 @@ def write_memory_index(view: View, scope: str, *, saved: bytes = b"") -> None:
             db.execute("UPDATE files SET committed = NULL WHERE path = ?", (path,))
             drop_file(db, path)
         return
-    where = f"scope = ? AND path != ? AND {VALID}"
-    values = (scope, path, view.now)
-    rows = view.catalog.select(where, values, f"pinned DESC, {NEWEST_FIRST}", memory_index.MAX_LINES)
-    wanted = memory_index.render(rows, view.catalog.count(where, values))
+    among = Filter.valid([scope])
+    among.except_path = path
+    rows = view.catalog.select(among, "pinned", memory_index.MAX_LINES)
+    wanted = memory_index.render(rows, view.catalog.count(among))
     if wanted != current:
         Checkout(view.layout, {path: (None if current is None else blob_id(current), wanted)}).apply()

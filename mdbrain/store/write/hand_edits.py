@@ -129,10 +129,8 @@ def _save_typed_text(transaction: Transaction, index_path: str) -> None:
     if not typed or document.held:
         return
     scope = scope_of(index_path)
-    saved_before = view.catalog.count(
-        "scope = ? AND fingerprint = ? AND path != ? AND NOT invalid", (scope, fingerprint(document.text), index_path)
-    )
-    if not saved_before:
+    repeats = view.catalog.saying(scope, fingerprint(document.text))
+    if all(row.invalid or row.path == index_path for row in repeats):
         lifted = tombstone_path(scope, fingerprint(document.text))
         files = {unused_path(view, scope, document.text): typed + b"\n", lifted: None}
         transaction.commit("remember", files, actor="hand")

@@ -1,0 +1,93 @@
+"""Says which memories a query covers, so that its callers write no SQL."""
+
+from __future__ import annotations
+
+import json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+class Filter:
+    """The memories under some scopes' roots, or with None all of them, that meet every condition that is set.
+
+    A condition that is None does not matter. Set any of them after making the filter, to narrow it.
+    """
+
+    invalid: bool | None = None
+    pending: bool | None = None
+    expired: bool | None = None
+    pinned: bool | None = None
+    # Whether it is learned feedback on style.
+    feedback: bool | None = None
+    kind: str | None = None
+    source: str | None = None
+    tier: int | None = None
+    folded_tag: str | None = None
+    folded_keys: Sequence[str] | None = None
+    # Lower-case text that it holds exactly as typed.
+    containing: str | None = None
+    paths: Sequence[str] | None = None
+    except_path: str | None = None
+
+    def __init__(
+        self, roots: Sequence[str] | None = None, *, invalid: bool | None = None, pending: bool | None = None
+    ) -> None:
+        self.roots = roots
+        self.invalid = invalid
+        self.pending = pending
+
+    @classmethod
+    def valid(cls, roots: Sequence[str] | None) -> Filter:
+        """Those that are in force: not invalid, not waiting for review and not expired."""
+        among = cls(roots, invalid=False, pending=False)
+        among.expired = False
+        return among
+
+    @classmethod
+    def injectable(cls, roots: Sequence[str] | None) -> Filter:
+        """Those that may reach a prompt. Feedback on style acts only through the personality, which moves slowly."""
+        among = cls.valid(roots)
+        among.feedback = False
+        return among
+
+
+def marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def condition(among: Filter, now: float, *, by_scope: bool = True) -> tuple[str, list[object]]:
+    """Return a filter as SQL with its parameters. Without `by_scope`, no index that begins with the scope is used."""
+    parts: list[str] = []
+    values: list[object] = []
+
+    def require(part: str, *parameters: object) -> None:
+        parts.append(part)
+        values.extend(parameters)
+
+    for column, choices in (("scope" if by_scope else "+scope", among.roots), ("folded_key", among.folded_keys)):
+        if choices is not None:
+            require(f"{column} IN ({marks(choices)})", *choices)
+    for wanted, test, *parameters in (
+        (among.invalid, "invalid"),
+        (among.pending, "pending"),
+        (among.pinned, "pinned"),
+        (among.expired, "(expires NOTNULL AND expires < ?)", now),
+        (among.feedback, "(kind = 'style' AND source = 'learned')"),
+    ):
+        if wanted is not None:
+            require(test if wanted else f"NOT {test}", *parameters)
+    paths = None if among.paths is None else json.dumps(among.paths)
+    for value, test in (
+        (among.kind, "kind = ?"),
+        (among.source, "source = ?"),
+        (among.tier, "tier = ?"),
+        (among.except_path, "path != ?"),
+        (among.folded_tag, "EXISTS (SELECT 1 FROM json_each(tags) WHERE fold(value) = ?)"),
+        (among.containing, "id IN (SELECT id FROM texts WHERE instr(lower(text), ?))"),
+        (paths, "id IN (SELECT id FROM files WHERE path IN (SELECT value FROM json_each(?)))"),
+    ):
+        if value is not None:
+            require(test, value)
+    return " AND ".join(parts) or "1", values
