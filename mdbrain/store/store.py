@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.settings import Settings
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, GLOBAL, Layout, replace_file
+from mdbrain.store.scanned import Scanned
 from mdbrain.store.state.files import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK
 from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.view import View, despite_damage
@@ -36,16 +37,22 @@ class BusyError(StoreError):
 
 
 def is_settled(view: View) -> bool:
-    """Return whether git already has everything on disk. This is how a read avoids the lock and dulwich."""
-    layout = view.layout
-    return (
-        view.cache.note("finished") == layout.head() != ""
-        and view.cache.note("held") == json.dumps(list(view.catalog.held()))
-        and not view.catalog.outside_changes()
-        and not os.path.exists(layout.state_file(INTENT))
-        and not os.path.exists(layout.state_file(ERASING))
-        and not due_batches(layout)
-    )
+    """Return whether a writer would find nothing to catch up on. This is how a read avoids the lock and dulwich."""
+    has_hand_edits = bool(view.catalog.outside_changes())
+    return not has_hand_edits and _is_generated_current(view) and not _has_leftovers(view.layout)
+
+
+def _is_generated_current(view: View) -> bool:
+    """Return whether each MEMORY.md, git's index and its ignore rules are as `generated.py` would now write them."""
+    head = view.layout.head()
+    follows_newest_commit = bool(head) and view.cache.note("finished") == head
+    ignores_held_files = view.cache.note("held") == json.dumps(list(view.catalog.held()))
+    return follows_newest_commit and ignores_held_files
+
+
+def _has_leftovers(layout: Layout) -> bool:
+    """Return whether a write or a purge is unfinished, or replaced files are due their check for a late save."""
+    return any(os.path.exists(layout.state_file(name)) for name in (INTENT, ERASING)) or bool(due_batches(layout))
 
 
 @dataclass(frozen=True)
@@ -81,11 +88,13 @@ class Store:
                 view.refresh_everything()
                 if is_settled(view):
                     return operation(view)
+                scanned = Scanned.by(view)
             # The files are the truth, so a read goes on when they cannot be committed. `doctor` says why not.
             with suppress(BrainError, OSError):
-                self.settle(wait=False)
+                self._transact(lambda _: None, wait=False, scanned=scanned)
             with self._view() as view:
-                view.refresh_everything()
+                if not (scanned and scanned.stands_in(view) and is_settled(view)):
+                    view.refresh_everything()
                 return operation(view)
 
         with self.failures():
@@ -117,7 +126,9 @@ class Store:
         """Commit outside changes, and nothing else."""
         self._transact(lambda _: None, wait=wait)
 
-    def _transact(self, operation: Callable[["Transaction"], _Result], *, wait: bool) -> _Result:
+    def _transact(
+        self, operation: Callable[["Transaction"], _Result], *, wait: bool, scanned: Scanned | None = None
+    ) -> _Result:
         from mdbrain.store.git.objects import Git
         from mdbrain.store.write.hand_edits import settle
         from mdbrain.store.write.transaction import RacedError, Transaction
@@ -125,7 +136,7 @@ class Store:
         def attempt() -> _Result:
             with closing(Git(self.layout)) as git, self._view(writer=True) as view:
                 transaction = Transaction(view, git, self.actor)
-                settle(transaction)
+                settle(transaction, scanned)
                 return operation(transaction)
 
         with self.failures():

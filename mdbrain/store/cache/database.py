@@ -88,6 +88,7 @@ class Cache:
         self._writer = writer
         self._hurried = hurried
         self._depth = 0
+        self.is_private = False
         self.db = sqlite3.connect(":memory:", isolation_level=None)
         try:
             self._open(layout.state_file(CACHE))
@@ -108,6 +109,7 @@ class Cache:
             if self._writer or is_damage(error):
                 raise
             self._use(sqlite3.connect(":memory:", isolation_level=None))
+            self.is_private = True
         if version == 0:
             with self:
                 if self._version() == 0:
@@ -193,6 +195,7 @@ class Cache:
         private = sqlite3.connect(":memory:", isolation_level=None)
         self.db.backup(private)
         self._use(private)
+        self.is_private = True
 
     def close(self) -> None:
         self.db.close()

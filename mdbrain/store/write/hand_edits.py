@@ -24,6 +24,7 @@ from mdbrain.store.layout import (
     tombstone_path,
 )
 from mdbrain.store.memory_index import typed_text
+from mdbrain.store.scanned import Scanned
 from mdbrain.store.view import View
 from mdbrain.store.write.edit_groups import group_edits
 from mdbrain.store.write.generated import update_derived, write_memory_index
@@ -36,8 +37,11 @@ _SECOND_LOOK_S = 0.15
 _EMPTY_BLOB = blob_id(b"")
 
 
-def settle(transaction: Transaction) -> None:
-    """Leave the files, the branch, the cache and git's index all in agreement."""
+def settle(transaction: Transaction, scanned: Scanned | None = None) -> None:
+    """Leave the files, the branch, the cache and git's index all in agreement.
+
+    A read passes the scan that it has just made. A file saved since then waits for the next command.
+    """
     view = transaction.view
     require_main(view.layout)
     transaction.recover()
@@ -48,7 +52,9 @@ def settle(transaction: Transaction) -> None:
     for path, data in late_saves(view.layout):
         copy_path, copy = conflict_copy(path, data, view.now)
         Checkout(view.layout, {copy_path: (None, copy)}).apply()
-    view.refresh_everything()
+        scanned = None
+    if not (scanned and scanned.stands_in(view)):
+        view.refresh_everything()
     account_for_unwritten(view, transaction.git)
     _commit_edits(transaction, at_once=is_new)
     for path, role in view.catalog.outside_changes():

@@ -129,15 +129,17 @@ class Transaction:
         """Commit files that are already on disk: one commit for each (files, when written, when the store got them)."""
         now = int(self.view.now)
         parents = self._parents
-        paths: list[str] = []
+        committed: dict[str, bytes | None] = {}
         for files, written, arrived in edits:
             if changed := {path: files[path] for path in self._changes(files)}:
                 notes = [f"Arrived: {arrived}"] if arrived > written else []
                 parents = [self.git.write_commit(parents, changed, actor, action, (max(0, written), now), notes)]
-                paths += changed
-        if paths:
+                committed |= changed
+        if committed:
             self._move_branch(parents[0], [])
-            self._conclude(paths)
+            # The scan that found these files has already read most of them into the cache.
+            unread = [path for path, data in committed.items() if self.view.catalog.on_disk(path) != _blob_of(data)]
+            self._conclude(unread)
 
     def _changes(self, files: Files) -> dict[str, tuple[str | None, bytes | None]]:
         pairs = {path: (self.view.catalog.committed(path), data) for path, data in files.items()}
@@ -199,7 +201,7 @@ class Transaction:
         self.head = commit
 
     def _conclude(self, paths: list[str]) -> None:
-        """Show a finished write to readers, all at once."""
+        """Show a finished write to readers, all at once. `paths` are the files that the cache has yet to read."""
         view = self.view
         areas = sorted({area_of(path) for path in paths})
         with view.cache:
