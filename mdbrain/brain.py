@@ -12,11 +12,13 @@ from datetime import date
 from typing import TYPE_CHECKING, Self
 
 from mdbrain.errors import InputError
-from mdbrain.settings import Value
+from mdbrain.settings import Value, route_fault
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 
 if TYPE_CHECKING:
+    from mdbrain.learning.learner import Outcome
+    from mdbrain.model import HostModel
     from mdbrain.results.consolidation import Consolidation, Plan
     from mdbrain.results.health import Finding, Installation, Status, Workspace
     from mdbrain.results.learning import Lesson, Personality, PersonalityVersion
@@ -46,6 +48,8 @@ class Brain:
         if directory and not os.path.isdir(directory):
             raise InputError(f"The workspace {directory} is not a folder.", "Give a directory of the project.")
         self._store = Store(Layout(data_dir), directory)
+        # For `/brain`: the model of the chat in which the command was typed.
+        self._host: HostModel | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -185,9 +189,7 @@ class Brain:
 
     def learn(self, text: str, *, dry_run: bool = False) -> builtins.list[Lesson]:
         """Learn from text as if the user had said it in a chat, and return what was or would be learned."""
-        from mdbrain.learning import learner
-
-        return learner.learn(self._store, text, dry_run=dry_run).lessons
+        return self._learn(text, dry_run=dry_run).lessons
 
     def review(self) -> builtins.list[Memory]:
         """Return the learned memories that wait for approval."""
@@ -247,7 +249,7 @@ class Brain:
         """Work out and save how the whole store could be tidied, changing no memory."""
         from mdbrain.consolidation import planning
 
-        return self._store.read(planning.make_plan, model=model)
+        return self._store.read(planning.make_plan, model=model, host=self._host)
 
     def apply_consolidation(
         self, *, only: Collection[int] | None = None, skip: Collection[int] = (), token: str | None = None
@@ -287,12 +289,13 @@ class Brain:
         scope: str = "global",
         skip_profile: bool = False,
         take_personality: bool = False,
+        progress: Progress = _silent,
     ) -> Import:
         """Preview an import or, given the `token` of a preview with the same options, carry it out."""
         from mdbrain.transfer import importing
 
         options = importing.Options(policy, maps or {}, scope, skip_profile, take_personality)
-        return importing.run_import(self._store, source, options, token)
+        return importing.run_import(self._store, source, options, token, progress)
 
     def sync(
         self,
@@ -314,11 +317,11 @@ class Brain:
 
         return self._store.write(conflicts.resolve, memory_id)
 
-    def reindex(self) -> int:
+    def reindex(self, *, progress: Progress = _silent) -> int:
         """Rebuild the cache, any vectors and each MEMORY.md from the files, and return the number of memories."""
         from mdbrain.operations import upkeep
 
-        return upkeep.reindex(self._store)
+        return upkeep.reindex(self._store, progress)
 
     def gc(self) -> int:
         """Pack the history, and return the number of bytes saved."""
@@ -396,6 +399,39 @@ class Brain:
         return self._store.write(linking.set_enabled, enabled)
 
     # What follows serves the command line alone, and is no part of the public API.
+
+    def _edit(self, memory_id: str, run_editor: Callable[[str], None]) -> tuple[Change, builtins.list[str]]:
+        from mdbrain.operations import editing
+
+        return editing.edit(self._store, memory_id, run_editor)
+
+    def _learn(self, text: str, *, dry_run: bool) -> Outcome:
+        from mdbrain.learning import learner
+
+        return learner.learn(self._store, text, dry_run=dry_run, host=self._host)
+
+    def _find_commit(self, revision: str | None) -> Commit:
+        from mdbrain.operations import history
+
+        return self._store.read(history.find_commit, revision)
+
+    def _effects_of(self, commit: str) -> Mapping[str, Sequence[str]]:
+        from mdbrain.operations import history
+
+        return self._store.read(history.effects_of, commit)
+
+    def _current_plan(self) -> Plan:
+        from mdbrain.consolidation import planning
+
+        return self._store.read(planning.current_plan)
+
+    def _why_not_due(self) -> str:
+        from mdbrain.store.state import schedule
+
+        return self._store.read(schedule.why_not_due)
+
+    def _route_fault(self) -> tuple[str, str] | None:
+        return self._store.inspect(lambda view: route_fault(view.settings))
 
     def _memory_names(self) -> set[str]:
         from mdbrain.operations import completing

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from mdbrain.errors import InputError
@@ -144,6 +145,10 @@ SETTINGS = {
 
 def _named(name: str) -> Setting | None:
     return SETTINGS.get(name.strip().lower().replace("-", "_"))
+
+
+def as_typed(value: Value) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def find_setting(name: str) -> Setting:

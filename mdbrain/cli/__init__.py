@@ -1,1 +1,1 @@
-"""The command line: each command parses, calls one operation and renders."""
+"""The command line: each command parses, calls the Brain and renders."""

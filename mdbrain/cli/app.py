@@ -14,8 +14,6 @@ import click
 from mdbrain.brain import Brain
 from mdbrain.errors import BrainError
 from mdbrain.results import as_json
-from mdbrain.store.layout import Layout
-from mdbrain.store.store import Store
 
 if TYPE_CHECKING:
     from mdbrain.model import HostModel
@@ -67,13 +65,12 @@ class App:
         except FileNotFoundError:
             return None
 
-    @property
+    @functools.cached_property
     def brain(self) -> Brain:
-        return Brain(self.data_dir, self.directory)
-
-    @property
-    def store(self) -> Store:
-        return Store(Layout(self.data_dir), self.directory and os.path.abspath(self.directory))
+        """The one way in which a command reaches the store."""
+        brain = Brain(self.data_dir, self.directory)
+        brain._host = self.host
+        return brain
 
     @property
     def can_ask(self) -> bool:

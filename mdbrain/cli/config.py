@@ -6,8 +6,7 @@ from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import TEXT, complete_setting
 from mdbrain.errors import InputError
-from mdbrain.operations.configuring import as_typed
-from mdbrain.settings import SETTINGS, Value, find_setting, route_fault
+from mdbrain.settings import SETTINGS, Value, as_typed, find_setting
 
 
 def _show_all(app: App, values: dict[str, Value]) -> None:
@@ -55,7 +54,7 @@ def set_values(app: App, pairs: tuple[str, ...]) -> None:
     _show_all(app, app.brain.configure(dict(zip(pairs[::2], pairs[1::2], strict=True))))
     if "search.semantic" in " ".join(pairs[::2]) and app.brain.config()["search.semantic"]:
         app.remark("Run `mdbrain reindex` to set up the model and embed your memories.")
-    if fault := app.store.inspect(lambda view: route_fault(view.settings)):
+    if fault := app.brain._route_fault():
         app.remark(f"No model is used yet. {fault[1]}")
 
 

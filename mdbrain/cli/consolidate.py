@@ -4,10 +4,9 @@ import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, colour, pass_app, printable
-from mdbrain.consolidation import planning
+from mdbrain.consolidation import wording
 from mdbrain.errors import InputError
 from mdbrain.results.consolidation import Consolidation, Operation
-from mdbrain.store.state.schedule import why_not_due
 
 
 def _numbers(given: tuple[str, ...]) -> list[int]:
@@ -28,7 +27,7 @@ def _entries(run: Consolidation) -> str:
 
 
 def _is_wanted(operation: Operation) -> bool:
-    lines = printable(planning.describe(operation)).split("\n")
+    lines = printable(wording.describe(operation)).split("\n")
     click.echo("\n".join(map(render.paint_diff, lines)), err=True, color=colour())
     return click.confirm("Apply this?", err=True)
 
@@ -50,10 +49,10 @@ def plan(app: App, model: bool) -> None:
 
     Example: mdbrain consolidate plan --model
     """
-    result = app.store.read(planning.make_plan, model=model, host=app.host)
+    result = app.brain.plan_consolidation(model=model)
     count = render.plural(len(result.operations), "operation")
     summary = f"{count} planned. `consolidate apply` carries them out." if result.operations else "Nothing to apply."
-    app.show(result, f"{planning.as_text(result)}\n{summary}".lstrip("\n"), render.paint_diff)
+    app.show(result, f"{wording.as_text(result)}\n{summary}".lstrip("\n"), render.paint_diff)
 
 
 @consolidate.command()
@@ -71,7 +70,7 @@ def apply(app: App, only: tuple[str, ...], skip: tuple[str, ...], interactive: b
         raise InputError("--if-due makes its own plan, so nothing can be chosen from it.", "Give it alone.")
     chosen, skipped, token = _numbers(only) if only else None, _numbers(skip), None
     if interactive:
-        current = app.store.read(planning.current_plan)
+        current = app.brain._current_plan()
         token = current.token
         for operation in current.operations:
             is_offered = operation.number not in skipped and (chosen is None or operation.number in chosen)
@@ -82,7 +81,7 @@ def apply(app: App, only: tuple[str, ...], skip: tuple[str, ...], interactive: b
     else:
         run = app.brain.apply_consolidation(only=chosen, skip=skipped, token=token)
     if run is None:
-        app.show(None, f"Not due: {app.store.read(why_not_due)}.")
+        app.show(None, f"Not due: {app.brain._why_not_due()}.")
     elif run.applied:
         count = render.plural(len(run.applied), "operation")
         app.show(run, f"{_entries(run)}\nApplied {count}. {render.undo_command(run.commit)} takes all of it back.")

@@ -87,9 +87,7 @@ def reindex(app: App) -> None:
 
     Example: mdbrain reindex
     """
-    from mdbrain.operations import upkeep
-
-    count = upkeep.reindex(app.store, app.remark)
+    count = app.brain.reindex(progress=app.remark)
     app.show({"memories": count}, f"Indexed {render.plural(count)}.")
 
 
@@ -116,7 +114,8 @@ def watch(app: App) -> None:
     from mdbrain.hosts.worker import do_upkeep
     from mdbrain.store.watcher import watch as watch_store
 
+    store = app.brain._store
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    watch_store(app.store, stop, app.remark, lambda: do_upkeep(app.store, "idle"))
+    watch_store(store, stop, app.remark, lambda: do_upkeep(store, "idle"))

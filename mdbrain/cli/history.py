@@ -5,13 +5,12 @@ import click
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import optional_memory_argument
-from mdbrain.operations.history import effects_of, find_commit
 from mdbrain.results.memories import Commit
 
 
 def _report(app: App, commit: Commit, done: str) -> None:
     """Say which way each memory went, since the last commit is not always the one that a person has in mind."""
-    effects = app.store.read(effects_of, commit.commit)
+    effects = app.brain._effects_of(commit.commit)
     what = "; ".join(f"{effect} {render.some_ids(ids)}" for effect, ids in effects.items())
     outcome = f"{done}: {what}" if what else done
     app.show(commit, f"{outcome}. {render.undo_command(commit.commit)} takes this back.")
@@ -50,7 +49,7 @@ def undo(app: App, revision: str | None) -> None:
 
     Example: mdbrain undo 3f2a91c
     """
-    target = app.store.read(find_commit, revision)
+    target = app.brain._find_commit(revision)
     _report(app, app.brain.undo(target.commit), f"Reverted {target.commit[:8]} ({target.actor}, {target.action})")
 
 

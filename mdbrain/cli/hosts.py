@@ -2,7 +2,8 @@
 
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import click
 
@@ -11,12 +12,25 @@ from mdbrain.cli.app import PATH, App, pass_app
 from mdbrain.results.health import Installation
 
 
+class _HostName(click.Choice[str]):
+    """One of the installer's hosts. It is loaded on first use, so `--help`, `mcp` and `bridge` do not pay for it."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        from mdbrain.install.installing import HOSTS
+
+        return tuple(HOSTS)
+
+
 def _host_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none."),
         click.option("--profile", metavar="NAME", help="The dsh profile.  [default: all that exist]"),
         click.option("--home", metavar="DIR", type=PATH, help="The host's settings folder.  [default: the host's own]"),
-        click.argument("host", type=click.Choice(["dsh", "claude-code", "codex"], case_sensitive=False)),
+        click.argument("host", type=_HostName()),
     ):
         command = option(command)
     return command
@@ -65,7 +79,7 @@ def mcp(app: App) -> None:
 
     # The SDK's reader of stdin cannot be interrupted, and no write is harmed by a sudden end.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    serve(app.store)
+    serve(app.brain._store)
 
 
 @click.command()
@@ -77,4 +91,4 @@ def bridge(app: App) -> None:
     """
     from mdbrain.hosts.bridge import serve
 
-    serve(app.store, sys.stdin.buffer, sys.stdout.buffer)
+    serve(app.brain._store, sys.stdin.buffer, sys.stdout.buffer)

@@ -27,9 +27,7 @@ def learn(app: App, text: str, dry_run: bool) -> None:
 
     Example: mdbrain learn "I prefer tabs. Can you fix the build?" --dry-run
     """
-    from mdbrain.learning import learner
-
-    outcome = learner.learn(app.store, read_text(app, text), dry_run=dry_run)
+    outcome = app.brain._learn(read_text(app, text), dry_run=dry_run)
     if outcome.failure:
         app.remark(f"Warning: {outcome.failure} The rules were used instead.")
     lines = [_described(lesson, dry_run) for lesson in outcome.lessons]

@@ -1,5 +1,7 @@
 """The `export` and `import` commands."""
 
+from functools import partial
+
 import click
 
 from mdbrain.cli import render
@@ -88,20 +90,27 @@ def import_memories(
 
     Example: mdbrain import ~/.claude/projects/-src-shop/memory --scope workspace
     """
-    from mdbrain.transfer.importing import Options, run_import
-
     if any("=" not in pair for pair in maps):
         raise InputError("--map needs a project and a folder.", "Write it like --map shop=~/src/shop.")
     if bool(token) != applies and not (applies and app.can_ask):
         raise InputError("--apply and --token go together.", "Run it without either first, to get the token.")
-    options = Options(policy, dict(pair.rsplit("=", 1) for pair in maps), scope, skip_profile, take_personality)
+    run_import = partial(
+        app.brain.import_memories,
+        source,
+        policy=policy,
+        maps=dict(pair.rsplit("=", 1) for pair in maps),
+        scope=scope,
+        skip_profile=skip_profile,
+        take_personality=take_personality,
+        progress=app.remark,
+    )
     if not token:
-        preview = run_import(app.store, source, options, progress=app.remark)
+        preview = run_import()
         app.show(preview, _preview(preview, policy, will_ask=applies), render.paint_diff)
         if not applies or (preview.diff and not click.confirm("Import this?")):
             return
         token = preview.token
-    result = run_import(app.store, source, options, token, app.remark)
+    result = run_import(token=token)
     outcome = "There was nothing to import."
     if result.commit:
         outcome = f"Imported. {render.undo_command(result.commit)} takes all of it back."

@@ -28,4 +28,4 @@ def ui(app: App, port: int, no_open: bool) -> None:
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
 
     with suppress(KeyboardInterrupt):
-        serve(app.store, port, announce)
+        serve(app.brain._store, port, announce)

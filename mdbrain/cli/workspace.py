@@ -1,5 +1,6 @@
 """The `workspace` commands."""
 
+import os
 import shlex
 
 import click
@@ -57,7 +58,8 @@ def link(app: App, name: str | None, new: bool) -> None:
         raise InputError("Give either a workspace's name or --new.", "`mdbrain workspace list` shows the names.")
     before = _current(app)
     linked = app.brain.link_workspace(name)
-    app.show(linked, f"{app.store.directory} now uses workspace {linked.name}, with {render.plural(linked.memories)}.")
+    directory = os.path.abspath(os.path.expanduser(app.directory or ""))
+    app.show(linked, f"{directory} now uses workspace {linked.name}, with {render.plural(linked.memories)}.")
     if before and before.memories and before.name != linked.name:
         app.remark(
             f"It used {before.name}, which keeps its {render.plural(before.memories)}. "

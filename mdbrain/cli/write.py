@@ -1,6 +1,5 @@
 """Commands that change a memory."""
 
-import os
 from collections.abc import Callable
 
 import click
@@ -9,9 +8,7 @@ from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import SCOPE, TEXT, memory_argument, read_text
 from mdbrain.errors import InputError
-from mdbrain.operations.lookup import find_path
 from mdbrain.results.memories import Change
-from mdbrain.store.layout import id_of
 
 
 def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -100,15 +97,10 @@ def edit(app: App, memory_id: str) -> None:
 
     Example: mdbrain edit global/editor
     """
-    store = app.store
-    path, before = store.read(lambda view: (found := find_path(view, memory_id), view.catalog.committed(found)))
-    _run_editor(os.fsdecode(store.layout.file(path)))
-    store.settle()
-    after, problems = store.read(lambda view: (view.catalog.committed(path), view.catalog.problems(path)))
-    for _, problem in problems:
-        app.remark(f"Warning: {path} {problem}")
-    commit = store.layout.head() if after != before else None
-    _report(app, Change(id=id_of(path), action="updated" if commit else "unchanged", commit=commit))
+    change, problems = app.brain._edit(memory_id, _run_editor)
+    for problem in problems:
+        app.remark(f"Warning: {problem}")
+    _report(app, change)
 
 
 def _run_editor(file: str) -> None:

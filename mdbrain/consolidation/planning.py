@@ -95,14 +95,3 @@ def load_plan(view: View, *, chat_only: bool) -> Saved | None:
         )
     except (ValueError, KeyError, TypeError):
         return None
-
-
-def describe(operation: Operation) -> str:
-    proposer = "the model's proposal: " if operation.origin == "model" else ""
-    title = f"{operation.number}. {operation.action} {', '.join(operation.ids)}"
-    return f"{title} ({proposer}{operation.reason})\n{operation.diff}"
-
-
-def as_text(plan: Plan) -> str:
-    reports = [f"Check {' and '.join(report.ids)}: {report.kind}: {report.message}" for report in plan.reports]
-    return "\n".join([*map(describe, plan.operations), *reports, *plan.notices])

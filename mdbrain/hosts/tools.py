@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
-from mdbrain.consolidation import applying, planning
+from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import ConflictError, NotFoundError
 from mdbrain.hosts.paging import Page, Pager, encode
 from mdbrain.memory.dates import format_time
@@ -251,5 +251,5 @@ class Consolidate(Tool):
             plan = planning.current_plan(view, chat_only=True)
         else:
             plan = planning.make_plan(view, model=self.model, host=self._host, chat_only=True)
-        text = planning.as_text(plan)
+        text = wording.as_text(plan)
         return Pager(view, self.name, text, self.cursor).text_page({"operations": len(plan.operations)}, text)

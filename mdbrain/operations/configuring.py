@@ -18,10 +18,6 @@ def current_settings(view: View) -> dict[str, Value]:
     return {name: view.settings.value(name) for name in SETTINGS}
 
 
-def as_typed(value: Value) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def checked_value(name: str, given: object) -> Value:
     setting = find_setting(name)
     if isinstance(setting.default, list) and isinstance(given, str):

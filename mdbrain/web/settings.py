@@ -3,9 +3,8 @@
 from starlette.responses import Response
 
 from mdbrain.errors import BrainError, InputError
-from mdbrain.operations.configuring import as_typed
 from mdbrain.operations.settings_draft import MANUAL_TRAITS, READ_ONLY, is_manual, save_draft, settings_and_errors
-from mdbrain.settings import SETTINGS
+from mdbrain.settings import SETTINGS, as_typed
 from mdbrain.web.page import Page
 
 

@@ -1,0 +1,20 @@
+"""Editing a memory's file in the person's own editor. No lock is held while it is open."""
+
+import os
+from collections.abc import Callable
+
+from mdbrain.operations.lookup import find_path
+from mdbrain.results.memories import Change
+from mdbrain.store.layout import id_of
+from mdbrain.store.store import Store
+
+
+def edit(store: Store, memory_id: str, run_editor: Callable[[str], None]) -> tuple[Change, list[str]]:
+    """Commit what the editor saves, and return the change with any problems that the file now has."""
+    path, before = store.read(lambda view: (found := find_path(view, memory_id), view.catalog.committed(found)))
+    run_editor(os.fsdecode(store.layout.file(path)))
+    store.settle()
+    after, problems = store.read(lambda view: (view.catalog.committed(path), view.catalog.problems(path)))
+    commit = store.layout.head() if after != before else None
+    change = Change(id=id_of(path), action="updated" if commit else "unchanged", commit=commit)
+    return change, [f"{path} {problem}" for _, problem in problems]
