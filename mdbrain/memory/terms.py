@@ -1,87 +1,122 @@
 """Turns text into search terms, the same way for a memory and for a query.
 
-English words are stemmed, accents are folded, identifiers count whole and by their parts, and
-Chinese, Japanese and Korean count by character and by pair, since they have no spaces to split on.
+A word's term never depends on the text around it, since a query is too short to show its language. So a word is
+stemmed by its script, and scripts with no spaces to split on count by short runs of characters.
 """
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import Stemmer
 
 from mdbrain.memory.compounds import is_whole, whole_terms
+from mdbrain.memory.letters import NON_ASCII, fold_letters, script_of, script_of_letter
 from mdbrain.memory.stop_words import STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
-from mdbrain.memory.unicode_forms import normalize
 
-__all__ = ["is_whole", "parts_of", "stems", "terms", "word_terms"]
+__all__ = ["is_whole", "parts_of", "script_of", "stems", "terms", "word_terms"]
 
-_ENDING = r"(?:\+\+|#(?!\w)|'[a-zA-Z]{1,2}\b)?"
-_ASCII_WORD = rf"\w+{_ENDING}"
-# The vowel signs of Indic scripts are not \w, but are part of a word. Wide ranges are slow to compile.
-_WORD = rf"[\w\u0900-\u0963\u0980-\u0dff]+{_ENDING}"
-_IDENTIFIER_PART = r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+"
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_UNSPACED_ALPHABETS = ("Thai", "Lao", "Khmer", "Myanmar")
+_CJK = ("Chinese", "Japanese", "Korean")
+# Each script has the stemmer of its most widely used language.
+_STEMMERS = {
+    "Latin": "english",
+    "Cyrillic": "russian",
+    "Greek": "greek",
+    "Arabic": "arabic",
+    "Devanagari": "hindi",
+    "Tamil": "tamil",
+    "Armenian": "armenian",
+}
+
+# Once folded, all that is beyond ASCII is part of a word. Naming those ranges would be slow to compile.
+_WORD = r"[^\x00-/:-@\[-`{-\x7f]+(?:\+\+|#(?!\w)|'[a-zA-Z]{1,2}\b)?"
+_IDENTIFIER_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _MAX_WORD_CHARS = 64
 
 
 def terms(text: str) -> list[str]:
     """Return the terms of a text, with repeats: those of its words, then its whole paths, versions and names."""
-    return word_terms(text) + whole_terms(text if text.isascii() else _fold_accents(text))
-
-
-def parts_of(term: str) -> list[str]:
-    """Return the terms of the words in a whole term."""
-    return word_terms(term.replace("_", " "))
+    folded = fold_letters(text)
+    return _folded_terms(folded) + whole_terms(folded)
 
 
 def word_terms(text: str) -> list[str]:
     """Return the terms of a text's words alone, with repeats."""
+    return _folded_terms(fold_letters(text))
+
+
+def parts_of(term: str) -> list[str]:
+    """Return the terms of the words in a whole term."""
+    return word_terms(term)
+
+
+def stems(words: list[str], language: str = "english") -> list[str]:
+    # A stemmer is not thread-safe, and costs a microsecond to make.
+    stemmed: list[str] = Stemmer.Stemmer(language, 0).stemWords(words)
+    return stemmed
+
+
+def _folded_terms(text: str) -> list[str]:
     if text.isascii():
-        return _word_terms(text, _ASCII_WORD)
-    # A pattern for these scripts would take the hook milliseconds to compile.
-    runs = [(is_cjk, "".join(run)) for is_cjk, run in groupby(_fold_accents(text), _is_cjk)]
-    rest = " ".join(run for is_cjk, run in runs if not is_cjk)
-    found = _word_terms(rest, _ASCII_WORD if rest.isascii() else _WORD)
-    for run in (run for is_cjk, run in runs if is_cjk):
-        found += [char for char in run if char not in STOP_CHARACTERS]
-        pairs = (run[start : start + 2] for start in range(len(run) - 1))
-        found += [pair for pair in pairs if pair not in STOP_PAIRS and not STOP_CHARACTERS.issuperset(pair)]
-    return found
+        return stems(_words(text))
+    unspaced: list[str] = []
+
+    def take_unspaced(match: re.Match[str]) -> str:
+        rest = ""
+        for script, letters in groupby(match[0], _script_group):
+            if script == "CJK":
+                unspaced.extend(_character_terms("".join(letters)))
+            elif script in _UNSPACED_ALPHABETS:
+                unspaced.extend(_letter_runs("".join(letters)))
+            else:
+                rest += "".join(letters)
+                continue
+            rest += " "
+        return rest
+
+    found: list[str] = []
+    spaced = _words(re.sub(NON_ASCII, take_unspaced, text))
+    for script, group in groupby(spaced, lambda word: "Latin" if word.isascii() else script_of_letter(word[-1])):
+        words = list(group)
+        found += filter(None, stems(words, _STEMMERS[script])) if script in _STEMMERS else words
+    return found + unspaced
 
 
-def _is_cjk(char: str) -> bool:
-    return char >= "\u3040" and (
-        "\u3400" <= char <= "\u9fff"
-        or char <= "\u30ff"
-        or "\uac00" <= char <= "\ud7af"
-        or "\U00020000" <= char <= "\U0003134f"
-    )
+def _script_group(char: str) -> str:
+    script = script_of_letter(char)
+    return "CJK" if script in _CJK else script
 
 
-def _fold_accents(text: str) -> str:
-    bare = normalize("NFKD", text).translate(_ACCENTS)
-    return normalize("NFC", bare).replace("’", "'")
+def _character_terms(run: str) -> list[str]:
+    """Return each character and each pair, as most Chinese, Japanese and Korean words are one or two long."""
+    pairs = map("".join, pairwise(run))
+    return [
+        *(char for char in run if char not in STOP_CHARACTERS),
+        *(pair for pair in pairs if pair not in STOP_PAIRS and not STOP_CHARACTERS.issuperset(pair)),
+    ]
 
 
-def _word_terms(text: str, pattern: str) -> list[str]:
+def _letter_runs(run: str) -> list[str]:
+    """Return every two and three letters in a row, each with its marks. Two find a short word, and three rank it."""
+    starts = [index for index, char in enumerate(run) if char.isalpha()] + [len(run)]
+    runs = [run[start:end] for size in (2, 3) for start, end in zip(starts, starts[size:], strict=False)]
+    return [letters for letters in runs or [run] if len(letters) <= _MAX_WORD_CHARS]
+
+
+def _words(text: str) -> list[str]:
+    """Return the words that are searched, in lower case. An identifier is followed by its parts."""
     words = []
-    for token in re.findall(pattern, text.replace("_", " ")):
+    for token in re.findall(_WORD, text):
         word = token.casefold()
         if word in STOP_WORDS or len(word) > _MAX_WORD_CHARS:
             continue
         if not word.isalnum():
             word = word.partition("'")[0]
-            if not word or word in STOP_WORDS or token.endswith("n't"):
+            if word in STOP_WORDS or token.endswith("n't"):
                 continue
         words.append(word)
         if token.isascii() and not (token.isalpha() and (token[1:].islower() or token.isupper())):
             parts = re.findall(_IDENTIFIER_PART, token.partition("'")[0])
             if len(parts) > 1:
                 words += [part.casefold() for part in parts if len(part) > 1 and part.lower() not in STOP_WORDS]
-    return stems(words)
-
-
-def stems(words: list[str]) -> list[str]:
-    # A stemmer is not thread-safe, and costs a microsecond to make.
-    stemmed: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
-    return stemmed
+    return words

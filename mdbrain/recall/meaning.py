@@ -35,11 +35,14 @@ def by_meaning(view: View, query: Query, weights: dict[str, float]) -> dict[int,
 
 
 def _query_vector(stored: VectorReader, query: Query, weights: dict[str, float]) -> list[float]:
-    words = {term: term for term in query.terms if not term.isascii()}
+    words: dict[str, str] = {}
     for word in set(re.findall(r"[^\W\d_]+", query.text.lower())):
         term = next(iter(terms(word)), "")
         if term in weights and word[0] < "\u3000":
             words[word] = term
+    # Where the text does not split into words, as in Chinese, the terms stand in for them.
+    spelled = set(words.values())
+    words |= {term: term for term in query.terms if not term.isascii() and term not in spelled}
     shares, vectors = [], []
     for word, term in sorted(words.items()):
         # A form that the table lacks, such as a plural, falls back on a shorter one.

@@ -9,7 +9,7 @@ from mdbrain.store.layout import Layout, remove_file
 from mdbrain.store.state.files import CACHE
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 4
+VERSION = 5
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
