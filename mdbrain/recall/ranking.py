@@ -10,6 +10,7 @@ related     terms that it shares with the best matches (search only)
 
 from __future__ import annotations
 
+from mdbrain.memory.terms import is_whole
 from mdbrain.recall.keywords import Found, Keywords
 from mdbrain.recall.query import Query
 from mdbrain.store.cache.catalog import Row
@@ -18,6 +19,8 @@ from mdbrain.store.cache.postings import TITLE
 from mdbrain.store.view import View
 
 _SLIGHT_WEIGHT = 0.5
+# A path, version or compound name as a whole must outweigh its parts in another order.
+_WHOLE_WEIGHT = 3
 _SECTION_SHARE = 0.8
 _SUBJECT_BONUS = 0.4
 _DATE_BONUS = 0.5
@@ -56,6 +59,7 @@ class Ranking:
         weights = {
             term: self.keywords.rarity(term) * (_SLIGHT_WEIGHT if query.is_slight(term) else 1) for term in query.terms
         }
+        weights |= {term: weight * _WHOLE_WEIGHT for term, weight in weights.items() if is_whole(term)}
         self.perfect = sum(weights.values())
         self.weights = {term: weight / self.perfect for term, weight in weights.items()}
         self.words = self.keywords.scores(self.weights)
