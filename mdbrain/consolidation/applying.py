@@ -61,8 +61,7 @@ def run_if_due(store: Store, trigger: str) -> Consolidation | None:
 
 def _was_taken_back(view: View, step: Step) -> bool:
     """Return whether the person's last act on the memory was to bring it back, which no automatic run may undo."""
-    query = "SELECT action FROM files JOIN commits USING (sequence) WHERE path = ?"
-    return view.cache.db.execute(query, (step.edits[0].path,)).fetchone() in (("undo",), ("rollback",), ("restore",))
+    return view.history.last_action(step.edits[0].path) in ("undo", "rollback", "restore")
 
 
 def _obstacle(view: View, step: Step) -> str:

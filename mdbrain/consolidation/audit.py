@@ -29,12 +29,8 @@ def audit_file(run: Consolidation) -> dict[str, bytes | None]:
 
 def read_log(view: View) -> list[Consolidation]:
     """Return the recorded runs, newest first. A file in the folder that is not a record is passed over."""
-    query = (
-        "SELECT path, commits.id FROM files LEFT JOIN commits USING (sequence)"
-        " WHERE area = ? AND blob NOTNULL ORDER BY substr(path, 1, 22) DESC, sequence DESC"
-    )
     runs = []
-    for path, commit in view.cache.db.execute(query, (AUDIT,)).fetchall():
+    for path, commit in view.history.audit_records():
         try:
             runs.append(_read_record((read_file(view.layout.file(path)) or b"").decode(), commit))
         except (InputError, ValueError):

@@ -11,7 +11,6 @@ from mdbrain.memory.dates import DAY_SECONDS, format_time, to_datetime
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.history import steps_of
 from mdbrain.operations.plan import Edit, Step
 from mdbrain.operations.writing import invalidation
 from mdbrain.store.cache.catalog import Row
@@ -109,14 +108,13 @@ def _date(draft: Draft, note: Note) -> None:
 def _written(draft: Draft, row: Row, line: str) -> str:
     """Return the date of a line. In a memory that has been added to, that can be before its last update."""
     seconds = row.updated
-    for step in steps_of(draft.view, row.path):
-        query = "SELECT old, new, born, edited FROM changes WHERE sequence = ? AND path = ?"
-        old, new, born, edited = draft.view.cache.db.execute(query, (step.sequence, step.path)).fetchone()
-        version = read_document(draft.git.blob(new) if new else b"")
+    for change in draft.view.history.changes_to(row.path):
+        version = read_document(draft.git.blob(change.new) if change.new else b"")
         if line not in version.text:
             break
         # A note that arrived with only a `created` date was written then, not when it was dropped in.
-        _, seconds = version.times(version.created or born if old is None else born, edited)
+        born = version.created or change.born if change.old is None else change.born
+        _, seconds = version.times(born, change.edited)
     # "Today" was the person's own day. A date with no time is already that day.
     return f"{to_datetime(seconds).astimezone() if seconds % DAY_SECONDS else to_datetime(seconds):%Y-%m-%d}"
 

@@ -11,9 +11,10 @@ from mdbrain.hosts import tools, transfer_tools
 from mdbrain.hosts.paging import encode
 from mdbrain.model import HostModel
 from mdbrain.operations.edit_guard import Shown
+from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store
-from mdbrain.store.view import View, despite_damage
+from mdbrain.store.view import View
 
 _EVERYDAY: tuple[type[tools.Tool], ...] = (
     tools.Search,

@@ -63,3 +63,14 @@ def to_datetime(seconds: float) -> datetime:
 
 def format_time(seconds: float) -> str:
     return to_datetime(seconds).isoformat().replace("+00:00", "Z")
+
+
+def memory_times(created: int | None, updated: int | None, born: int, edited: int | None) -> tuple[int, int]:
+    """Return a memory's (created, updated), from its header's two and when its file was added and edited by hand.
+
+    The header is believed, except that a later hand edit counts as an update: people do not change the header.
+    """
+    updated = born if updated is None else updated
+    if edited is not None:
+        updated = max(updated, edited)
+    return min(born, updated) if created is None else created, updated

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import parse_time
+from mdbrain.memory.dates import memory_times, parse_time
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
 from mdbrain.memory.outline import conflict_line, describe
 from mdbrain.memory.secrets import find_secret
@@ -48,10 +48,7 @@ class Document:
 
     def times(self, born: int, edited: int | None) -> tuple[int, int]:
         """Return (created, updated), given when git first saw the file and last saw it edited by hand."""
-        updated = born if self.updated is None else self.updated
-        if edited is not None:
-            updated = max(updated, edited)
-        return min(born, updated) if self.created is None else self.created, updated
+        return memory_times(self.created, self.updated, born, edited)
 
 
 def tidy_text(text: str) -> str:

@@ -68,14 +68,13 @@ def use_copy(transaction: Transaction, copy_id: str, seen: str | None = None) ->
 
 def _as_written(transaction: Transaction, copy: Row) -> bytes:
     """Return a copy as its side had it before it was hidden, with any edit that the person has made to it since."""
-    db = transaction.view.cache.db
+    history = transaction.view.history
     data = transaction.read(copy.path) or b""
     # A copy's name holds the start of its source's blob id.
     prefix = copy.path.rpartition(".conflict-")[2].removesuffix(".md")
-    source = db.execute("SELECT new FROM changes WHERE new BETWEEN ?1 AND ?1 || 'g'", (prefix,)).fetchone()
-    written = transaction.git.blob(source[0]) if source else b""
-    (edits,) = db.execute("SELECT count(DISTINCT new) FROM changes WHERE path = ?", (copy.path,)).fetchone()
-    if source and edits == 1:
+    source = history.blob_starting_with(prefix)
+    written = transaction.git.blob(source) if source else b""
+    if source and history.version_count(copy.path) == 1:
         return written
     fields = read_header(split(written.decode("utf-8", "replace"))).fields
     validity = {name: str(fields[name]) if name in fields else None for name in ("invalid", "invalid_reason")}

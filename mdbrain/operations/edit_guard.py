@@ -2,7 +2,6 @@
 
 from mdbrain.errors import ConflictError
 from mdbrain.memory.document import read_document
-from mdbrain.operations.history import steps_of
 from mdbrain.store.layout import id_of
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -24,7 +23,7 @@ class UnseenEditError(ConflictError):
 
 
 def note_shown(view: View, shown: Shown, path: str, text: str) -> None:
-    shown[path] = (text, view.cache.note("head"))
+    shown[path] = (text, view.bookmarks.head())
 
 
 def refuse_unseen_edit(transaction: Transaction, path: str, shown: Shown) -> None:
@@ -33,28 +32,25 @@ def refuse_unseen_edit(transaction: Transaction, path: str, shown: Shown) -> Non
     A change of header or name, or an addition at the end, keeps a hand edit before it, so the search goes on.
     """
     view = transaction.view
-    query = "SELECT old, new, actor, action FROM changes JOIN commits USING (sequence) WHERE sequence = ? AND path = ?"
+    history = view.history
 
     def text_of(blob: str | None) -> str | None:
         return read_document(transaction.git.blob(blob)).text if blob else None
 
     shown_text, shown_at = shown.get(path, (None, ""))
-    (shown_sequence,) = view.cache.db.execute(
-        "SELECT total(sequence) FROM commits WHERE id = ?", (shown_at,)
-    ).fetchone()
+    shown_sequence = history.sequence_of(shown_at) or 0
     blob = view.catalog.committed(path)
     text = text_of(blob) or ""
-    for step in steps_of(view, path):
+    for step in history.changes_to(path):
         # The text alone is not enough: putting back what the agent once saw is a hand edit too.
         if text == shown_text and step.sequence <= shown_sequence:
             return
-        old, new, actor, action = view.cache.db.execute(query, (step.sequence, step.path)).fetchone()
-        if new != blob or action in _PASSING_ON:
+        point = history.point(step.sequence)
+        if step.new != blob or point.action in _PASSING_ON:
             continue
-        if step.renamed_from:
-            old = view.cache.db.execute(query, (step.sequence, step.renamed_from)).fetchone()[0]
+        old = history.change_in(step.sequence, step.renamed_from).old if step.renamed_from else step.old
         earlier = text_of(old)
-        if earlier != text and actor in _BY_HAND:
+        if earlier != text and point.actor in _BY_HAND:
             break
         if not earlier or not text.startswith(earlier):
             return

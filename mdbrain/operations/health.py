@@ -74,7 +74,7 @@ def _descendants(view: View) -> list[str]:
 
 
 def _learning(view: View) -> Learning:
-    (sequence,) = view.cache.db.execute("SELECT max(sequence) FROM commits WHERE actor = 'learner'").fetchone()
+    sequence = view.history.latest_by("learner")
     failures = [
         f"{format_time(time)}: {cause}" for time, where, cause in read_faults(view.layout) if where == "learner"
     ]
@@ -154,9 +154,8 @@ def _check_files(view: View) -> Iterator[Finding]:
     for path, fault in view.catalog.problems():
         if path != CONFIG_FILE:
             yield problem(f"{path} {fault}" + (" Until then it stays out of git and prompts." if path in held else ""))
-    twins = "SELECT group_concat(path, ' and ') FROM memories GROUP BY scope, folded_key HAVING count(*) > 1"
-    for (paths,) in view.cache.db.execute(twins):
-        yield problem(f"{paths} would be one file on macOS or Windows. Rename one.")
+    for paths in view.catalog.twins():
+        yield problem(f"{' and '.join(paths)} would be one file on macOS or Windows. Rename one.")
     for name in sorted(os.listdir(view.layout.root)):
         if name.lower().endswith(".md") and name.lower() not in ("personality.md", "readme.md"):
             yield note(f"{name} is at the top of the store, where it is not a memory. Move it into global/.")

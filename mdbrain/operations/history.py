@@ -1,35 +1,15 @@
 """Reading the history, from the cache's copy of it."""
 
 import re
-from collections.abc import Iterator
 from contextlib import closing
-from typing import NamedTuple
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.dates import to_datetime
-from mdbrain.memory.keys import fold
 from mdbrain.operations.lookup import check_limit, check_text, former_paths, pick_path, present_paths
 from mdbrain.results.memories import Commit
+from mdbrain.store.cache.history import Point
 from mdbrain.store.layout import id_of, role_of, scope_of
 from mdbrain.store.view import View
-
-_END_OF_TIME = 1 << 62
-
-
-class Step(NamedTuple):
-    """One commit's change to a memory, which was then at `path`."""
-
-    sequence: int
-    path: str
-    renamed_from: str | None
-
-
-class Point(NamedTuple):
-    """A commit, and its place in the history."""
-
-    id: str
-    sequence: int
-    parent: str | None
 
 
 def resolve(view: View, revision: str | None) -> Point:
@@ -50,14 +30,13 @@ def resolve(view: View, revision: str | None) -> Point:
 
 def _points(view: View, name: str) -> list[Point]:
     if name.upper() == "HEAD":
-        name = view.cache.note("head")
+        name = view.bookmarks.head()
     elif not re.fullmatch(r"[0-9a-fA-F]{4,40}", name):
         from mdbrain.store.git.objects import Git
 
         with closing(Git(view.layout)) as git:
             name = git.tagged(name) or ""
-    query = "SELECT id, sequence, parent FROM commits WHERE id BETWEEN ?1 AND ?1 || 'g' LIMIT 2"
-    return [Point(*row) for row in view.cache.db.execute(query, (name.lower(),))] if name else []
+    return view.history.starting_with(name.lower()) if name else []
 
 
 def find_any_path(view: View, memory_id: str) -> str:
@@ -65,27 +44,9 @@ def find_any_path(view: View, memory_id: str) -> str:
     return pick_path(view, memory_id, present_paths(view, memory_id) or former_paths(view, memory_id))
 
 
-def steps_of(view: View, path: str) -> Iterator[Step]:
-    """Yield the changes to a memory, newest first, following it back through renames."""
-    query = (
-        "SELECT sequence, path, renamed_from FROM changes INDEXED BY changes_by_path"
-        " WHERE folded_path = ? AND path = ? AND sequence < ? ORDER BY sequence DESC"
-    )
-    name: str | None = path
-    before = _END_OF_TIME
-    while name:
-        rows = view.cache.db.execute(query, (fold(name), name, before)).fetchall()
-        name = None
-        for step in map(Step._make, rows):
-            yield step
-            if step.renamed_from:
-                name, before = step.renamed_from, step.sequence
-                break
-
-
 def path_at(view: View, path: str, point: Point) -> str:
     """Return where a memory was at an earlier commit."""
-    for step in steps_of(view, path):
+    for step in view.history.changes_to(path):
         if step.sequence > point.sequence and step.renamed_from:
             path = step.renamed_from
     return path
@@ -94,19 +55,16 @@ def path_at(view: View, path: str, point: Point) -> str:
 def history(view: View, memory_id: str | None, limit: int | None, offset: int = 0) -> list[Commit]:
     check_limit(limit)
     if memory_id is None:
-        sequences = [row[0] for row in view.cache.db.execute("SELECT sequence FROM commits ORDER BY 1 DESC")]
+        sequences = view.history.sequences()
     else:
-        sequences = [step.sequence for step in steps_of(view, find_any_path(view, memory_id))]
+        sequences = [step.sequence for step in view.history.changes_to(find_any_path(view, memory_id))]
     return [describe_commit(view, sequence) for sequence in sequences[offset:][:limit]]
 
 
 def describe_commit(view: View, sequence: int) -> Commit:
-    db = view.cache.db
-    commit, time, actor, action = db.execute(
-        "SELECT id, time, actor, action FROM commits WHERE sequence = ?", (sequence,)
-    ).fetchone()
-    paths = [row[0] for row in db.execute("SELECT path FROM changes WHERE sequence = ?", (sequence,))]
-    return Commit(commit=commit, time=to_datetime(time), actor=actor, action=action, ids=ids_among(view, paths))
+    point = view.history.point(sequence)
+    ids = ids_among(view, [change.path for change in view.history.changes_in(sequence)])
+    return Commit(commit=point.id, time=to_datetime(point.time), actor=point.actor, action=point.action, ids=ids)
 
 
 def find_commit(view: View, revision: str | None) -> Commit:
@@ -116,9 +74,8 @@ def find_commit(view: View, revision: str | None) -> Commit:
 def effects_of(view: View, commit: str) -> dict[str, list[str]]:
     """Return the ids that a commit which goes back has removed, restored and changed."""
     paths: dict[str, list[str]] = {"removed": [], "restored": [], "changed": []}
-    query = "SELECT path, old, new FROM changes WHERE sequence = ?"
-    for path, old, new in view.cache.db.execute(query, (resolve(view, commit).sequence,)):
-        paths["changed" if old and new else "removed" if old else "restored"].append(path)
+    for change in view.history.changes_in(resolve(view, commit).sequence):
+        paths["changed" if change.old and change.new else "removed" if change.old else "restored"].append(change.path)
     return {effect: ids for effect in paths if (ids := ids_among(view, paths[effect]))}
 
 

@@ -19,8 +19,8 @@ def link_targets(text: str) -> list[str]:
 def link_names(view: View) -> dict[tuple[str, str], str]:
     """Return the path that each (scope, folded name) leads to: by key, file name, id or title."""
     names = {}
-    for path, titles in view.cache.db.execute("SELECT path, titles FROM memories JOIN texts USING (id)"):
-        for name in (*titles.split("\n"), key_of(path).rpartition("/")[2], id_of(path), key_of(path)):
+    for path, titles in view.catalog.titles():
+        for name in (*titles, key_of(path).rpartition("/")[2], id_of(path), key_of(path)):
             names[scope_of(path), fold(name)] = path
     return names
 

@@ -7,7 +7,9 @@ from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.history import FileChange
 from mdbrain.store.layout import id_of, key_of, scope_name, scope_of
 from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.view import View
@@ -55,10 +57,13 @@ def present_paths(view: View, memory_id: str) -> list[str]:
 
 def former_paths(view: View, memory_id: str) -> list[str]:
     """Return the files in history that an id may mean."""
+    return [change.path for change in _last_changes(view, memory_id)]
+
+
+def _last_changes(view: View, memory_id: str) -> list[FileChange]:
     scopes, key = split_id(view, memory_id)
-    query = "SELECT path FROM changes WHERE folded_path = ? ORDER BY sequence DESC LIMIT 1"
     candidates = [f"{fold(scope)}/{folded}.md" for scope in scopes for folded in _folded_keys(key)]
-    return [path for candidate in candidates for (path,) in view.cache.db.execute(query, (candidate,))]
+    return [change for candidate in candidates if (change := view.history.last_change(candidate))]
 
 
 def pick_path(view: View, memory_id: str, paths: list[str]) -> str:
@@ -81,9 +86,8 @@ def _where_to_look(view: View, memory_id: str) -> str:
     for folder in (scope.partition("/")[0] for scope in split_id(view, memory_id)[0]):
         if fault := view.layout.dead_link(folder):
             return f"It may be out of reach: {folder} {fault}"
-    query = "SELECT id FROM changes JOIN commits USING (sequence) WHERE folded_path = ? ORDER BY sequence DESC"
-    for path in former_paths(view, memory_id):
-        (commit,) = view.cache.db.execute(query, (fold(path),)).fetchone()
+    for change in _last_changes(view, memory_id):
+        commit = view.history.point(change.sequence).id
         return f"It was removed or renamed in commit {commit[:8]}, which `mdbrain undo {commit[:8]}` takes back."
     scopes, key = split_id(view, memory_id)
     ids = {fold(row.key): row.id for row in view.catalog.each(Filter(scopes, pending=False))}
@@ -105,20 +109,26 @@ def find_memory(view: View, memory_id: str) -> Row:
 
 
 def as_memory(view: View, row: Row) -> Memory:
+    return version_as_memory(view, row.path, row, view.catalog.text(row), (row.created, row.updated))
+
+
+def version_as_memory(view: View, path: str, fields: Fields, text: str, times: tuple[int, int]) -> Memory:
+    """Return the result for any version of a memory. `times` is its (created, updated)."""
+    created, updated = times
     return Memory(
-        id=row.id,
-        key=row.key,
-        scope=scope_name(row.scope),
-        kind=row.kind,
-        description=row.description,
-        text=view.catalog.text(row),
-        tags=json.loads(row.tags),
-        source=row.source,
-        pinned=bool(row.pinned),
-        state=row.state(view.now),
-        invalid_reason=row.invalid_reason,
-        created=to_datetime(row.created),
-        updated=to_datetime(row.updated),
-        expires=None if row.expires is None else to_datetime(row.expires),
-        path=view.layout.shown(row.path),
+        id=id_of(path),
+        key=key_of(path),
+        scope=scope_name(scope_of(path)),
+        kind=fields.kind,
+        description=fields.description,
+        text=text,
+        tags=json.loads(fields.tags),
+        source=fields.source,
+        pinned=bool(fields.pinned),
+        state=fields.state(view.now),
+        invalid_reason=fields.invalid_reason,
+        created=to_datetime(created),
+        updated=to_datetime(updated),
+        expires=None if fields.expires is None else to_datetime(fields.expires),
+        path=view.layout.shown(path),
     )

@@ -8,7 +8,7 @@ from mdbrain.errors import InputError
 from mdbrain.memory.dates import parse_time, to_datetime
 from mdbrain.memory.personality_file import State, read_state, write_state
 from mdbrain.operations.configuring import change_settings
-from mdbrain.operations.history import describe_commit, resolve, steps_of
+from mdbrain.operations.history import describe_commit, resolve
 from mdbrain.recall.personality import traits_in_force
 from mdbrain.results.learning import Feedback, Personality, PersonalityVersion
 from mdbrain.settings import SETTINGS, TRAITS
@@ -109,7 +109,7 @@ def history(view: View) -> list[PersonalityVersion]:
     versions = []
     shown = State()
     with closing(Git(view.layout)) as git:
-        for step in reversed(list(steps_of(view, PERSONALITY_FILE))):
+        for step in reversed(list(view.history.changes_to(PERSONALITY_FILE))):
             commit = describe_commit(view, step.sequence)
             state = _state_at(git, commit.commit)
             parents = [_state_at(git, parent) for parent in git.revision(commit.commit).parents] or [State()]

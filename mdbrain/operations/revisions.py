@@ -7,12 +7,14 @@ from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.diffs import unified_diff
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.operations.history import Point, find_any_path, ids_among, path_at, resolve
+from mdbrain.operations.history import find_any_path, ids_among, path_at, resolve
+from mdbrain.operations.lookup import version_as_memory
 from mdbrain.results.memories import Commit, Memory
-from mdbrain.store.cache.catalog import state_of
+from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.history import Point
 from mdbrain.store.git.objects import Difference, Git
-from mdbrain.store.layout import id_of, key_of, role_of, scope_name, scope_of, tombstone_path
+from mdbrain.store.layout import id_of, role_of, scope_of, tombstone_path
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -48,27 +50,8 @@ def show_at(view: View, memory_id: str, revision: str) -> Memory:
     with closing(Git(view.layout)) as git:
         path, blob = _version_at(view, git, find_any_path(view, memory_id), point)
         document = read_document(git.blob(blob))
-    born, edited = view.cache.db.execute(
-        "SELECT born, edited FROM changes WHERE path = ? AND new = ? ORDER BY sequence", (path, blob)
-    ).fetchone()
-    created, updated = document.times(born, edited)
-    return Memory(
-        id=id_of(path),
-        key=key_of(path),
-        scope=scope_name(scope_of(path)),
-        kind=document.kind,
-        description=document.description,
-        text=document.text,
-        tags=document.tags,
-        source=document.source,
-        pinned=document.pinned,
-        state=state_of(document.invalid, document.pending, document.expires, view.now),
-        invalid_reason=document.invalid_reason,
-        created=to_datetime(created),
-        updated=to_datetime(updated),
-        expires=None if document.expires is None else to_datetime(document.expires),
-        path=view.layout.shown(path),
-    )
+    change = view.history.first_change_to(path, blob)
+    return version_as_memory(view, path, fields_of(document), document.text, document.times(change.born, change.edited))
 
 
 def undo(transaction: Transaction, revision: str | None) -> Commit:
@@ -103,8 +86,7 @@ def rollback(transaction: Transaction, revision: str, memory_id: str | None) -> 
 
 def _purged_tombstones(transaction: Transaction, changes: list[Difference]) -> set[str]:
     """Return the tombstones that keep a purged text from coming back. Going back does not take a purge back."""
-    commits = transaction.view.cache.db.execute("SELECT id FROM commits WHERE action = 'purge'").fetchall()
-    purges = purges_in(transaction.git.revision(commit) for (commit,) in commits)
+    purges = purges_in(map(transaction.git.revision, transaction.view.history.purges()))
     texts = {text for purge in purges.values() for text in purge.fingerprints}
     return {path for path, old, _ in changes if old is None and path.rpartition("/")[2] in texts}
 

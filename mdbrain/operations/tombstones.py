@@ -31,8 +31,7 @@ class Tombstones:
     """The tombstones of a store, to which an import can add its own before they are committed."""
 
     def __init__(self, view: View) -> None:
-        query = "SELECT path, committed FROM files INDEXED BY files_forgotten WHERE role = 'tombstone'"
-        blobs = {path: blob for path, blob in view.cache.db.execute(query) if blob}
+        blobs = view.catalog.tombstones()
         self._paths = set(blobs)
         # Tombstones with one salt are one blob, so one of each is read.
         examples = {(scope_of(path), blob): path for path, blob in blobs.items() if blob != blob_id(TOMBSTONE)}

@@ -2,10 +2,8 @@
 
 import hashlib
 import os
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
 
 import numpy as np
 
@@ -48,25 +46,20 @@ def embed(store: Store, *, afresh: bool, progress: Callable[[str], None]) -> Non
 def _embed_some(store: Store, encoder: Encoder, name: str, word_table: str) -> int:
     """Embed one turn's worth, and return how many memories are left."""
     known, wanted = store.read(lambda view: (vectors.embedded(view), vectors.present(view)))
-    file = store.layout.state_file(VECTORS)
     if not known:
-        remove_file(file)
+        remove_file(store.layout.state_file(VECTORS))
     missing = sorted(wanted - (known or set()))
     sections = store.read(_sections, missing[:_MEMORIES_A_TURN])
     texts = [text for *_, text in sections if encoder.can_read(text)]
     stored = dict(zip(texts, _bytes(encoder.encode(texts, "sections")), strict=True)) if texts else {}
-    with closing(sqlite3.connect(os.fsencode(file))) as db, db:
+    with vectors.VectorWriter(store.layout) as writer:
         if not known:
-            db.executescript(vectors.SCHEMA)
-            db.execute("INSERT INTO model VALUES (?, ?)", (name, word_table))
-        gone = (known or set()) - wanted
-        ids = [(row,) for row, *pair in db.execute("SELECT id, path, blob FROM sections") if tuple(pair) in gone]
-        db.executemany("DELETE FROM sections WHERE id = ?", ids)
-        rows = [(*place, stored.get(text)) for *place, text in sections]
-        db.executemany("INSERT INTO sections (path, blob, section, vector) VALUES (?, ?, ?, ?)", rows)
+            writer.create(name, word_table)
+        writer.drop((known or set()) - wanted)
+        writer.add((path, blob, number, stored.get(text)) for path, blob, number, text in sections)
         left = max(0, len(missing) - _MEMORIES_A_TURN)
         if not left:
-            _summarise(db)
+            _summarise(writer)
     return left
 
 
@@ -86,18 +79,17 @@ def _bytes(unit_vectors: Vectors) -> list[bytes]:
     return [row.tobytes() for row in np.clip(np.rint(unit_vectors * vectors.SCALE), -127, 127).astype(np.int8)]
 
 
-def _summarise(db: sqlite3.Connection) -> None:
+def _summarise(writer: vectors.VectorWriter) -> None:
     scopes = defaultdict(list)
-    for row, path, vector in db.execute("SELECT id, path, vector FROM sections WHERE vector NOTNULL"):
+    for row, path, vector in writer.vectors():
         scopes[scope_of(path)].append((row, np.frombuffer(vector, np.int8)))
-    db.execute("DELETE FROM scopes")
+    writer.clear_summaries()
     for scope, rows in scopes.items():
         ids = [row for row, _ in rows]
         matrix = np.array([vector for _, vector in rows], np.float32) / vectors.SCALE
         mean = matrix.sum(axis=0) / (len(rows) + _UNSEEN_SECTIONS)
-        db.executemany("UPDATE sections SET typical = ? WHERE id = ?", zip((matrix @ mean).tolist(), ids, strict=True))
-        packed = (np.array(ids, np.intc).tobytes(), np.packbits(matrix > mean, axis=1).tobytes())
-        db.execute("INSERT INTO scopes VALUES (?, ?, ?)", (scope, *packed))
+        typical = dict(zip(ids, (matrix @ mean).tolist(), strict=True))
+        writer.add_summary(scope, typical, np.packbits(matrix > mean, axis=1).tobytes())
 
 
 def _word_table(encoder: Encoder) -> str:
@@ -105,25 +97,13 @@ def _word_table(encoder: Encoder) -> str:
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(os.path.join("~", ".cache"))
     identity = hashlib.sha256(repr((os.path.realpath(encoder.file), os.path.getsize(encoder.file))).encode())
     file = os.path.join(cache, "mdbrain", f"words-{identity.hexdigest()[:16]}.sqlite")
-    if _is_sound(file):
+    if vectors.is_sound_word_table(file):
         return file
     words = encoder.vocabulary[:_MAX_WORDS]
     table = encoder.encode(words, "words, which is needed only once")
     os.makedirs(os.path.dirname(file), exist_ok=True)
     draft = f"{file}.{os.urandom(4).hex()}"
-    with closing(sqlite3.connect(draft)) as db, db:
-        db.execute("CREATE TABLE words (word TEXT PRIMARY KEY, vector BLOB) WITHOUT ROWID")
-        # What all words have in common says nothing about any of them.
-        db.executemany("INSERT INTO words VALUES (?, ?)", zip(words, _bytes(table - table.mean(axis=0)), strict=True))
+    # What all words have in common says nothing about any of them.
+    vectors.write_word_table(draft, zip(words, _bytes(table - table.mean(axis=0)), strict=True))
     os.replace(draft, file)
     return file
-
-
-def _is_sound(word_table: str) -> bool:
-    if not os.path.exists(word_table):
-        return False
-    try:
-        with closing(sqlite3.connect(word_table)) as db:
-            return bool(db.execute("PRAGMA quick_check(words)").fetchall() == [("ok",)])
-    except sqlite3.Error:
-        return False

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from mdbrain.store.cache.backlog import read_the_rest
+from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.background import release_claim
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.files import CHORE_LOCKS, EXCHANGE_LOCK, REPACKING_LOCK
 from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.store import BusyError, Store
-from mdbrain.store.view import despite_damage
 
 _LOCK_WAIT_S = 30
 _LOCK_POLL_S = 0.002

@@ -29,4 +29,4 @@ class Scanned:
 
 def _digests(view: View) -> dict[str, str]:
     # Every view scans the top-level files for itself.
-    return {area: view.cache.note(f"digest:{area}") for area in list_areas(view.layout) if area}
+    return {area: view.bookmarks.digest(area) for area in list_areas(view.layout) if area}

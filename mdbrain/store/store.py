@@ -3,9 +3,7 @@
 Each call opens the store afresh and keeps nothing, so threads can share a Store and no copy goes stale.
 """
 
-import json
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -14,11 +12,12 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.settings import Settings
+from mdbrain.store.cache.database import CacheError, despite_damage
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, GLOBAL, Layout, replace_file
 from mdbrain.store.scanned import Scanned
 from mdbrain.store.state.files import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK
 from mdbrain.store.state.schedule import is_packing_due
-from mdbrain.store.view import View, despite_damage
+from mdbrain.store.view import View
 from mdbrain.store.write.replace import due_batches
 
 if TYPE_CHECKING:
@@ -45,8 +44,8 @@ def is_settled(view: View) -> bool:
 def _is_generated_current(view: View) -> bool:
     """Return whether each MEMORY.md, git's index and its ignore rules are as `generated.py` would now write them."""
     head = view.layout.head()
-    follows_newest_commit = bool(head) and view.cache.note("finished") == head
-    ignores_held_files = view.cache.note("held") == json.dumps(list(view.catalog.held()))
+    follows_newest_commit = bool(head) and view.bookmarks.generated_at() == head
+    ignores_held_files = view.bookmarks.ignored_paths() == list(view.catalog.held())
     return follows_newest_commit and ignores_held_files
 
 
@@ -253,5 +252,5 @@ class Store:
         except OSError as error:
             place = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else self.layout.root
             raise StoreError(f"Cannot use {place}: {error.strerror or error}.", hint) from error
-        except sqlite3.Error as error:
+        except CacheError as error:
             raise StoreError(f"Cannot use the cache in {self.layout.state}: {error}.", hint) from error

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sqlite3
 import time
 
 from mdbrain.errors import InputError
 from mdbrain.settings import Settings, read_settings
+from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import Catalog
-from mdbrain.store.cache.database import Cache, discard_cache, is_damage
+from mdbrain.store.cache.database import Cache, despite_damage
 from mdbrain.store.cache.refresh import refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
 from mdbrain.store.layout import CONFIG_FILE, Layout
@@ -20,6 +20,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
+
+    from mdbrain.store.cache.history import History
 
     Result = TypeVar("Result")
 
@@ -69,6 +71,7 @@ class View:
         self._writer = writer
         self.cache = Cache(layout, writer=writer, hurried=hurried)
         self.catalog = Catalog(self.cache, now)
+        self.bookmarks = Bookmarks(self.cache)
         try:
             refresh(layout, self.cache, [""], writer=writer)
             self.load_top_level()
@@ -84,6 +87,13 @@ class View:
 
     def close(self) -> None:
         self.cache.close()
+
+    @property
+    def history(self) -> History:
+        # Imported here, since a prompt reads no history and must not pay for the module.
+        from mdbrain.store.cache.history import History
+
+        return History(self.cache)
 
     def load_top_level(self) -> None:
         chosen, errors, self.unknown_settings = read_settings(self.catalog.parsed("config").get(CONFIG_FILE, {}))
@@ -145,19 +155,8 @@ class View:
 
     def refresh_everything(self) -> None:
         """Take in every scope, including one whose whole folder was deleted."""
-        cached = (area for (area,) in self.cache.db.execute("SELECT DISTINCT area FROM files").fetchall())
+        cached = self.catalog.areas()
         refresh(self.layout, self.cache, sorted({*list_areas(self.layout), *cached} - {""}), writer=self._writer)
-
-
-def despite_damage(layout: Layout, attempt: Callable[[], Result]) -> Result:
-    """Run something that uses the cache, and once more on a new cache if this one is damaged or outdated."""
-    try:
-        return attempt()
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-    discard_cache(layout)
-    return attempt()
 
 
 def look(

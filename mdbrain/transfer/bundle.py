@@ -58,8 +58,7 @@ def _gather(transaction: Transaction, scopes: list[str] | None) -> dict[str, Any
     known = {workspace.scope: workspace for workspace in known_workspaces(view.catalog)}
     bundle: dict[str, Any] = {"format": NAME, "version": VERSION, "exported": format_time(view.now)}
     bundle |= {"commit": transaction.head, "workspaces": {}, "memories": [], "tombstones": [], "personality": None}
-    query = "SELECT path, committed, born, edited FROM files WHERE committed NOTNULL ORDER BY path"
-    for path, blob, born, edited in view.cache.db.execute(query).fetchall():
+    for path, blob, born, edited in view.catalog.committed_files():
         folder, role = scope_of(path), role_of(path)
         if scopes is not None and (folder or GLOBAL) not in scopes:
             continue

@@ -146,7 +146,7 @@ def _remains(view: View, texts: list[str]) -> list[str]:
         for file in (os.path.join(folder, name) for name in names if not name.endswith("lock")):
             if os.path.isfile(file) and is_in(read_file(file) or b""):
                 places.append(os.path.relpath(file, view.layout.root))
-    paths = dict(view.cache.db.execute("SELECT new, path FROM changes"))
+    paths = view.history.paths_by_blob()
     with closing(Git(view.layout)) as git:
         for name in (name.decode() for name in git.repo.object_store):
             if is_in(git.blob(name)):

@@ -56,16 +56,12 @@ class _History:
         self._lives: dict[str, list[_Life]] = {}
         self._rows: dict[str, list[tuple[Version, str | None, str | None, str]]] = {}
         self._removed: dict[tuple[int, str], str] = {}
-        query = (
-            "SELECT path, old, new, renamed_from, sequence, id, time, actor"
-            " FROM changes JOIN commits USING (sequence) ORDER BY sequence"
-        )
-        for path, old, new, source, sequence, commit, time, actor in view.cache.db.execute(query):
-            if new is None:
-                self._removed[sequence, path] = old
-            elif role_of(path) == "memory":
-                version = Version(path, new, sequence, time, actor)
-                self._rows.setdefault(path, []).append((version, old, source, commit))
+        for change, point in view.history.every_change():
+            if change.new is None:
+                self._removed[change.sequence, change.path] = change.old or ""
+            elif role_of(change.path) == "memory":
+                version = Version(change.path, change.new, change.sequence, point.time, point.actor)
+                self._rows.setdefault(change.path, []).append((version, change.old, change.renamed_from, point.id))
 
     @property
     def paths(self) -> list[str]:

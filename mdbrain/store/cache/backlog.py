@@ -12,10 +12,11 @@ import sqlite3
 import stat
 import time
 
+from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.database import Cache, is_damage
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES, drop_file, index_file
-from mdbrain.store.cache.refresh import differences, note_area, refresh, stale_areas, unfinished_paths
+from mdbrain.store.cache.refresh import differences, refresh, stale_areas, unfinished_paths
 from mdbrain.store.cache.scan import digest, list_areas, scan
 from mdbrain.store.layout import Layout, blob_id, role_of
 from mdbrain.store.view import Deadline
@@ -47,14 +48,14 @@ class _Backlog:
         unfinished = unfinished_paths(layout)
         for area in areas:
             listing = scan(layout, area)
-            changed, gone = differences(cache.db, area, listing, unfinished)
+            changed, gone = differences(cache._db, area, listing, unfinished)
             self.changed |= changed
             self.gone |= gone
             self.areas |= dict.fromkeys([*changed, *gone], area)
             self.digests[area] = "" if unfinished else digest(listing)
         query = "SELECT path, blob FROM files WHERE area = ? AND blob NOTNULL"
         self.cached_blobs: dict[str, str] = {
-            path: blob for area in areas for path, blob in cache.db.execute(query, (area,)) if path in self.changed
+            path: blob for area in areas for path, blob in cache._db.execute(query, (area,)) if path in self.changed
         }
 
     def by_importance(self, layout: Layout, deadline: Deadline | None = None) -> list[tuple[str, int]]:
@@ -106,7 +107,8 @@ def read_until(layout: Layout, cache: Cache, areas: list[str], deadline: Deadlin
 
 
 def _read_some(layout: Layout, cache: Cache, areas: list[str], deadline: Deadline) -> _Backlog:
-    with cache as db:
+    with cache:
+        db = cache._db
         backlog = _Backlog(layout, cache, areas)
         spent_bytes = 0
 
@@ -125,7 +127,7 @@ def _read_some(layout: Layout, cache: Cache, areas: list[str], deadline: Deadlin
             drop_file(db, backlog.gone.pop())
         behind = {backlog.areas[path] for path in (*backlog.changed, *backlog.gone)}
         for area in areas:
-            note_area(cache, area, "" if area in behind else backlog.digests[area])
+            Bookmarks(cache).mark_area(area, "" if area in behind else backlog.digests[area])
     return backlog
 
 
@@ -146,7 +148,7 @@ def read_the_rest(layout: Layout) -> None:
     try:
         backlog = _Backlog(layout, cache, stale_areas(layout, cache, list_areas(layout)))
         # An area has a size once a chat has looked at it, and that chat is waiting.
-        wanted = {area for area in backlog.digests if cache.note(f"size:{area}")}
+        wanted = {area for area in backlog.digests if Bookmarks(cache).size(area)}
         ordered = [path for path, _ in backlog.by_importance(layout)] + sorted(backlog.gone)
         waiting = sorted(ordered, key=lambda path: backlog.areas[path] not in wanted)[::-1]
         while waiting:
@@ -162,7 +164,8 @@ def _read_batch(layout: Layout, cache: Cache, backlog: _Backlog, waiting: list[s
 
     The listing may be old by now. That is safe, since a signature older than the bytes only has them read again.
     """
-    with cache as db:
+    with cache:
+        db = cache._db
         deadline = Deadline(_TRANSACTION_S)
         unfinished = unfinished_paths(layout)
         touched: set[str] = set()
@@ -176,4 +179,4 @@ def _read_batch(layout: Layout, cache: Cache, backlog: _Backlog, waiting: list[s
             elif not os.path.lexists(layout.file(path)):
                 drop_file(db, path)
         for area in touched:
-            note_area(cache, area, "")
+            Bookmarks(cache).mark_area(area, "")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from mdbrain.store.cache.database import Cache
+from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter, condition, marks
 from mdbrain.store.layout import id_of, key_of
 
@@ -32,22 +33,13 @@ DESCENT_REASON = "made from a memory that was purged"
 PINNED_TIER, GUIDANCE_TIER, OTHER_TIER = range(3)
 
 
-class Row:
+class Row(Fields):
     """One memory as the cache has it. `scope` is its scope's root, and times are seconds since the epoch."""
 
     rowid: int
     path: str
     scope: str
-    kind: str
-    description: str
-    tags: str
-    source: str
-    pinned: int
     tier: int
-    pending: int
-    invalid: int
-    invalid_reason: str
-    expires: int | None
     fingerprint: str
     sections: int
     opening: str
@@ -55,7 +47,7 @@ class Row:
     updated: int
 
     def __init__(self, values: Sequence[object]) -> None:
-        self.__dict__.update(zip(Row.__annotations__, values, strict=True))
+        self.__dict__.update(zip(_COLUMNS, values, strict=True))
 
     @property
     def id(self) -> str:
@@ -69,16 +61,8 @@ class Row:
     def is_feedback(self) -> bool:
         return (self.kind, self.source) == ("style", "learned")
 
-    def state(self, now: float) -> str:
-        return state_of(self.invalid, self.pending, self.expires, now)
 
-
-def state_of(invalid: int, pending: int, expires: int | None, now: float) -> str:
-    if invalid:
-        return "invalid"
-    if pending:
-        return "pending"
-    return "expired" if expires is not None and expires < now else "valid"
+_COLUMNS = (*Row.__annotations__, *Fields.__annotations__)
 
 
 class Catalog:
@@ -89,14 +73,14 @@ class Catalog:
         self._now = now
 
     def _rows(self, where: str, values: Sequence[object], order: str = _NEWEST_FIRST, limit: int = -1) -> Iterator[Row]:
-        query = f"SELECT {', '.join(Row.__annotations__)} FROM memories WHERE {where} ORDER BY {order} LIMIT ?"
-        return map(Row, self._cache.db.execute(query, (*values, limit)))
+        query = f"SELECT {', '.join(_COLUMNS)} FROM memories WHERE {where} ORDER BY {order} LIMIT ?"
+        return map(Row, self._cache._db.execute(query, (*values, limit)))
 
     def _condition(self, among: Filter, *, by_scope: bool = True) -> tuple[str, list[object]]:
         if among.folded_tag is not None:
             from mdbrain.memory.keys import fold
 
-            self._cache.db.create_function("fold", 1, fold)
+            self._cache._db.create_function("fold", 1, fold)
         return condition(among, self._now, by_scope=by_scope)
 
     def each(self, among: Filter, order: Order = "newest", limit: int = -1) -> Iterator[Row]:
@@ -107,7 +91,7 @@ class Catalog:
 
     def count(self, among: Filter) -> int:
         where, values = self._condition(among)
-        return int(self._cache.db.execute(f"SELECT count(*) FROM memories WHERE {where}", values).fetchone()[0])
+        return int(self._cache._db.execute(f"SELECT count(*) FROM memories WHERE {where}", values).fetchone()[0])
 
     def numbered(self, rowids: list[int], among: Filter) -> list[Row]:
         """Return those of these memories that a filter covers, newest first."""
@@ -141,7 +125,7 @@ class Catalog:
     def created_between(self, roots: Sequence[str], start: int, end: int) -> set[int]:
         """Return the rowids of the memories that were made in a span of time, its ends included."""
         query = f"SELECT id FROM memories WHERE scope IN ({marks(roots)}) AND created BETWEEN ? AND ?"
-        return {rowid for (rowid,) in self._cache.db.execute(query, (*roots, start, end))}
+        return {rowid for (rowid,) in self._cache._db.execute(query, (*roots, start, end))}
 
     def created_near(self, row: Row, seconds: int, limit: int) -> list[int]:
         """Return the rowids made in a memory's scope within some seconds after it, or before it, nearest first."""
@@ -149,19 +133,29 @@ class Catalog:
         window = sorted((row.created + step, row.created + seconds))
         where = "scope = ? AND created BETWEEN ? AND ?"
         query = f"SELECT id FROM memories WHERE {where} ORDER BY created {order}, path LIMIT ?"
-        return [rowid for (rowid,) in self._cache.db.execute(query, (row.scope, *window, limit))]
+        return [rowid for (rowid,) in self._cache._db.execute(query, (row.scope, *window, limit))]
 
     def kinds(self, roots: Sequence[str]) -> list[str]:
         query = f"SELECT DISTINCT kind FROM memories WHERE scope IN ({marks(roots)}) ORDER BY 1"
-        return [kind for (kind,) in self._cache.db.execute(query, roots)]
+        return [kind for (kind,) in self._cache._db.execute(query, roots)]
+
+    def titles(self) -> list[tuple[str, list[str]]]:
+        """Return each memory's path, with the other names that its header gives it."""
+        rows = self._cache._db.execute("SELECT path, titles FROM memories JOIN texts USING (id)")
+        return [(path, titles.split("\n")) for path, titles in rows]
+
+    def twins(self) -> list[list[str]]:
+        """Return each group of paths whose keys differ in no more than letter case."""
+        query = "SELECT json_group_array(path) FROM memories GROUP BY scope, folded_key HAVING count(*) > 1"
+        return [json.loads(paths) for (paths,) in self._cache._db.execute(query)]
 
     def versions(self, paths: list[str]) -> list[tuple[int, str, str]]:
         """Return (rowid, path, blob) for each of these files."""
         query = "SELECT id, path, blob FROM files WHERE path IN (SELECT value FROM json_each(?))"
-        return self._cache.db.execute(query, (json.dumps(paths),)).fetchall()
+        return self._cache._db.execute(query, (json.dumps(paths),)).fetchall()
 
     def text(self, row: Row) -> str:
-        found = self._cache.db.execute("SELECT text FROM texts WHERE id = ?", (row.rowid,)).fetchone()
+        found = self._cache._db.execute("SELECT text FROM texts WHERE id = ?", (row.rowid,)).fetchone()
         return str(found[0]) if found else ""
 
     def wording(self, row: Row) -> str:
@@ -170,28 +164,51 @@ class Catalog:
 
     def sections(self, row: Row) -> list[str]:
         """Return a memory's text in the pieces by which it is matched."""
-        found = self._cache.db.execute("SELECT text, starts FROM texts WHERE id = ?", (row.rowid,)).fetchone()
+        found = self._cache._db.execute("SELECT text, starts FROM texts WHERE id = ?", (row.rowid,)).fetchone()
         text, starts = (found[0], json.loads(found[1])) if found else ("", [0])
         return [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
 
     def committed(self, path: str) -> str | None:
         """Return the blob that the newest commit has at this path."""
-        found = self._cache.db.execute("SELECT committed FROM files WHERE path = ?", (path,)).fetchone()
+        found = self._cache._db.execute("SELECT committed FROM files WHERE path = ?", (path,)).fetchone()
         return found[0] if found else None
 
     def on_disk(self, path: str) -> str | None:
         """Return the blob that the last scan found at this path."""
-        found = self._cache.db.execute("SELECT blob FROM files WHERE path = ?", (path,)).fetchone()
+        found = self._cache._db.execute("SELECT blob FROM files WHERE path = ?", (path,)).fetchone()
         return found[0] if found else None
+
+    def committed_files(self) -> list[tuple[str, str, int, int | None]]:
+        """Return each path in the newest commit, with its blob and when it was added and last edited by hand."""
+        query = "SELECT path, committed, born, edited FROM files WHERE committed NOTNULL ORDER BY path"
+        return self._cache._db.execute(query).fetchall()
+
+    def files_in_git(self) -> dict[str, tuple[str, bool]]:
+        """Return the blob of each committed path, and whether the last scan found a file there."""
+        rows = self._cache._db.execute("SELECT path, committed, signature NOTNULL FROM files WHERE committed NOTNULL")
+        return {path: (blob, bool(is_present)) for path, blob, is_present in rows}
+
+    def has_committed_under(self, folder: str) -> bool:
+        # "0" is the character after "/", so the range is every path below the folder.
+        query = "SELECT 1 FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND committed NOTNULL"
+        return self._cache._db.execute(query, (folder,)).fetchone() is not None
+
+    def tombstones(self) -> dict[str, str]:
+        """Return the blob of each committed tombstone, by path."""
+        query = "SELECT path, committed FROM files INDEXED BY files_forgotten WHERE role = 'tombstone'"
+        return {path: blob for path, blob in self._cache._db.execute(query) if blob}
+
+    def areas(self) -> list[str]:
+        return [area for (area,) in self._cache._db.execute("SELECT DISTINCT area FROM files")]
 
     def parsed(self, role: str) -> dict[str, dict[str, object]]:
         """Return the content of the readable top-level files in this role, by path."""
         query = "SELECT path, parsed FROM files WHERE area = '' AND role = ? AND parsed NOTNULL ORDER BY path"
-        return {path: json.loads(parsed) for path, parsed in self._cache.db.execute(query, (role,))}
+        return {path: json.loads(parsed) for path, parsed in self._cache._db.execute(query, (role,))}
 
     def held(self) -> dict[str, str]:
         """Return the files that are kept out of git and prompts, each with the reason."""
-        return dict(self._cache.db.execute("SELECT path, held FROM files WHERE held NOTNULL ORDER BY path"))
+        return dict(self._cache._db.execute("SELECT path, held FROM files WHERE held NOTNULL ORDER BY path"))
 
     def problems(self, path: str | None = None) -> list[tuple[str, str]]:
         """Return what needs attention, as (path, problem), in one file or in all."""
@@ -201,11 +218,11 @@ class Catalog:
         )
         return [
             (file, problem)
-            for file, held, problems in self._cache.db.execute(query, values)
+            for file, held, problems in self._cache._db.execute(query, values)
             for problem in ([held] if held else json.loads(problems))
         ]
 
     def outside_changes(self) -> list[tuple[str, str]]:
         """Return (path, role) for each file that differs from git and may be committed."""
         query = "SELECT path, role FROM files INDEXED BY files_changed WHERE blob IS NOT committed AND held ISNULL"
-        return sorted(self._cache.db.execute(query))
+        return sorted(self._cache._db.execute(query))

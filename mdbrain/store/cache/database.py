@@ -5,8 +5,16 @@ from __future__ import annotations
 import os
 import sqlite3
 
+from mdbrain.store.cache.fields import field_columns
 from mdbrain.store.layout import Layout, remove_file
 from mdbrain.store.state.files import CACHE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
 
 # Raise this when the schema, or the way that files are read into it, changes.
 VERSION = 5
@@ -19,7 +27,7 @@ _HURRIED_WAIT_MS = 300
 _BUSY_COPY_BYTES = 16 * 1024**2
 _READ_ONLY_COPY_BYTES = 256 * 1024**2
 
-_SCHEMA = """
+_SCHEMA = f"""
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 -- `blob` is what is on disk and `committed` what git has; where they differ there is an outside change.
@@ -36,8 +44,8 @@ CREATE INDEX files_held ON files (path) WHERE held IS NOT NULL;
 
 CREATE TABLE memories (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, scope TEXT NOT NULL, folded_key TEXT NOT NULL,
-    kind TEXT, description TEXT, tags TEXT, source TEXT, pinned INTEGER, tier INTEGER,
-    pending INTEGER, invalid INTEGER, invalid_reason TEXT, expires INTEGER, fingerprint TEXT,
+    {field_columns()},
+    tier INTEGER, fingerprint TEXT,
     length INTEGER, sections INTEGER, opening TEXT, header_created INTEGER, header_updated INTEGER, modified INTEGER,
     created INTEGER, updated INTEGER, sequence INTEGER
 );
@@ -61,6 +69,10 @@ CREATE INDEX changes_by_path ON changes (folded_path, sequence);
 """
 
 
+# What any use of the cache may raise.
+CacheError = sqlite3.Error
+
+
 class StaleCacheError(sqlite3.DatabaseError):
     """The cache was made by another version of mdbrain."""
 
@@ -76,8 +88,21 @@ def discard_cache(layout: Layout) -> None:
         remove_file(layout.state_file(CACHE + suffix))
 
 
+def despite_damage(layout: Layout, attempt: Callable[[], Result]) -> Result:
+    """Run something that uses the cache, and once more on a new cache if this one is damaged or outdated."""
+    try:
+        return attempt()
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+    discard_cache(layout)
+    return attempt()
+
+
 class Cache:
     """One connection. Use it as a context manager around writes, which then land together.
+
+    `_db` is private to this package. Beginning a write may replace it, so it is not to be kept from before that.
 
     Only the holder of the store's lock waits to write. Anyone else who finds the cache busy, read-only or full
     carries on with a private copy in memory, so that no prompt waits for a writer. A `hurried` reader,
@@ -89,11 +114,11 @@ class Cache:
         self._hurried = hurried
         self._depth = 0
         self.is_private = False
-        self.db = sqlite3.connect(":memory:", isolation_level=None)
+        self._db = sqlite3.connect(":memory:", isolation_level=None)
         try:
             self._open(layout.state_file(CACHE))
         except BaseException:
-            self.db.close()
+            self._db.close()
             raise
 
     def _open(self, file: str) -> None:
@@ -114,31 +139,30 @@ class Cache:
             with self:
                 if self._version() == 0:
                     for statement in _SCHEMA.split(";\n"):
-                        self.db.execute(statement)
-                    self.db.execute(f"PRAGMA user_version = {VERSION}")
+                        self._db.execute(statement)
+                    self._db.execute(f"PRAGMA user_version = {VERSION}")
         elif version != VERSION:
             raise StaleCacheError(f"cache version {version}")
 
     def _use(self, connection: sqlite3.Connection) -> None:
-        self.db.close()
-        self.db = connection
+        self._db.close()
+        self._db = connection
 
     def _version(self) -> int:
-        return int(self.db.execute("PRAGMA user_version").fetchone()[0])
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
     def _wait_up_to(self, wait_ms: int) -> None:
-        self.db.execute(f"PRAGMA busy_timeout = {wait_ms}")
+        self._db.execute(f"PRAGMA busy_timeout = {wait_ms}")
 
-    def __enter__(self) -> sqlite3.Connection:
-        if self._depth == 0 and not self.db.in_transaction:
+    def __enter__(self) -> None:
+        if self._depth == 0 and not self._db.in_transaction:
             self._begin()
         self._depth += 1
-        return self.db
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         self._depth -= 1
-        if self._depth == 0 and self.db.in_transaction:
-            self.db.execute("ROLLBACK" if error_type else "COMMIT")
+        if self._depth == 0 and self._db.in_transaction:
+            self._db.execute("ROLLBACK" if error_type else "COMMIT")
             if self._hurried:
                 self._wait_up_to(_READER_WAIT_MS)
 
@@ -148,15 +172,15 @@ class Cache:
 
     def _begin(self, *, copy_any_size: bool = True) -> bool:
         # Nothing here is worth an fsync, and a spill to disk would lock readers out until the commit.
-        self.db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_spill = OFF")
+        self._db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_spill = OFF")
         if self._writer:
-            self.db.execute("BEGIN IMMEDIATE")
+            self._db.execute("BEGIN IMMEDIATE")
             return True
         try:
             self._wait_up_to(_HURRIED_WAIT_MS if self._hurried else _READER_WRITE_WAIT_MS)
-            self.db.execute("BEGIN IMMEDIATE")
+            self._db.execute("BEGIN IMMEDIATE")
             self._wait_up_to(_HURRIED_WAIT_MS if self._hurried else _READER_WAIT_MS)
-            self.db.execute(f"PRAGMA user_version = {self._version()}")  # the first write finds a read-only file
+            self._db.execute(f"PRAGMA user_version = {self._version()}")  # the first write finds a read-only file
         except sqlite3.OperationalError as error:
             if is_damage(error):
                 raise
@@ -164,14 +188,14 @@ class Cache:
                 self.copy_to_memory()
             elif not self.copy_if_small(error):
                 return False
-            self.db.execute("BEGIN")
+            self._db.execute("BEGIN")
         return True
 
     def copy_if_small(self, refusal: sqlite3.OperationalError) -> bool:
         """Carry on in memory after a write was refused, unless the copy would hold up a prompt."""
-        self.db.rollback()
+        self._db.rollback()
         self._wait_up_to(_READER_WAIT_MS)
-        (size,) = self.db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+        (size,) = self._db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
         is_busy = refusal.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
         if size > (_BUSY_COPY_BYTES if is_busy else _READ_ONLY_COPY_BYTES):
             return False
@@ -180,30 +204,22 @@ class Cache:
 
     def hide(self, paths: set[str]) -> None:
         """Keep these files' memories out of this connection's answers. It cannot index anything afterwards."""
-        self.db.executescript("PRAGMA temp_store = MEMORY; CREATE TEMP TABLE hidden (path TEXT PRIMARY KEY)")
-        self.db.executemany("INSERT INTO hidden VALUES (?)", zip(paths))
+        self._db.executescript("PRAGMA temp_store = MEMORY; CREATE TEMP TABLE hidden (path TEXT PRIMARY KEY)")
+        self._db.executemany("INSERT INTO hidden VALUES (?)", zip(paths))
         # SQLite looks a name up among the temporary ones first, so every query gets this in place of the table.
-        self.db.execute(
+        self._db.execute(
             "CREATE TEMP VIEW memories AS SELECT id AS rowid, * FROM main.memories WHERE path NOT IN hidden"
         )
 
     def copy_to_memory(self) -> None:
-        self.db.rollback()
+        self._db.rollback()
         self._wait_up_to(_READER_WAIT_MS)
-        self.db.execute("BEGIN")
+        self._db.execute("BEGIN")
         self._version()  # takes the read lock with a timeout, where backup would wait for ever
         private = sqlite3.connect(":memory:", isolation_level=None)
-        self.db.backup(private)
+        self._db.backup(private)
         self._use(private)
         self.is_private = True
 
     def close(self) -> None:
-        self.db.close()
-
-    def note(self, name: str) -> str:
-        row = self.db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
-        return str(row[0]) if row else ""
-
-    def set_note(self, name: str, value: str) -> None:
-        with self as db:
-            db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, value))
+        self._db.close()

@@ -10,6 +10,8 @@ from itertools import pairwise
 
 from mdbrain.store import memory_index, sync_copies
 from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, PINNED_TIER
+from mdbrain.store.cache.database import Cache
+from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import GLOBAL, LINKABLE, Layout, blob_id, key_of, role_of, scope_of
 
@@ -19,22 +21,37 @@ MAX_FILE_BYTES = 1024 * 1024
 _INSTRUCTIONS = ("instruction", "feedback")
 _PREFERENCES = ("preference", "user")
 
-# `updated` is the header's time, unless a hand edit is later; then git's; then the file's.
-_RESTAMP = """
-UPDATE memories SET updated = times.updated, sequence = times.sequence,
-    created = coalesce(header_created, min(times.born, times.updated))
-FROM (
-    SELECT id, coalesce(born, modified) AS born,
-        iif(blob IS committed, files.sequence, 1 << 62) AS sequence,
-        max(coalesce(header_updated, born, modified), coalesce(iif(blob != committed, modified, edited), -(1 << 62)))
-            AS updated
-    FROM files JOIN memories USING (id) WHERE files.path = ?
-) AS times WHERE memories.id = times.id
-"""
+# The place in history of a version that is not committed yet: after every commit.
+_UNCOMMITTED = 1 << 62
 
 
 def restamp(db: sqlite3.Connection, path: str) -> None:
-    db.execute(_RESTAMP, (path,))
+    """Work out a memory's dates again. The file's own time stands in for what git does not have yet."""
+    query = (
+        "SELECT id, header_created, header_updated, coalesce(born, modified), iif(blob != committed, modified, edited),"
+        " iif(blob IS committed, files.sequence, ?) FROM files JOIN memories USING (id) WHERE files.path = ?"
+    )
+    for memory, *times, sequence in db.execute(query, (_UNCOMMITTED, path)).fetchall():
+        from mdbrain.memory.dates import memory_times
+
+        db.execute(
+            "UPDATE memories SET created = ?, updated = ?, sequence = ? WHERE id = ?",
+            (*memory_times(*times), sequence, memory),
+        )
+
+
+def hold_out(cache: Cache, paths: set[str], reason: str) -> None:
+    """Keep files out of git and prompts until they are next read."""
+    with cache:
+        cache._db.executemany("UPDATE files SET held = ? WHERE path = ?", ((reason, path) for path in paths))
+
+
+def drop_untracked(cache: Cache, path: str) -> None:
+    """Remove the row of a file that is gone and that git never had, so that no deletion waits to be committed."""
+    with cache:
+        db = cache._db
+        db.execute("UPDATE files SET committed = NULL WHERE path = ?", (path,))
+        drop_file(db, path)
 
 
 def drop_file(db: sqlite3.Connection, path: str) -> None:
@@ -49,6 +66,7 @@ def drop_file(db: sqlite3.Connection, path: str) -> None:
 
 
 def index_file(layout: Layout, db: sqlite3.Connection, path: str, area: str, signature: int) -> None:
+    """Bring a file's rows up to date. One whose bytes are unchanged is not parsed again."""
     role = role_of(path)
     try:
         data, modified, held = _read(layout, path, role)
@@ -58,34 +76,48 @@ def index_file(layout: Layout, db: sqlite3.Connection, path: str, area: str, sig
     if not role and not held:
         return
     blob = None if held else blob_id(data)
-    known = db.execute("SELECT id, blob FROM files WHERE path = ?", (path,)).fetchone()
-    if known and blob and known[1] == blob:
-        db.execute("UPDATE files SET signature = ? WHERE id = ?", (signature, known[0]))
+    known_id, known_blob = db.execute("SELECT id, blob FROM files WHERE path = ?", (path,)).fetchone() or (None, None)
+    if blob and blob == known_blob:
+        db.execute("UPDATE files SET signature = ? WHERE id = ?", (signature, known_id))
         return
-    if known:
-        file_id = known[0]
-        _drop_memory(db, file_id)
-    else:
-        file_id = db.execute("INSERT INTO files (path, area, role) VALUES (?, ?, ?)", (path, area, role)).lastrowid
-    problems: list[str] = []
-    parsed = None
-    if role == "index" and not held:
+    file_id = _empty_row(db, known_id, path, area)
+    if role == "index":
         data = memory_index.typed_text(data)
-    if role in ("config", "record") and not held:
-        parsed, problems = _read_toml(data)
-    elif role == "personality" and not held:
-        held, parsed, problems = _read_personality(data)
-    elif (role == "memory" or (role == "index" and data)) and not held:
-        held, problems = _index_memory(db, file_id, path, data, modified)
-    # Git never has these two, so they count as an outside change only while MEMORY.md holds typed text.
-    at_rest = role == "config" or (role == "index" and not data)
+    held, parsed, problems = (held, None, []) if held else _read_content(db, file_id, path, role, data, modified)
     # A typo in a settings file leaves its last readable content in force, so that an opt-out holds.
     db.execute(
-        "UPDATE files SET signature = ?, blob = ?, held = ?, problems = ?, parsed = coalesce(?, parsed),"
-        " committed = iif(?, ?, committed) WHERE id = ?",
-        (signature, blob, held or None, json.dumps(problems) if problems else None, parsed, at_rest, blob, file_id),
+        "UPDATE files SET signature = ?, blob = ?, held = ?, problems = ?, parsed = coalesce(?, parsed) WHERE id = ?",
+        (signature, blob, held or None, json.dumps(problems) if problems else None, parsed, file_id),
     )
+    # A file whose blob differs from its committed one is a hand edit that waits for a commit. config.toml and
+    # MEMORY.md are never committed, so they would wait for ever, and are marked as committed instead. The exception
+    # is a MEMORY.md that someone has typed into: that must be noticed, so that the text is saved as a memory.
+    if role == "config" or (role == "index" and not data):
+        db.execute("UPDATE files SET committed = blob WHERE id = ?", (file_id,))
     restamp(db, path)
+
+
+def _empty_row(db: sqlite3.Connection, known_id: int | None, path: str, area: str) -> int:
+    """Return the id of a file's row, new if need be, with nothing left of the memory that the file held before."""
+    if known_id is None:
+        query = "INSERT INTO files (path, area, role) VALUES (?, ?, ?)"
+        return db.execute(query, (path, area, role_of(path))).lastrowid or 0
+    _drop_memory(db, known_id)
+    return known_id
+
+
+def _read_content(
+    db: sqlite3.Connection, file_id: int, path: str, role: str, data: bytes, modified: int
+) -> tuple[str, str | None, list[str]]:
+    """Read a file as its role asks. Return why it is held out, any content to keep as JSON, and its problems."""
+    if role in ("config", "record"):
+        return "", *_read_toml(data)
+    if role == "personality":
+        return _read_personality(data)
+    if role == "memory" or (role == "index" and data):
+        held, problems = _index_memory(db, file_id, path, data, modified)
+        return held, None, problems
+    return "", None, []
 
 
 def _read(layout: Layout, path: str, role: str) -> tuple[bytes, int, str]:
@@ -164,16 +196,8 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         "path": path,
         "scope": scope,
         "folded_key": fold(key),
-        "kind": document.kind,
-        "description": document.description,
-        "tags": json.dumps(document.tags),
-        "source": document.source,
-        "pinned": document.pinned,
+        **vars(fields_of(document)),
         "tier": PINNED_TIER if document.pinned else GUIDANCE_TIER if guiding else OTHER_TIER,
-        "pending": document.pending,
-        "invalid": document.invalid,
-        "invalid_reason": document.invalid_reason,
-        "expires": document.expires,
         "fingerprint": fingerprint(document.text),
         "header_created": document.created,
         "header_updated": document.updated,

@@ -12,6 +12,7 @@ import sqlite3
 import zlib
 from collections import Counter
 
+from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.filter import marks
 
@@ -54,22 +55,22 @@ class Postings:
 
     def size(self) -> tuple[int, float]:
         """Return the number of memories, and their length in terms together."""
-        sizes = [json.loads(self._cache.note(f"size:{root}") or "[0, 0]") for root in self._roots]
+        sizes = [Bookmarks(self._cache).size(root) or (0, 0) for root in self._roots]
         return sum(size[0] for size in sizes), sum(size[1] for size in sizes)
 
     def of(self, term: str) -> Counter[int]:
         """Return how often a term is in each row."""
         query = f"SELECT json_group_array(doc) FROM term_places WHERE {self._is_wanted}"
-        return Counter(json.loads(self._cache.db.execute(query, self._in_each_scope(term)).fetchone()[0]))
+        return Counter(json.loads(self._cache._db.execute(query, self._in_each_scope(term)).fetchone()[0]))
 
     def row_count(self, term: str) -> int:
         query = f"SELECT total(doc) FROM term_counts WHERE {self._is_wanted}"
-        return int(self._cache.db.execute(query, self._in_each_scope(term)).fetchone()[0])
+        return int(self._cache._db.execute(query, self._in_each_scope(term)).fetchone()[0])
 
     def section_terms(self, memory: int, section: int) -> list[str]:
         first = memory << MEMORY_SHIFT | section << FIELD_BITS
         query = "SELECT words FROM terms WHERE rowid BETWEEN ? AND ?"
-        rows = self._cache.db.execute(query, (first, first | FIELD_MASK))
+        rows = self._cache._db.execute(query, (first, first | FIELD_MASK))
         return [word[len(_prefix("")) :] for (words,) in rows for word in words.split()]
 
     def _in_each_scope(self, term: str) -> list[str]:

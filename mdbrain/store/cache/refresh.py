@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 
+from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache, is_damage
 from mdbrain.store.cache.scan import UNTRUSTED, Listing, digest, scan
 from mdbrain.store.layout import Layout, read_file
@@ -30,7 +31,7 @@ def stale_areas(layout: Layout, cache: Cache, areas: list[str]) -> list[str]:
 
 
 def _is_fresh(layout: Layout, cache: Cache, area: str) -> bool:
-    known = cache.note(f"digest:{area}")
+    known = Bookmarks(cache).digest(area)
     return bool(known) and known == digest(scan(layout, area))
 
 
@@ -38,7 +39,8 @@ def update(layout: Layout, cache: Cache, areas: list[str], *, writer: bool) -> N
     """Compare each file of these areas with its row, and read the ones that differ."""
     from mdbrain.store.cache.indexer import drop_file, index_file
 
-    with cache as db:
+    with cache:
+        db = cache._db
         for area in areas:
             # Scanned inside the cache's transaction, so that an older listing never overwrites a newer one.
             listing = scan(layout, area)
@@ -50,7 +52,7 @@ def update(layout: Layout, cache: Cache, areas: list[str], *, writer: bool) -> N
                 # A workspace's record stays in force while its drive is away, so that an opt-out holds.
                 if area or not layout.dead_link(path.partition("/")[0]):
                     drop_file(db, path)
-            note_area(cache, area, "" if unfinished else digest(listing))
+            Bookmarks(cache).mark_area(area, "" if unfinished else digest(listing))
 
 
 def differences(
@@ -64,13 +66,6 @@ def differences(
         if (known.pop(path, None) != signature or signature == UNTRUSTED) and path not in unfinished:
             changed[path] = signature
     return changed, known.keys() - unfinished
-
-
-def note_area(cache: Cache, area: str, area_digest: str) -> None:
-    """Record an area's size for ranking, and the digest of its files: "" unless the cache has every one of them."""
-    size = cache.db.execute("SELECT count(*), total(length) FROM memories WHERE scope = ?", (area,)).fetchone()
-    cache.set_note(f"size:{area}", json.dumps(size))
-    cache.set_note(f"digest:{area}", area_digest)
 
 
 def unfinished_paths(layout: Layout) -> frozenset[str]:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Mapping
 
 from mdbrain.memory.keys import fold
+from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.indexer import restamp
 from mdbrain.store.git.objects import Difference, Git, Revision
@@ -20,10 +21,11 @@ _Lineage = tuple[int, int | None]
 
 def catch_up(layout: Layout, git: Git, cache: Cache, head: str) -> None:
     """Take in the commits made since the last call, by mdbrain or by C git."""
-    known_head = cache.note("head")
+    known_head = Bookmarks(cache).head()
     if head == known_head:
         return
-    with cache as db:
+    with cache:
+        db = cache._db
         revisions = _new_revisions(git, db, head)
         if known_head and not any(known_head in revision.parents for revision in revisions):
             # History was rewound or rewritten.
@@ -53,7 +55,7 @@ def catch_up(layout: Layout, git: Git, cache: Cache, head: str) -> None:
             )
         for path in touched:
             _stamp_file(db, path)
-        cache.set_note("head", head)
+        Bookmarks(cache).set_head(head)
 
 
 def note_own_side(layout: Layout, commit: str) -> None:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import sqlite3
+from array import array
 
 from mdbrain.store.cache.filter import marks
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.files import VECTORS
 from mdbrain.store.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import TypeVar
 
     Result = TypeVar("Result")
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 # A unit vector's parts are small, so they are stored as signed bytes after multiplying by this.
 SCALE = 400
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE model (name TEXT NOT NULL, word_table TEXT NOT NULL);
 -- `typical` is how close a section is to its scope's average. One that the model cannot read has no vector.
 CREATE TABLE sections (
@@ -81,6 +83,73 @@ def read_vectors(view: View, reading: Callable[[VectorReader], Result]) -> Resul
         db.close()
 
 
+class VectorWriter:
+    """Changes the vectors in one transaction, which lasts for its `with` block."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._db = sqlite3.connect(os.fsencode(layout.state_file(VECTORS)))
+
+    def __enter__(self) -> VectorWriter:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error_type is None:
+                self._db.commit()
+        finally:
+            self._db.close()
+
+    def create(self, model: str, word_table: str) -> None:
+        self._db.executescript(_SCHEMA)
+        self._db.execute("INSERT INTO model VALUES (?, ?)", (model, word_table))
+
+    def drop(self, versions: set[tuple[str, str]]) -> None:
+        """Remove the sections of each (path, blob)."""
+        rows = self._db.execute("SELECT id, path, blob FROM sections")
+        ids = [(section,) for section, path, blob in rows if (path, blob) in versions]
+        self._db.executemany("DELETE FROM sections WHERE id = ?", ids)
+
+    def add(self, sections: Iterable[tuple[str, str, int, bytes | None]]) -> None:
+        """Add each (path, blob, section, vector)."""
+        self._db.executemany("INSERT INTO sections (path, blob, section, vector) VALUES (?, ?, ?, ?)", sections)
+
+    def vectors(self) -> list[tuple[int, str, bytes]]:
+        """Return (id, path, vector) for each section that has one."""
+        return self._db.execute("SELECT id, path, vector FROM sections WHERE vector NOTNULL").fetchall()
+
+    def clear_summaries(self) -> None:
+        self._db.execute("DELETE FROM scopes")
+
+    def add_summary(self, root: str, typical: dict[int, float], signs: bytes) -> None:
+        """Record how typical of a scope each of its sections is, by id, and their signs in the same order."""
+        self._db.executemany(
+            "UPDATE sections SET typical = ? WHERE id = ?", zip(typical.values(), typical, strict=True)
+        )
+        self._db.execute("INSERT INTO scopes VALUES (?, ?, ?)", (root, array("i", typical).tobytes(), signs))
+
+
+def write_word_table(file: str, vectors: Iterable[tuple[str, bytes]]) -> None:
+    db = sqlite3.connect(file)
+    try:
+        db.execute("CREATE TABLE words (word TEXT PRIMARY KEY, vector BLOB) WITHOUT ROWID")
+        db.executemany("INSERT INTO words VALUES (?, ?)", vectors)
+        db.commit()
+    finally:
+        db.close()
+
+
+def is_sound_word_table(file: str) -> bool:
+    from contextlib import closing
+
+    if not os.path.exists(file):
+        return False
+    try:
+        with closing(sqlite3.connect(file)) as db:
+            return bool(db.execute("PRAGMA quick_check(words)").fetchall() == [("ok",)])
+    except sqlite3.Error:
+        return False
+
+
 def embedded(view: View) -> set[tuple[str, str]] | None:
     """Return the (path, blob) of each memory that has vectors, or None if the model has not been set up."""
     db = _open(view)
@@ -96,7 +165,7 @@ def embedded(view: View) -> set[tuple[str, str]] | None:
 
 
 def present(view: View) -> set[tuple[str, str]]:
-    return set(view.cache.db.execute("SELECT files.path, blob FROM memories JOIN files USING (id)"))
+    return set(view.cache._db.execute("SELECT files.path, blob FROM memories JOIN files USING (id)"))
 
 
 def is_embedding_due(view: View) -> bool:

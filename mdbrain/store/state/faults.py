@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-import sqlite3
 
 from mdbrain.errors import BrainError
+from mdbrain.store.cache.database import CacheError
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.state.files import FAULTS
 
@@ -18,7 +18,7 @@ def cause_of(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"{type(error).__name__}: {error.strerror}"
-    if isinstance(error, sqlite3.Error):
+    if isinstance(error, CacheError):
         return f"The cache failed: {getattr(error, 'sqlite_errorname', type(error).__name__)}"
     # Any other error's message could quote a memory or a prompt, so only its place is kept.
     place = ""

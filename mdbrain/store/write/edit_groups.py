@@ -109,15 +109,11 @@ def _by_new_folder(view: View, added: list[str]) -> list[list[str]]:
     for paths in by_parent.values():
         # A scope's own folder is where single notes are made, even the first ones.
         inside = [folder for folder in _folders_above(paths[0]) if scope_of(folder)]
-        by_folder[next((folder for folder in reversed(inside) if not _is_committed(view, folder)), "")] += paths
+        by_folder[
+            next((folder for folder in reversed(inside) if not view.catalog.has_committed_under(folder)), "")
+        ] += paths
     loose = by_folder.pop("", [])
     return [*by_folder.values(), *([path] for path in loose)]
-
-
-def _is_committed(view: View, folder: str) -> bool:
-    # "0" is the character after "/", so the range is every path below the folder.
-    query = "SELECT 1 FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND committed NOTNULL"
-    return view.cache.db.execute(query, (folder,)).fetchone() is not None
 
 
 def _renames(view: View, git: Git, removed: list[str], added: Mapping[str, bytes]) -> list[list[str]]:

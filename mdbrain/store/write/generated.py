@@ -1,12 +1,11 @@
 """Brings up to date what follows from the newest commit: each MEMORY.md, git's index and its ignore rules."""
 
-import json
 import os
 
 from mdbrain.errors import StoreError
 from mdbrain.store import memory_index
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.cache.indexer import drop_file
+from mdbrain.store.cache.indexer import drop_untracked
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.git.repository import configure
@@ -18,24 +17,24 @@ from mdbrain.store.write.replace import Checkout
 
 def update_derived(view: View, git: Git) -> None:
     """Catch up from the last commit for which this was done, so a kill or a locked index only delays it."""
-    cache = view.cache
-    head = cache.note("head")
-    finished = cache.note("finished")
-    held = json.dumps(list(view.catalog.held()))
+    bookmarks = view.bookmarks
+    head = bookmarks.head()
+    finished = bookmarks.generated_at()
+    held = list(view.catalog.held())
     changes = _changes_since(git, finished, head)
     scopes = {scope_of(path) for path, role in view.catalog.outside_changes() if role == "index"}
     scopes |= {scope_of(change.path) for change in changes or ()}
-    if changes is None or held != cache.note("held"):
+    if changes is None or held != bookmarks.ignored_paths():
         scopes |= {GLOBAL, *workspace_folders(view.layout)}
-        write_rules(view.layout, list(view.catalog.held()))
+        write_rules(view.layout, held)
     for scope in scopes - {""}:
         write_memory_index(view, scope)
     if changes is None:
         configure(git.repo)
-    with cache:
-        cache.set_note("held", held)
+    with view.cache:
+        bookmarks.set_ignored_paths(held)
         if head == finished or update_index(git, head, "" if changes is None else finished):
-            cache.set_note("finished", head)
+            bookmarks.set_generated_at(head)
 
 
 def _changes_since(git: Git, finished: str, head: str) -> list[Difference] | None:
@@ -54,9 +53,7 @@ def write_memory_index(view: View, scope: str, *, saved: bytes = b"") -> None:
     if current is not None and memory_index.typed_text(current) != saved:
         return
     if not os.path.isdir(view.layout.file(scope)):
-        with view.cache as db:
-            db.execute("UPDATE files SET committed = NULL WHERE path = ?", (path,))
-            drop_file(db, path)
+        drop_untracked(view.cache, path)
         return
     among = Filter.valid([scope])
     among.except_path = path

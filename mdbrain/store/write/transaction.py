@@ -6,7 +6,6 @@ commit point: a writer killed before it changed nothing, and the next one finish
 
 import json
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +13,7 @@ from contextlib import suppress
 from mdbrain.errors import ConflictError, InputError, StoreError
 from mdbrain.memory.keys import fold
 from mdbrain.store.cache import refresh, timeline
-from mdbrain.store.cache.database import discard_cache
+from mdbrain.store.cache.database import CacheError, discard_cache
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
 from mdbrain.store.state.files import INTENT
@@ -24,7 +23,6 @@ from mdbrain.store.write.replace import Checkout
 from mdbrain.store.write.strangers import put_strangers
 from mdbrain.store.write.unwritten import (
     account_for_unwritten,
-    files_in_git,
     load_unwritten,
     save_unwritten,
     unwritable,
@@ -94,7 +92,7 @@ class Transaction:
         unwritten = load_unwritten(layout)
         leaving = {path for path, _, new in differences if not new}
         arriving = {path for path, old, new in differences if new and (not old or path in unwritten)}
-        present = files_in_git(self.view).keys() - unwritten - leaving if arriving else set()
+        present = self.view.catalog.files_in_git().keys() - unwritten - leaving if arriving else set()
         refused = unwritable(layout, arriving, present)
         changes = {
             path: (None if path in unwritten else old, self.git.content(new))
@@ -180,7 +178,7 @@ class Transaction:
             if load_unwritten(self.view.layout):
                 account_for_unwritten(self.view, self.git)
             update_derived(self.view, self.git)
-        except (sqlite3.Error, OSError):
+        except (CacheError, OSError):
             # The write has happened and must not be reported as failed. The next command rebuilds the rest.
             with suppress(OSError):  # Windows deletes no open file
                 discard_cache(self.view.layout)
@@ -222,7 +220,7 @@ class Transaction:
             remove_file(self._intent)
             return
         self._clear_branch_lock(intent["new"])
-        if self.view.cache.db.execute("SELECT 1 FROM commits WHERE id = ?", (intent["new"],)).fetchone():
+        if self.view.history.has(intent["new"]):
             paths = set(intent["paths"])
             changes = [change for change in self.git.diff(intent["old"], self.head) if change.path in paths]
             files = {path: (old, self.git.content(new)) for path, old, new in changes}

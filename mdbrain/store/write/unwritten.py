@@ -7,9 +7,10 @@ import json
 import os
 import shutil
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 from mdbrain.memory.keys import fold
+from mdbrain.store.cache.indexer import hold_out
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout, is_legal_path, read_file, replace_file
 from mdbrain.store.state.files import NAME_PROBE, UNWRITTEN
@@ -66,12 +67,6 @@ def save_unwritten(layout: Layout, paths: set[str]) -> None:
         replace_file(layout.state_file(UNWRITTEN), json.dumps(sorted(paths)).encode())
 
 
-def files_in_git(view: View) -> Mapping[str, tuple[str, bool]]:
-    """Return the blob of each committed path, and whether the last scan found a file there."""
-    rows = view.cache.db.execute("SELECT path, committed, signature NOTNULL FROM files WHERE committed NOTNULL")
-    return {path: (blob, bool(is_present)) for path, blob, is_present in rows}
-
-
 def account_for_unwritten(view: View, git: Git) -> None:
     """Write those that now have room, and hold the rest out, so that `status` and `doctor` name them."""
     layout = view.layout
@@ -79,7 +74,7 @@ def account_for_unwritten(view: View, git: Git) -> None:
     gone = {path for path, _ in view.catalog.outside_changes() if not view.catalog.on_disk(path)}
     if not known and not gone:
         return
-    files = files_in_git(view)
+    files = view.catalog.files_in_git()
     present = [path for path, (_, is_present) in files.items() if is_present]
     absent = (known | gone).intersection(files).difference(present)
     # A clone made with git has no record, so a missing file is also checked before it is believed deleted.
@@ -87,7 +82,6 @@ def account_for_unwritten(view: View, git: Git) -> None:
     if freed := (known & absent) - refused:
         Checkout(layout, {path: (None, git.blob(files[path][0])) for path in freed}).apply()
         view.refresh_everything()
-        view.cache.set_note("finished", "")  # git's index has them as absent
+        view.bookmarks.set_generated_at("")  # git's index has them as absent
     save_unwritten(layout, refused)
-    with view.cache as db:
-        db.executemany("UPDATE files SET held = ? WHERE path = ?", ((REASON, path) for path in refused))
+    hold_out(view.cache, refused, REASON)
