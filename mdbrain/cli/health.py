@@ -8,6 +8,7 @@ import click
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.results.health import Status
+from mdbrain.store.scopes import SCOPE_NAMES
 
 _LEVEL_COLOURS = {"problem": "red", "note": "yellow", "ok": "green"}
 
@@ -31,7 +32,7 @@ def _search(result: Status) -> str:
 
 
 def _status_rows(result: Status) -> list[tuple[str, str]]:
-    counts = (f"{count} {name}" for name, count in result.counts.items() if count or name in ("global", "workspace"))
+    counts = (f"{count} {name}" for name, count in result.counts.items() if count or name in SCOPE_NAMES)
     last = result.last_context
     size = last and f"{render.plural(last.memories)}, {last.chars} characters, about {last.tokens} tokens"
     rows = [

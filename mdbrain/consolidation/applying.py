@@ -11,7 +11,7 @@ from mdbrain.memory.document import read_document
 from mdbrain.operations.plan import Step, files_of, token_of
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.consolidation import AuditEntry, Consolidation
-from mdbrain.store.layout import scope_of
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.schedule import note_run, why_not_due
 from mdbrain.store.store import Store
 from mdbrain.store.view import View

@@ -12,7 +12,8 @@ from mdbrain.operations.plan import Step, dump_steps, load_steps, token_of
 from mdbrain.results.consolidation import Operation, Plan, Report
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import GLOBAL, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.layout import read_file, remove_file, replace_file, safe_name
+from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state.files import PLANS
 from mdbrain.store.view import View
 

@@ -20,8 +20,7 @@ from mdbrain.memory.terms import terms
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
 from mdbrain.operations import writing
 from mdbrain.operations.plan import Edit
-from mdbrain.store.layout import GLOBAL
-from mdbrain.store.scopes import scope_name
+from mdbrain.store.scopes import GLOBAL, scope_name
 from mdbrain.store.workspaces import known_workspaces
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.template import read_template

@@ -13,7 +13,7 @@ from mdbrain.memory.keys import fold
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.links import link_names, link_targets
 from mdbrain.results.consolidation import Report
-from mdbrain.store.layout import GLOBAL
+from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces
 

@@ -16,7 +16,8 @@ from mdbrain.operations.writing import invalidation
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import GLOBAL, read_file
+from mdbrain.store.layout import read_file
+from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 
 

@@ -9,10 +9,10 @@ from mdbrain.cli.app import App
 from mdbrain.cli.main import cli
 from mdbrain.errors import BrainError, InputError
 from mdbrain.model import HostModel
+from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.store import Store
 from mdbrain.template import read_template
 
-_SCOPES = ("global", "workspace")
 _MAX_LISTED = "50"
 _MAX_COMMITS = "20"
 
@@ -55,7 +55,7 @@ def _arguments(store: Store, command: str, rest: str) -> list[str]:
             return [command, "--limit", _MAX_COMMITS, *whole]
         case "list":
             return [command, "--limit", _MAX_LISTED, *(["--scope", rest] if rest else [])]
-        case "remember" if word in _SCOPES:
+        case "remember" if word in SCOPE_NAMES:
             return [command, "--scope", word, "--", after]
         case "remember":
             has_workspace = store.read(lambda view: view.project is not None)

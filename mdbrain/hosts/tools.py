@@ -27,6 +27,7 @@ from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
+from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 
@@ -39,7 +40,10 @@ _EDITED_BY_HAND = (
 
 Cursor = Annotated[str, Field(max_length=100, description="next_cursor from the previous page of the same call.")]
 MemoryId = Annotated[str, Field(min_length=1, max_length=1000, description="An id such as global/editor.")]
-Scopes = Literal["all", "global", "workspace"]
+# pydantic reads these when the tools are defined. mypy cannot follow a Literal that is made from a tuple.
+ScopeName = Literal[*SCOPE_NAMES]  # type: ignore[valid-type]
+Scopes = Literal["all", *SCOPE_NAMES]  # type: ignore[valid-type]
+ScopeOrAuto = Literal["auto", *SCOPE_NAMES]  # type: ignore[valid-type]
 
 
 class PagedConflictError(ConflictError):
@@ -174,7 +178,7 @@ class Remember(Tool):
     mode: Literal["set", "append"] = "set"
     kind: Annotated[str, Field(description="preference, instruction, decision or fact (the default).")] = ""
     scope: Annotated[
-        Literal["auto", "global", "workspace"],
+        ScopeOrAuto,
         Field(description='workspace is this project only. auto picks it for text about "this project".'),
     ] = "auto"
 

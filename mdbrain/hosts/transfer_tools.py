@@ -7,7 +7,7 @@ from pydantic import Field
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.paging import Page, Pager
-from mdbrain.hosts.tools import Cursor, Tool
+from mdbrain.hosts.tools import Cursor, ScopeName, Tool
 from mdbrain.store.store import Store
 from mdbrain.transfer import bundle, importing
 
@@ -43,7 +43,7 @@ class Import(Tool):
     source: File
     token: str = ""
     policy: Literal["keep-local", "use-imported"] = "keep-local"
-    scope: Annotated[Literal["global", "workspace"], Field(description="For memories of no project.")] = "global"
+    scope: Annotated[ScopeName, Field(description="For memories of no project.")] = "global"
     cursor: Cursor = ""
 
     def run(self, store: Store) -> Page:

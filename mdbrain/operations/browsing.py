@@ -11,7 +11,7 @@ from mdbrain.recall.preview import passage
 from mdbrain.results.memories import Change, Commit, Memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.layout import GLOBAL
+from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 

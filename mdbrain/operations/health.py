@@ -16,9 +16,9 @@ from mdbrain.store.cache import vectors
 from mdbrain.store.cache.catalog import DESCENT_REASON
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.repository import open_repository, remembered_remote
-from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, scope_name
+from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout
 from mdbrain.store.project import ancestors
-from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE
+from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, scope_name
 from mdbrain.store.state.faults import read_faults
 from mdbrain.store.state.turns import queue_length
 from mdbrain.store.store import BusyError, Store

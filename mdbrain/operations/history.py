@@ -8,7 +8,8 @@ from mdbrain.memory.dates import to_datetime
 from mdbrain.operations.lookup import check_limit, check_text, former_paths, pick_path, present_paths
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
-from mdbrain.store.layout import id_of, role_of, scope_of
+from mdbrain.store.layout import id_of, role_of
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
 
 

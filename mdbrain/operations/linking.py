@@ -11,9 +11,9 @@ from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.keys import fold, slug
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.layout import RECORD_FILE, WORKSPACES
+from mdbrain.store.layout import RECORD_FILE
 from mdbrain.store.project import Project
-from mdbrain.store.scopes import WORKSPACE
+from mdbrain.store.scopes import WORKSPACE, WORKSPACES
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import Workspace, known_workspaces
 

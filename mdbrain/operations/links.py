@@ -4,7 +4,8 @@ import re
 
 from mdbrain.memory.keys import fold
 from mdbrain.memory.outline import without_code
-from mdbrain.store.layout import GLOBAL, id_of, key_of, scope_of
+from mdbrain.store.layout import id_of, key_of
+from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.view import View
 
 _WIKI_LINK = r"\[\[([^\[\]|#\n]{1,200})[^\[\]\n]{0,200}\]\]"

@@ -10,8 +10,8 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import FileChange
-from mdbrain.store.layout import id_of, key_of, scope_name, scope_of
-from mdbrain.store.scopes import SCOPE_NAMES
+from mdbrain.store.layout import id_of, key_of
+from mdbrain.store.scopes import SCOPE_NAMES, scope_name, scope_of
 from mdbrain.store.view import View
 
 

@@ -11,7 +11,8 @@ from mdbrain.recall.search_signals import widen
 from mdbrain.results.memories import Choice, Context, Hit, Memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.layout import id_of, scope_of
+from mdbrain.store.layout import id_of
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
 
 _SNIPPET_CHARS = 200

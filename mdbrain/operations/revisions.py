@@ -14,8 +14,9 @@ from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import Point
 from mdbrain.store.git.objects import Difference, Git
-from mdbrain.store.layout import id_of, role_of, scope_of, tombstone_path
+from mdbrain.store.layout import id_of, role_of, tombstone_path
 from mdbrain.store.purge.record import purges_in
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 

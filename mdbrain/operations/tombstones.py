@@ -5,7 +5,8 @@ import json
 
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.unicode_forms import normalize
-from mdbrain.store.layout import GLOBAL, TOMBSTONE, blob_id, read_file, scope_of, tombstone_path
+from mdbrain.store.layout import TOMBSTONE, blob_id, read_file, tombstone_path
+from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.view import View
 
 _RECIPE = "dsh-brain"

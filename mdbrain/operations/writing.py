@@ -20,8 +20,8 @@ from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
-from mdbrain.store.layout import GLOBAL, TOMBSTONE, id_of, scope_name, scope_of, tombstone_path
-from mdbrain.store.scopes import SCOPE_NAMES
+from mdbrain.store.layout import TOMBSTONE, id_of, tombstone_path
+from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, scope_name, scope_of
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path

@@ -9,7 +9,8 @@ import numpy as np
 
 from mdbrain.semantic.encoder import Encoder, Vectors
 from mdbrain.store.cache import vectors
-from mdbrain.store.layout import remove_file, scope_of
+from mdbrain.store.layout import remove_file
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.files import VECTORS
 from mdbrain.store.store import Store
 from mdbrain.store.view import View

@@ -10,10 +10,7 @@ import re
 import zlib
 
 from mdbrain.errors import StoreError
-from mdbrain.store.scopes import GLOBAL as GLOBAL
-from mdbrain.store.scopes import WORKSPACES as WORKSPACES
-from mdbrain.store.scopes import scope_name as scope_name
-from mdbrain.store.scopes import scope_of as scope_of
+from mdbrain.store.scopes import GLOBAL, WORKSPACE, WORKSPACES, scope_name, scope_of
 
 FORMAT = 1
 FORMAT_FILE = ".mdbrain-format"
@@ -60,7 +57,7 @@ def role_of(path: str) -> str:
     name = path[len(scope) + 1 :]
     if name == INDEX_FILE:
         return "index"
-    if name == RECORD_FILE and scope != GLOBAL:
+    if name == RECORD_FILE and scope_name(scope) == WORKSPACE:
         return "record"
     if name.startswith(".") or "/." in name:
         return "tombstone" if re.fullmatch(rf"\{TOMBSTONES}/[0-9a-f]{{64}}", name) else ""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.cache.catalog import Catalog
-from mdbrain.store.layout import scope_of
 from mdbrain.store.project import Project, ancestors
+from mdbrain.store.scopes import scope_of
 
 
 class Workspace:

@@ -10,7 +10,8 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.git.objects import Git, Leaf, is_tracked
-from mdbrain.store.layout import role_of, scope_of, tombstone_path
+from mdbrain.store.layout import role_of, tombstone_path
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.write.hand_edits import conflict_copy
 from mdbrain.sync.files import merge_memory, merge_personality, merge_record
 

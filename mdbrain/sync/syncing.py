@@ -14,8 +14,9 @@ from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.cache.timeline import note_own_side
 from mdbrain.store.git.objects import Git
 from mdbrain.store.git.repository import CHECKED
-from mdbrain.store.layout import FORMAT, FORMAT_FILE, blob_id, role_of, scope_of
+from mdbrain.store.layout import FORMAT, FORMAT_FILE, blob_id, role_of
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction

@@ -13,7 +13,8 @@ from mdbrain.operations import personality
 from mdbrain.operations.tombstones import salt_of
 from mdbrain.results import as_json
 from mdbrain.results.transfer import Export
-from mdbrain.store.layout import GLOBAL, owner_only, role_of, scope_of
+from mdbrain.store.layout import owner_only, role_of
+from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.workspaces import known_workspaces
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer.source import Item, ProjectClues, Source, Tombstone

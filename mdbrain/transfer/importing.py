@@ -20,16 +20,8 @@ from mdbrain.operations.tombstones import Tombstones, tombstone_content
 from mdbrain.operations.writing import check_file, check_size, require_room
 from mdbrain.results.transfer import Blocked, Import
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import (
-    GLOBAL,
-    PERSONALITY_FILE,
-    blob_id,
-    is_safe_path,
-    key_of,
-    read_file,
-    role_of,
-    tombstone_path,
-)
+from mdbrain.store.layout import PERSONALITY_FILE, blob_id, is_safe_path, key_of, read_file, role_of, tombstone_path
+from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.store import Store
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View

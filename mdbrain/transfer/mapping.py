@@ -8,8 +8,9 @@ from mdbrain.errors import InputError
 from mdbrain.operations.linking import claim, edit_record, new_scope
 from mdbrain.operations.plan import Edit
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.layout import GLOBAL, RECORD_FILE, WORKSPACES, is_safe_path, read_file
+from mdbrain.store.layout import RECORD_FILE, is_safe_path, read_file
 from mdbrain.store.project import find_project
+from mdbrain.store.scopes import GLOBAL, WORKSPACES
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces, match_workspace
 from mdbrain.transfer.source import ProjectClues, Source

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from mdbrain.cli.render import plural, when
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.layout import WORKSPACES
+from mdbrain.store.scopes import WORKSPACES
 from mdbrain.store.store import Store
 from mdbrain.template import template_path
 

@@ -20,7 +20,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from mdbrain.errors import BrainError, InputError, NotFoundError
-from mdbrain.store.layout import WORKSPACES
+from mdbrain.store.scopes import WORKSPACES
 from mdbrain.store.store import Store
 from mdbrain.template import template_path
 from mdbrain.web import activity, memories, personality, review, settings, trial

@@ -13,7 +13,8 @@ from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.postings import add_postings, drop_postings
-from mdbrain.store.layout import GLOBAL, LINKABLE, Layout, blob_id, key_of, role_of, scope_of
+from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
+from mdbrain.store.scopes import GLOBAL, scope_of
 
 MAX_FILE_BYTES = 1024 * 1024
 

@@ -7,7 +7,8 @@ import time
 import zlib
 from operator import attrgetter
 
-from mdbrain.store.layout import AUDIT, GLOBAL, LINKABLE, RECORD_FILE, ROOT_FILES, TOMBSTONES, WORKSPACES, Layout
+from mdbrain.store.layout import AUDIT, LINKABLE, RECORD_FILE, ROOT_FILES, TOMBSTONES, Layout
+from mdbrain.store.scopes import GLOBAL, WORKSPACES
 
 # A file changed twice within one tick of its file system's clock keeps its signature. So a signature
 # is not trusted until the tick has passed: a few milliseconds where times have fractions, else two seconds.

@@ -17,7 +17,7 @@ from dulwich.objects import Blob, Tree
 
 from mdbrain.memory.keys import fold
 from mdbrain.store.git.objects import FILE_MODE, Git
-from mdbrain.store.layout import scope_of
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
 
 MAX_COMMITS = 20

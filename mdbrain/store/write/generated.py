@@ -10,7 +10,8 @@ from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.git.repository import configure
 from mdbrain.store.git.staging import update_index, write_rules
-from mdbrain.store.layout import GLOBAL, INDEX_FILE, blob_id, read_file, scope_of
+from mdbrain.store.layout import INDEX_FILE, blob_id, read_file
+from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import Checkout
 

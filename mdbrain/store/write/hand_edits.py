@@ -20,11 +20,11 @@ from mdbrain.store.layout import (
     key_of,
     read_file,
     remove_file,
-    scope_of,
     tombstone_path,
 )
 from mdbrain.store.memory_index import typed_text
 from mdbrain.store.scanned import Scanned
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
 from mdbrain.store.write.edit_groups import group_edits
 from mdbrain.store.write.generated import update_derived, write_memory_index

@@ -15,7 +15,8 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file, scope_of
+from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.files import ASIDE
 
 _FAR_FOLDER = ".mdbrain-aside"
