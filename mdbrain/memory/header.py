@@ -1,22 +1,26 @@
 """Finds and reads a memory's front matter.
 
-Every YAML scalar stays a string, so `no` and `0123` are what was typed. A header that will not parse
-is reported with its line and read as far as it can be, so that an `invalid:` beside a typo still holds.
+python-frontmatter's handlers detect, split and load a header. Its `loads` is not used, since that strips the body
+and drops text that is not a mapping. A header that will not parse is reported with its line and read as far as it
+can be, so that an `invalid:` beside a typo still holds.
 """
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
-from frontmatter.default_handlers import YAMLHandler
+from frontmatter import detect_format
+from frontmatter.default_handlers import BaseHandler, YAMLHandler
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADER_DEPTH = 32
 LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
-_OPENING = re.compile(r"\ufeff?(?:[ \t]*+(?:\r\n?|\n))*+(---|\+\+\+)[ \t]*(?:\r\n?|\n)")
+# A header opens after any byte-order mark and blank lines, and its lines may end in any system's way.
+_OPENING = r"\A\ufeff?(?:[ \t]*+(?:\r\n?|\n))*+(?:{})[ \t]*(?:\r\n?|\n)"
+_CLOSING = r"(?<=[\r\n])(?:{})[ \t]*(?:\r\n?|\n|\Z)"
 _PLAIN_LINE = re.compile(r"(\w+): \w")
-_CLOSING = {"---": r"(?:---|\.\.\.)", "+++": r"\+\+\+"}
 _FIELD = r"""(?:[^\s#:\-"'][^:\n]{0,40}|"[^"\n]*"|'[^'\n]*'):(?:\s|$)"""
 _KNOWN_FIELD = (
     r"(?im)^\s?(?:name|title|description|kind|type|tags|created|updated|pinned|expires|review|invalid) ?[:：]"
@@ -27,6 +31,34 @@ _COMMENT = r"(?m)(?:^[ \t]*|[ \t]{2})#(?:[ \t].*)?$"
 # tomllib's time and memory grow with the square of a dotted key's length, so a long one must not reach it.
 _TOML_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 _DEEP_TOML_KEY = rf"(?m)(?:^|[\[{{,])(?:{_TOML_KEY_PART}){{{MAX_HEADER_DEPTH}}}"
+
+
+def _boundary(opening: str, closing: str) -> re.Pattern[str]:
+    return re.compile(f"{_OPENING.format(opening)}|{_CLOSING.format(closing)}")
+
+
+class _YamlHandler(YAMLHandler):
+    """Keeps every scalar a string, so `no` and `0123` are what was typed."""
+
+    FM_BOUNDARY = _boundary("---", r"---|\.\.\.")
+
+    def load(self, fm: str, **kwargs: object) -> Any:
+        return super().load(fm, Loader=LOADER)
+
+
+class _TomlHandler(BaseHandler):
+    """The library's own handler needs the `toml` package, whose job the standard library now does."""
+
+    FM_BOUNDARY = _boundary(r"\+\+\+", r"\+\+\+")
+
+    def load(self, fm: str) -> dict[str, Any]:
+        import tomllib
+
+        return tomllib.loads(fm)
+
+
+_YAML = _YamlHandler()
+_TOML = _TomlHandler()
 
 
 @dataclass(frozen=True)
@@ -64,18 +96,29 @@ def unix_lines(text: str) -> str:
 
 def split(text: str) -> Parts:
     """Cut a file at its header. Prose between two leading rules is body, not a header."""
+    handler = detect_format(text, (_YAML, _TOML))
+    if handler is None:
+        return _without_header(text)
+    # A handler drops the delimiters, and an edit must put them back as they were.
+    opening = handler.FM_BOUNDARY and handler.FM_BOUNDARY.match(text)
+    assert opening
+    try:
+        header, body = handler.split(text)
+    except ValueError:
+        rest = text[opening.end() :]
+        return _without_header(text, unclosed=bool(rest.strip()) and _is_header(handler, rest))
+    if not _is_header(handler, header):
+        return _without_header(text)
+    return Parts(opening[0], header, text[opening.end() + len(header) : len(text) - len(body)], body)
+
+
+def _without_header(text: str, *, unclosed: bool = False) -> Parts:
     bom = "\ufeff" if text.startswith("\ufeff") else ""
-    opening = _OPENING.match(text)
-    if not opening:
-        return Parts(bom, "", "", text[len(bom) :])
-    start = opening.end()
-    closing = re.compile(rf"(?<=[\r\n]){_CLOSING[opening[1]]}[ \t]*(?:\r\n?|\n|\Z)").search(text, start)
-    header = text[start : closing.start()] if closing else text[start:]
-    if opening[1] == "---" and not _looks_like_fields(unix_lines(header)):
-        return Parts(bom, "", "", text[len(bom) :])
-    if not closing:
-        return Parts(bom, "", "", text[len(bom) :], unclosed=bool(header.strip()))
-    return Parts(text[:start], header, closing[0], text[closing.end() :])
+    return Parts(bom, "", "", text[len(bom) :], unclosed)
+
+
+def _is_header(handler: BaseHandler, source: str) -> bool:
+    return handler is _TOML or _looks_like_fields(unix_lines(source))
 
 
 def _looks_like_fields(header: str) -> bool:
@@ -100,13 +143,11 @@ def read_header(parts: Parts) -> Header:
 
 
 def _read_toml(source: str) -> Header:
-    import tomllib
-
     too_deep = Header(problem=f"the header is nested over the limit of {MAX_HEADER_DEPTH} levels")
     if re.search(_DEEP_TOML_KEY, source):
         return too_deep
     try:
-        fields = tomllib.loads(source)
+        fields = _TOML.load(source)
         repr(fields)  # fails on a number with more digits than Python will print
     except RecursionError:
         return too_deep
@@ -154,7 +195,7 @@ def _restore_prose(source: str, fields: dict[str, object]) -> None:
 def _load(source: str) -> dict[str, object]:
     if not _is_flat(source):
         _check_shape(source)
-    fields = YAMLHandler().load(source, Loader=LOADER)
+    fields = _YAML.load(source)
     if not isinstance(fields, dict):
         raise yaml.MarkedYAMLError(problem="it is not a list of `name: value` lines")
     return fields

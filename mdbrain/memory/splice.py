@@ -8,8 +8,11 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
+import frontmatter
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 
 from mdbrain.errors import InputError
 from mdbrain.memory.header import LOADER, Parts, read_header, split
@@ -21,9 +24,18 @@ _PLAIN = r"[^\W\d_][\w ./-]*(?<! )|\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?"
 _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
 
 
+class _NewHeader(YAMLHandler):
+    """Spells each value as an edit would. PyYAML's dumper would fold long values and escape emoji."""
+
+    def export(self, metadata: Mapping[str, Any], **kwargs: object) -> str:
+        return "\n".join(f"{name}: {_yaml(value)}" for name, value in metadata.items() if value is not None)
+
+
 def new_file(fields: Mapping[str, Field], text: str) -> bytes:
-    lines = [f"{name}: {_yaml(value)}\n" for name, value in fields.items() if value is not None]
-    return f"---\n{''.join(lines)}---\n{text}\n".encode()
+    # The text is added afterwards, as `dumps` would put a blank line before it and strip its end.
+    post = frontmatter.Post("")
+    post.metadata.update(fields)
+    return f"{frontmatter.dumps(post, _NewHeader())}\n{text}\n".encode()
 
 
 def edit_file(
