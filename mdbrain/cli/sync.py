@@ -21,7 +21,7 @@ def _described(result: Sync) -> str:
     for name in result.forgotten:
         lines.append(f"{name} was forgotten on one side, so the other's change is only in history.")
     for path in result.ignored:
-        lines.append(f"{path} cannot be put on this disk, so it is kept in git, and other machines still have it.")
+        lines.append(f"{path} is kept in git only: this disk cannot or may not hold it, or has your own version.")
     if result.purged:
         lines.append(f"Erased {render.plural(result.purged)} that another machine had purged.")
     for name in result.undecided:

@@ -100,10 +100,10 @@ def tombstone_path(scope: str, fingerprint: str) -> str:
     return f"{scope}/{TOMBSTONES}/{fingerprint}"
 
 
-def conflict_path(path: str, blob: str) -> str:
+def conflict_path(path: str, blob: str, label: str = "conflict") -> str:
     """Return the name for the losing side of a conflict over a memory. A very long name is cut to leave room."""
     folder, _, name = path[: -len(".md")].rpartition("/")
-    ending = f".conflict-{blob[:8]}.md"
+    ending = f".{label}-{blob[:8]}.md"
     return f"{folder}/{name.encode()[: _MAX_NAME_BYTES - len(ending)].decode('utf-8', 'ignore')}{ending}"
 
 

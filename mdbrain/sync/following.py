@@ -7,12 +7,12 @@ found here, to be hidden and put before the person.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mdbrain.memory.descent import is_blank, text_of
+from mdbrain.memory.descent import continues, is_form, prose_of, text_of
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.git.objects import Git, Revision
 from mdbrain.store.layout import role_of
 from mdbrain.store.purge.record import Purge, original_of, purge_id, purges_in
-from mdbrain.store.purge.rewrite import BY_FILE, BY_GUESS, Rewriter
+from mdbrain.store.purge.rewrite import BY_FILE, BY_GUESS, BY_SAYING, Rewriter
 
 # A path and its blob.
 Version = tuple[str, str]
@@ -81,8 +81,7 @@ def _records(git: Git, head: str, purge: Purge) -> list[str]:
 
 
 def _find_unseen(git: Git, side: Side, head: str, rewriters: list[Rewriter], judged: set[str]) -> None:
-    """Follow the erased versions through the commits of `head` that no one has judged."""
-    purge, erased = rewriters[0].purge, rewriters[0].erased
+    """Add to a side what the first rewriter's purge has left in the commits of `head` that no one has judged."""
 
     def is_unseen(commit: str) -> bool:
         if commit not in rewriters[0].commits:
@@ -91,42 +90,71 @@ def _find_unseen(git: Git, side: Side, head: str, rewriters: list[Rewriter], jud
             commit = rewriter.commits.get(commit, commit)
         return commit not in judged
 
-    # Made afresh on this side, with the same name and bytes as a version that may have been a template.
-    namesakes: set[Version] = set()
-    descendants: set[Version] = set()
-    superseded: set[Version | None] = set()
-
-    def leads_to(source: Version, path: str) -> bool:
-        if source in namesakes:
-            return source[0] == path and _is_purged_text(git, purge, source)
-        return source in descendants or (source in erased and not is_blank(text_of(git.blob(source[1]))))
-
-    for revision in (revision for revision in git.walk(head) if is_unseen(revision.id)):
-        for version, source in _steps(git, revision, leads_to):
-            if version in erased:
-                if erased[version] == BY_FILE and source is None:
-                    namesakes.add(version)
-            # The first release's record does not say which of its texts were templates, so a repeat is only hidden.
-            elif source or (purge.followed and _is_purged_text(git, purge, version)):
-                descendants.add(version)
-                superseded.add(source)
-
+    trail = _Trail(git, rewriters[0])
+    for revision in git.walk(head):
+        if is_unseen(revision.id):
+            trail.follow(revision)
     live = {(path, blob) for path, _, blob in git.diff(None, head) if blob}
-    doubtful = {version for version in namesakes & live if _is_purged_text(git, purge, version)}
-    guessed = {version for version in live if erased.get(version) == BY_GUESS}
-    found = (descendants - superseded) | (descendants & live) | doubtful
-    found |= {version for version in guessed if not _is_purged_text(git, purge, version)}
+    found = trail.newest_descendants(live)
+    side.namesakes |= (trail.namesakes & live) - found
     for rewriter in rewriters:
         # A later purge may name outright what this one only suspects.
         kept = (version for version in found if rewriter is rewriters[0] or version not in rewriter.erased)
         found = {(path, rewriter.scrubbed.get((path, blob), blob)) for path, blob in kept}
     side.descendants |= found
-    side.namesakes |= (namesakes & live) - doubtful
 
 
-def _is_purged_text(git: Git, purge: Purge, version: Version) -> bool:
-    text = text_of(git.blob(version[1]))
-    return not is_blank(text) and fingerprint(text) in purge.fingerprints
+class _Trail:
+    """Follows a purge's versions through commits that its maker never saw. Give it each after its parents."""
+
+    def __init__(self, git: Git, rewriter: Rewriter) -> None:
+        self._git = git
+        self._purge = rewriter.purge
+        self._erased = rewriter.erased
+        self._deliberate = rewriter.deliberate
+        self._telling = {self._prose(version) for version, cause in self._erased.items() if cause == BY_SAYING}
+        # Made afresh on this side, with the same name and bytes as a version that may have been a template.
+        self.namesakes: set[Version] = set()
+        self._descendants: set[Version] = set()
+        self._superseded: set[Version | None] = set()
+        self._others: set[Version] = set()
+
+    def follow(self, revision: Revision) -> None:
+        for version, source in _steps(self._git, revision, self._leads_to):
+            if version in self._erased:
+                # A commit that git has made again, in a rebase, makes nothing afresh.
+                is_fresh = source is None and (revision.is_own or not self._has_purged_text(version))
+                if self._erased[version] == BY_FILE and is_fresh:
+                    self.namesakes.add(version)
+            elif not source and revision.id in self._deliberate:
+                continue
+            elif source or any(continues(prose, self._prose(version)) for prose in self._telling):
+                self._descendants.add(version)
+                self._superseded.add(source)
+            else:
+                self._others.add(version)
+
+    def newest_descendants(self, live: set[Version]) -> set[Version]:
+        """Return the last version of each descendant, and the files that it would be a guess to erase or to serve."""
+        repeats = {version for version in (self.namesakes | self._others) & live if self._has_purged_text(version)}
+        guessed = {version for version in live if self._erased.get(version) == BY_GUESS}
+        return {
+            *(version for version in self._descendants if version in live or version not in self._superseded),
+            *repeats,
+            *(version for version in guessed if not self._has_purged_text(version)),
+        }
+
+    def _leads_to(self, source: Version, path: str) -> bool:
+        if source in self.namesakes:
+            return source[0] == path and self._has_purged_text(source)
+        return source in self._descendants or (source in self._erased and bool(self._prose(source)))
+
+    def _prose(self, version: Version) -> str:
+        return prose_of(self._git.blob(version[1]))
+
+    def _has_purged_text(self, version: Version) -> bool:
+        text = text_of(self._git.blob(version[1]))
+        return not is_form(text) and fingerprint(text) in self._purge.fingerprints
 
 
 def _steps(

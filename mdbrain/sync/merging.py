@@ -5,7 +5,7 @@ Only memories, the personality and workspace records are combined. Every other f
 
 from dataclasses import dataclass, field
 
-from mdbrain.memory.descent import continues, is_blank, text_of
+from mdbrain.memory.descent import continues, is_form, prose_of
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
@@ -94,7 +94,7 @@ def _merge_file(
 
 def _was_forgotten(git: Git, path: str, old: str | None, removing: _Side, keeping: _Side) -> bool:
     """Return whether one side forgot the very memory that the other edited, and not an empty note or a namesake."""
-    return path in removing.forgot and path not in keeping.makers and not is_blank(text_of(git.content(old) or b""))
+    return path in removing.forgot and path not in keeping.makers and not is_form(prose_of(git.content(old) or b""))
 
 
 def _beside(name: bytes, leaf: Leaf) -> bytes:
@@ -146,7 +146,7 @@ def _follow_renames(git: Git, result: Merge, base: str, here: _Side, there: _Sid
             if source not in gone or target not in moving.changes or target in editing.changes:
                 continue
             (_, old, edited), moved = editing.changes[source], moving.changes[target].new
-            if old and edited and moved and continues(git.blob(old), git.blob(moved)):
+            if old and edited and moved and continues(prose_of(git.blob(old)), prose_of(git.blob(moved))):
                 result.files[source] = None
                 _combine(result, target, git.blob(old), git.blob(moved), git.blob(edited), now)
                 gone.remove(source)
@@ -167,7 +167,7 @@ def _drop_forgotten_text(git: Git, result: Merge, here: _Side, there: _Side) -> 
             if old or not new or role_of(path) != "memory" or path in forgetting.changes:
                 continue
             data = git.blob(new)
-            is_same_memory = adding.makers.get(path) not in _BY_HAND or (new in renamed and not is_blank(text_of(data)))
+            is_same_memory = adding.makers.get(path) not in _BY_HAND or (new in renamed and not is_form(prose_of(data)))
             if is_same_memory and tombstone_path(scope_of(path), fingerprint(read_document(data).text)) in tombstones:
                 result.files[path] = None
                 result.forgotten.append(path)

@@ -124,9 +124,10 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
         if any(ours in revision.parents[1:] for revision in remote_history):
             note_own_side(git.layout, ours)
     else:
+        ours = withholding.make_way(git, aligned.ours, base, theirs, now)
         merged = merge(git, base, ours, theirs, now)
         commit = git.write_commit([ours, theirs], merged.files, "sync", "merge", (now, now), carried=merged.carried)
-    # A purged memory's key is its text, so it is not named.
+    # Measured from the rewritten head, so that a purged memory, whose key is made from its text, is not named.
     received = {change.path for change in git.diff(ours, commit)}
 
     commit, hidden = withholding.set_aside(git, commit, aligned.ours, aligned.theirs, now)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.dates import format_time
-from mdbrain.memory.descent import is_blank, text_of
+from mdbrain.memory.descent import is_form, prose_of, text_of
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.operations.history import find_any_path, ids_among
@@ -91,7 +91,7 @@ def _rewrite(
         texts.add((scope_of(path), text_of(read_file(view.layout.file(path)) or b"")))
         remove_file(view.layout.file(path))
         refresh.update(view.layout, view.cache, [area_of(path)], writer=True)
-    tombstones = {tombstone_path(scope, fingerprint(text)) for scope, text in texts if not is_blank(text)}
+    tombstones = {tombstone_path(scope, fingerprint(text)) for scope, text in texts if not is_form(text)}
 
     now = int(view.now)
     record = Purge(
@@ -111,7 +111,7 @@ def _rewrite(
     rewrite_other_refs(git, rewriter)
     if len(rewriter.commits) > _LONG_HISTORY:
         progress("Removing the old history, and looking for what is left.")
-    oldest_first = [text_of(git.blob(version.blob)) for version in found.versions]
+    oldest_first = [prose_of(git.blob(version.blob)) for version in found.versions]
     return replace(result, commit=commit), [*oldest_first, *(text for _, text in texts)]
 
 
@@ -119,7 +119,7 @@ def _remains(view: View, texts: list[str]) -> list[str]:
     """Return each place in the store or its history that still has one of the longest lines that a version added."""
     known: set[bytes] = set()
     longest = []
-    for text in (text for text in texts if not is_blank(text)):
+    for text in texts:
         lines = {line.strip().encode() for line in text.split("\n")}
         longest += sorted(sorted(lines - known), key=len)[-_NEEDLES_A_VERSION:]
         known |= lines

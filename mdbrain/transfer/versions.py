@@ -7,12 +7,12 @@ memory is one unbroken life of a file, with the earlier lives that it provably c
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from mdbrain.memory.descent import continues, is_blank, text_of
+from mdbrain.memory.descent import continues, is_form, prose_of, text_of
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import role_of
-from mdbrain.store.purge.record import original_of, saying_mark
+from mdbrain.store.purge.record import DESCENDANT, WITHHOLDING, original_of
 from mdbrain.store.view import View
 
 # These commits bring a version back, or bring it over, and do not write it anew.
@@ -55,6 +55,9 @@ class _History:
         self._git = git
         self._lives: dict[str, list[_Life]] = {}
         self._rows: dict[str, list[tuple[Version, str | None, str | None, str]]] = {}
+        self._prose: dict[str, str] = {}
+        # The blobs that a sync has put before the person, as made from a purged memory.
+        self.descendants: set[str] = set()
         self._removed: dict[tuple[int, str], str] = {}
         for change, point in view.history.every_change():
             if change.new is None:
@@ -62,6 +65,18 @@ class _History:
             elif role_of(change.path) == "memory":
                 version = Version(change.path, change.new, change.sequence, point.time, point.actor)
                 self._rows.setdefault(change.path, []).append((version, change.old, change.renamed_from, point.id))
+
+        for revision in git.walk(view.layout.head()):
+            self.descendants.update(revision.noted(DESCENDANT) if revision.action == WITHHOLDING else ())
+
+    def prose(self, blob: str) -> str:
+        if blob not in self._prose:
+            self._prose[blob] = prose_of(self._git.blob(blob))
+        return self._prose[blob]
+
+    def saying(self, version: Version) -> str:
+        """Return a value that is equal for two versions which say the same, in the text and in the header."""
+        return fingerprint(self.prose(version.blob))
 
     @property
     def paths(self) -> list[str]:
@@ -84,7 +99,7 @@ class _History:
             is_merge = len(revision.parents) > 1
             if version.blob in holders and (is_merge or revision.action in _RESTORING):
                 life = holders[version.blob]
-            elif old in holders:
+            elif old in holders and not self._writes_over_descendant(old, version.blob):
                 life = holders[old]
             else:
                 gone = self._removed.get((version.sequence, source or ""))
@@ -98,6 +113,9 @@ class _History:
             life.versions.append(version)
             holders[version.blob] = life
         return lives
+
+    def _writes_over_descendant(self, old: str | None, new: str) -> bool:
+        return bool(old and old in self.descendants and not continues(self.prose(old), self.prose(new)))
 
     def holding(self, path: str, blob: str | None, before: float = float("inf")) -> _Life | None:
         """Return the life in which a path last had this blob."""
@@ -115,50 +133,54 @@ def find_versions(view: View, git: Git, path: str) -> Found:
     lives = history.lives(path)
     if not lives:
         return Found([], [], [], [])
-    current = history.holding(path, view.catalog.committed(path)) or lives[-1]
-    last = current.versions[-1]
-    own, spared = _own_lives(history, git, current)
+    # What a sync has asked about comes first, even if its name has since been used again.
+    asked = (life for life in lives if history.descendants.intersection(item.blob for item in life.versions))
+    current = next(asked, None) or history.holding(path, view.catalog.committed(path)) or lives[-1]
+    own, spared = _own_lives(history, current)
     mine = sorted((version for life in own for version in life.versions), key=lambda version: version.sequence)
-    if len(lives) > 1:
-        spared.add(path)
+    last = current.versions[-1]
+    sayings = set(map(history.saying, mine))
 
-    texts = {version.blob: text_of(git.blob(version.blob)) for version in history.versions()}
-    marks = {blob: fingerprint(text) for blob, text in texts.items()}
-    wanted = {marks[version.blob] for version in mine}
-    alike = {version.path for version in history.versions() if marks[version.blob] in wanted}
-    others = [life for name in sorted(alike) for life in history.lives(name) if life not in own]
-    repeats = _repeats(git, others, mine, last)
-
-    # A text that another memory began from, or moved on from, is a template.
-    common = {marks[version.blob] for version in mine if is_blank(texts[version.blob])}
-    common |= wanted & {marks[item.blob] for life in others if life not in repeats for item in life.versions}
-    copies = [item for life in repeats for item in life.versions if marks[item.blob] in wanted - common]
+    others = _lives_with_the_same_text(history, git, mine, own)
+    repeats = [life for life in others if _is_repeat(history, git, life, mine, last)]
+    # What another memory began from, or moved on from, is a template.
+    templates = {history.saying(version) for life in others if life not in repeats for version in life.versions}
+    templates |= {history.saying(version) for version in mine if is_form(history.prose(version.blob))}
+    copies = [item for life in repeats for item in life.versions if history.saying(item) in sayings - templates]
     theirs = {version for life in others for version in life.versions}.difference(copies, [last])
     versions = list(dict.fromkeys(version for version in (*mine, *copies) if version not in theirs))
-    if all(version in versions for life in lives for version in life.versions):
-        spared.discard(path)
+    if any(version not in versions for life in lives if life not in own for version in life.versions):
+        spared.add(path)
 
     # What was first typed or pasted may be a template too, which only another machine has used again.
-    first = next((version for version in mine if not is_blank(texts[version.blob])), last)
-    may_be_common = {marks[first.blob]} - {marks[last.blob]} if first.actor in _WRITTEN_ELSEWHERE else set()
-    taken = {saying_mark(git.blob(version.blob)) for version in theirs if marks[version.blob] in wanted}
-    identifying = [
-        version
-        for version in versions
-        if marks[version.blob] not in common | may_be_common and saying_mark(git.blob(version.blob)) not in taken
-    ]
-    return Found(versions, identifying, [item for item in versions if marks[item.blob] in common], sorted(spared))
+    first = next((version for version in mine if history.prose(version.blob)), last)
+    is_doubtful = first.actor in _WRITTEN_ELSEWHERE and history.saying(first) != history.saying(last)
+    doubtful = templates | {history.saying(first)} if is_doubtful else templates
+    return Found(
+        versions=versions,
+        identifying=[version for version in versions if history.saying(version) not in doubtful],
+        common=[version for version in versions if history.saying(version) in templates],
+        spared=sorted(spared),
+    )
 
 
-def _own_lives(history: _History, git: Git, current: _Life) -> tuple[list[_Life], set[str]]:
+def _lives_with_the_same_text(history: _History, git: Git, mine: list[Version], own: list[_Life]) -> list[_Life]:
+    """Return the other lives that ever had one of a memory's texts. This reads every version, so it skips headers."""
+    texts = {blob: fingerprint(text_of(git.blob(blob))) for blob in {item.blob: None for item in history.versions()}}
+    wanted = {texts[version.blob] for version in mine}
+    paths = {version.path for version in history.versions() if texts[version.blob] in wanted}
+    return [life for path in sorted(paths) for life in history.lives(path) if life not in own]
+
+
+def _own_lives(history: _History, current: _Life) -> tuple[list[_Life], set[str]]:
     """Return a memory's lives under each of its names and as conflict copies, and names that it only may have had."""
     own, spared = [current], set()
     for life in own:
         born = life.versions[0]
         found: list[_Life | None] = []
-        if life.source and continues(git.blob(life.source[1]), git.blob(born.blob)):
+        if life.source and continues(history.prose(life.source[1]), history.prose(born.blob)):
             found.append(history.holding(*life.source, before=born.sequence))
-        elif life.source and not is_blank(text_of(git.blob(life.source[1]))):
+        elif life.source and history.prose(life.source[1]):
             spared.add(life.source[0])
         for name in history.paths:
             if name != born.path and ".conflict-" in name and original_of(name) == born.path:
@@ -167,21 +189,11 @@ def _own_lives(history: _History, git: Git, current: _Life) -> tuple[list[_Life]
     return own, spared
 
 
-def _repeats(git: Git, others: list[_Life], mine: list[Version], last: Version) -> list[_Life]:
-    """Return the lives that end by saying what this memory does.
+def _is_repeat(history: _History, git: Git, life: _Life, mine: list[Version], last: Version) -> bool:
+    """Return whether a life ends by saying what this memory does.
 
     One that was put aside as a duplicate, or that lost a conflict over the name, may say what any version did.
     """
-
-    def read(version: Version) -> tuple[tuple[str, str], bool]:
-        document = read_document(git.blob(version.blob))
-        return (fingerprint(document.text), fingerprint(document.description)), document.invalid
-
-    sayings = {read(version)[0] for version in mine}
-    names = {version.path for version in mine}
-    repeats = []
-    for life in others:
-        saying, is_invalid = read(life.versions[-1])
-        if saying == read(last)[0] or (saying in sayings and (is_invalid or life.versions[-1].path in names)):
-            repeats.append(life)
-    return repeats
+    end = life.versions[-1]
+    has_lost = read_document(git.blob(end.blob)).invalid or any(version.path == end.path for version in mine)
+    return history.saying(end) in map(history.saying, mine if has_lost else [last])

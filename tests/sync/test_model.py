@@ -81,7 +81,12 @@ class World:
         assert gone <= self.removed | self.purged, self.log
 
     def remember(self):
-        self.brain.remember(self.token(), key=self.chance.choice("ab"), append=self.chance.random() < 0.5)
+        key, token = self.chance.choice("ab"), self.token()
+        try:
+            self.brain.remember(token, key=key, append=self.chance.random() < 0.5)
+        except InputError as error:
+            assert "purge or restore it" in str(error)
+            self.brain.remember(token)
 
     def create(self):
         write(self.store, self.free_name(), self.chance.choice(STARTS))
@@ -136,6 +141,7 @@ class World:
         assert before - after <= agreed
         assert remains or agreed.isdisjoint(after), self.log
         self.purged |= before - after
+        self.removed |= agreed
         self.erased |= {blob for blob in blobs - self.blobs() if blob <= before - after}
         if self.is_prompt:
             for name in shown.spared:

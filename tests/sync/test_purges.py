@@ -143,6 +143,90 @@ def test_the_person_may_write_a_purged_text_again(pair, other):
     assert second.show("a").text == first.show("a").text == SECRET
 
 
+@pytest.fixture
+def withheld(pair):
+    """The second machine holds a hidden edit of a memory that the first has purged."""
+    first, second = pair
+    first.remember(SECRET, key="a")
+    exchange(first, second)
+    second.remember("and more", key="a", append=True)
+    assert purge_and_follow(first, second, "a").undecided == ["global/a"]
+    return pair
+
+
+@pytest.mark.parametrize("change", ["renamed and edited", "written over", "forgotten", "name taken"])
+def test_a_withheld_note_stays_withheld_and_its_purge_takes_nothing_else(withheld, store, other, change):
+    first, second = withheld
+    file = other / "global/a.md"
+    if change == "renamed and edited":
+        write(other, "global/z.md", file.read_text() + "Another line")
+    if change == "forgotten":
+        second.forget("a")
+    if change == "name taken":
+        first.remember("Something new", key="a")
+        first.sync()
+    else:
+        file.write_text("Something new")
+    (name,) = second.sync().undecided
+    first.sync()
+    assert (traces(store), first.show("a").text) == ([], "Something new")
+    second.purge(name)
+    exchange(second, first)
+    assert (traces(store), traces(other), first.show("a").text) == ([], [], "Something new")
+
+
+@pytest.mark.parametrize("note", [f"---\ndescription: {SECRET}\n---\n", f"# {SECRET}\n"])
+def test_a_note_that_is_only_a_header_or_a_heading_is_followed(pair, store, other, note):
+    first, second = pair
+    write(store, "global/old.md", note)
+    first.list()
+    (store / "global/old.md").rename(store / "global/a.md")
+    exchange(first, second)
+    write(other, "global/a.md", note + "More")
+    assert purge_and_follow(first, second, "a").undecided == ["global/a"]
+    assert traces(store) == []
+
+
+def test_copies_of_a_purged_text_do_not_come_back_unasked(pair, store, other):
+    first, second = pair
+    for text in (SECRET, f"{SECRET}\nConfirmed"):
+        write(store, "global/a.md", text)
+        exchange(first, second)
+    (other / "global/a.md").unlink()
+    second.list()
+    write(other, "global/first.md", SECRET)
+    write(other, "global/pasted.md", f"{SECRET}\nConfirmed\nAnd treated")
+    assert purge_and_follow(first, second, "a").undecided == ["global/first", "global/pasted"]
+    assert traces(store) == []
+
+
+def test_undoing_the_deletion_of_what_git_brought_back_does_not_keep_it(pair, store, other):
+    first, second = pair
+    first.remember(SECRET, key="a")
+    exchange(first, second)
+    first.purge("a")
+    first.sync(force=True)
+    git(other, "pull", "-q", "--no-edit", "--no-rebase", "origin", "main")
+    (other / "global/a.md").unlink()
+    second.undo()
+    exchange(second, first)
+    assert traces(store) == traces(other) == []
+
+
+def test_a_committed_index_loses_the_line_and_stashes_survive(pair, store, other):
+    first, second = pair
+    first.remember(SECRET, key="a")
+    git(store, "add", "-f", "global/MEMORY.md")
+    git(store, "commit", "-qm", "With the index")
+    assert exchange(first, second).ignored == []
+    for text in ("older stash", "newer stash"):
+        write(other, "global/note.md", text)
+        git(other, "stash", "-q")
+    purge_and_follow(first, second, "a")
+    assert traces(store) == traces(other) == []
+    assert git(other, "show", "stash@{1}:global/note.md") == "older stash"
+
+
 def test_a_lost_scope_and_a_purge_are_asked_about_together(pair, store):
     first, _ = pair
     files = [write(store, f"global/{number}.md", f"Note {number}") for number in range(25)]

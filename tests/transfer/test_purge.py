@@ -256,3 +256,10 @@ def test_another_worktree_is_named_with_the_way_out(brain, store, tmp_path):
     git(store, "worktree", "remove", tmp_path / "tree")
     brain.purge("a")
     assert traces(store) == []
+
+
+def test_notes_that_differ_only_in_their_headers_are_not_repeats(brain, store):
+    for name in ("plumber", "dentist"):
+        write(store, f"global/{name}.md", f"---\ntitle: {name}\nphone: {len(name)}{name[0]}\n---\nA contact card")
+    assert brain.purge("plumber").copies == []
+    assert keys(brain.list()) == ["dentist"]

@@ -188,15 +188,16 @@ class Git:
         """Return what a commit changed from its first parent."""
         return self.diff(next(iter(revision.parents), None), revision.id)
 
-    def diff(self, old_commit: str | None, new_commit: str | None) -> list[Difference]:
-        return self.diff_trees(self._tree_of(old_commit), self._tree_of(new_commit))
+    def diff(self, old_commit: str | None, new_commit: str | None, *, with_indexes: bool = False) -> list[Difference]:
+        return self.diff_trees(self._tree_of(old_commit), self._tree_of(new_commit), with_indexes=with_indexes)
 
-    def diff_trees(self, old_tree: str | None, new_tree: str | None) -> list[Difference]:
+    def diff_trees(self, old_tree: str | None, new_tree: str | None, *, with_indexes: bool = False) -> list[Difference]:
         differences = []
         for path, sides in self._differing(old_tree, new_tree).items():
-            old, new = (leaf[1] if leaf and is_tracked(path, leaf[0]) else None for leaf in sides)
+            is_index = with_indexes and role_of(path.decode("utf-8", "replace")) == "index"
+            old, new = (leaf[1] if leaf and (is_index or is_tracked(path, leaf[0])) else None for leaf in sides)
             if old != new:
-                differences.append(Difference(path.decode(), old, new))
+                differences.append(Difference(path.decode("utf-8", "replace"), old, new))
         return sorted(differences)
 
     def diff_all(self, old_commit: str | None, new_commit: str | None) -> dict[bytes, list[Leaf | None]]:

@@ -7,9 +7,10 @@ command finishes an erasure that was killed.
 import os
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import pairwise
 
 from dulwich.index import Index, IndexEntry
-from dulwich.objects import S_ISGITLINK, Commit, ObjectID
+from dulwich.objects import S_ISGITLINK, ZERO_SHA, Commit, ObjectID
 from dulwich.refs import Ref
 
 from mdbrain.errors import ConflictError, StoreError
@@ -24,6 +25,7 @@ from mdbrain.store.purge.rewrite import Rewriter
 from mdbrain.store.state.files import ERASING, KEPT_BY_PURGE
 from mdbrain.store.write.replace import far_aside_folders
 
+_STASH_LOG = os.path.join("logs", "refs", "stash")
 _GIT_LEFTOVERS = ("logs", "rr-cache", "lost-found", "ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG")
 
 
@@ -59,14 +61,17 @@ def finish_erasure(layout: Layout) -> None:
         clean, published = {revision.id for revision in history}, git.ancestry(remembered_remote(git.repo)[1])
         for purge in (purge for purge in purges_in(history).values() if purge.id in started):
             rewrite_other_refs(git, Rewriter(git, purge, clean=clean, published=published))
+        stashes = _stash_log(git)
         for leftover in (
             *(os.path.join(layout.git, name) for name in _GIT_LEFTOVERS),
             *map(layout.state_file, set(os.listdir(layout.state)) - KEPT_BY_PURGE),
             *far_aside_folders(layout),
         ):
             remove_tree(leftover)
+        if stashes:
+            _save_stash_log(git, stashes)
         others = (target.decode() for target in _other_refs(git).values())
-        keep_only(git, [layout.head(), *others, *_staged_strangers(git)])
+        keep_only(git, [layout.head(), *others, *(commit for commit, _ in stashes), *_staged_strangers(git)])
     discard_cache(layout)
     remove_file(layout.state_file(ERASING))
 
@@ -82,6 +87,20 @@ def rewrite_other_refs(git: Git, rewriter: Rewriter) -> None:
         target = git.repo.get_peeled(name)
         if isinstance(git.repo[target], Commit) and (new := rewriter.rewrite(target.decode())) != target.decode():
             git.set_side_ref(name, new)
+    if stashes := _stash_log(git):
+        _save_stash_log(git, [(rewriter.rewrite(commit), rest) for commit, rest in stashes])
+
+
+def _stash_log(git: Git) -> list[tuple[str, bytes]]:
+    """Return the commit of each of git's stashes, with the rest of its line. Git keeps them only in a reflog."""
+    lines = (read_file(os.path.join(git.layout.git, _STASH_LOG)) or b"").splitlines(keepends=True)
+    return [(commit.decode(), rest) for _, commit, rest in (line.split(b" ", 2) for line in lines)]
+
+
+def _save_stash_log(git: Git, stashes: list[tuple[str, bytes]]) -> None:
+    commits = [ZERO_SHA, *(commit.encode() for commit, _ in stashes)]
+    lines = (b" ".join((*pair, rest)) for pair, (_, rest) in zip(pairwise(commits), stashes, strict=True))
+    replace_file(os.path.join(git.layout.git, _STASH_LOG), b"".join(lines))
 
 
 def _staged_strangers(git: Git) -> list[str]:

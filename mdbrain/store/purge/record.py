@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mdbrain.memory.document import read_document
+from mdbrain.memory.descent import prose_of, text_of
 from mdbrain.store.git.objects import Revision
 
 _CONFLICT_SUFFIX = r"(?:\.conflict-[0-9a-f]{8})+(?=\.md$|$)"
+# The commit in which a sync hides what was made from a purged memory, and its note that names each such blob.
+WITHHOLDING = "withhold"
+DESCENDANT = "Descendant"
 # Each field's name in the message.
 _NOTES = {
     "files": "Purged-file",
@@ -39,10 +42,8 @@ def file_mark(path: str, blob: str) -> str:
 
 
 def saying_mark(data: bytes) -> str:
-    """Hash all that a file says: its text, then the prose in its header. Dates, pins and the like do not count."""
-    document = read_document(data)
-    prose = "\0".join((document.description, document.titles, document.properties))
-    return f"{short_hash(document.text)} {short_hash(prose)}"
+    """Hash a file's text, which is quick to check, and then all that it says."""
+    return f"{short_hash(text_of(data))} {short_hash(prose_of(data))}"
 
 
 class Purge(NamedTuple):

@@ -7,11 +7,12 @@ own history, unsynced work included, and arrive at the same commits.
 import re
 import stat
 from collections.abc import Callable, Mapping, Set
+from urllib.parse import unquote_to_bytes
 
 from dulwich.objects import Blob, Commit, ObjectID, Tree
 
 from mdbrain.memory.descent import text_of
-from mdbrain.store.git.objects import Git, Revision
+from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.git.packs import PackWriter
 from mdbrain.store.layout import role_of
 from mdbrain.store.purge.first_release import Guesses, is_named
@@ -23,6 +24,7 @@ _REASON = (
 )
 _SUPERSEDES = rb"(?m)^supersedes: \[(.*)\]\r?\n"
 _AUDIT_ID = rb"\b(?:global|workspace|workspaces/[^/\"\n]+)/([^\"\r\n]*)"
+_INDEX_LINE = rb"(?m)^- \[.*?\]\(([^ )]*)\.[mM][dD]\).*\n"
 _PROGRESS_COMMITS = 2000
 
 # Why a version was erased: for what it says, for its bytes at that path, or by a guess of the first release.
@@ -53,6 +55,8 @@ class Rewriter:
         self.erased: dict[tuple[str, str], str] = {}
         # The new blob of each (path, blob) that only lost a mention of the memory.
         self.scrubbed: dict[tuple[str, str], str] = {}
+        # The commits that were made knowing of the purge, whose text therefore stays.
+        self.deliberate: set[str] = set()
         self._git = git
         self._clean = set(clean)
         self._published = published if purge.followed else frozenset()
@@ -60,6 +64,8 @@ class Rewriter:
         self._guesses = Guesses(git, purge)
         self._texts = {mark.partition(" ")[0] for mark in purge.sayings}
         self._edits: dict[str, _Edits] = {}
+        # The commits since the purge that have its text in their history again.
+        self._came_back: set[str] = set()
         self._trees: dict[object, str | None] = {}
         self._writer = PackWriter(git.layout)
 
@@ -87,14 +93,21 @@ class Rewriter:
         """Return what to change in a commit's tree. A version keeps the fate that it had in the parent it came from."""
         first, *others = revision.parents or [""]
         inherited = self._edits.get(first, {})
-        changes = self._git.changes(revision)
+        changes = self._changes(revision)
         guessed = self._guesses.erased_by(revision, changes) if revision.id in self._published else None
-        # Once a store knows of the purge, mdbrain commits that text only when the person has written it again.
-        is_deliberate = is_since and revision.is_own and not any(change.path in inherited for change in changes)
+        if is_since and any(parent in self._came_back or self._edits.get(parent) for parent in revision.parents):
+            self._came_back.add(revision.id)
+        # Once a store knows of the purge, mdbrain commits that text only when the person has written it again, or
+        # when it moves, edits or restores what plain git brought back.
+        is_restoring = revision.id in self._came_back and revision.action in ("undo", "rollback")
+        is_touching = any(change.path in inherited for change in changes)
+        is_deliberate = is_since and revision.is_own and not is_restoring and not is_touching
+        if is_deliberate:
+            self.deliberate.add(revision.id)
         edits = dict(inherited)
         for path, _, blob in changes:
             edits.pop(path, None)
-            if blob is None or role_of(path) not in ("memory", "audit"):
+            if blob is None or role_of(path) not in ("memory", "audit", "index"):
                 continue
             sources = [other for other in others if is_since and self._git.blob_at(other, path) == blob]
             if sources:
@@ -106,6 +119,11 @@ class Rewriter:
             if new != blob:
                 edits[path] = (blob, new)
         return inherited if edits == inherited else edits
+
+    def _changes(self, revision: Revision) -> list[Difference]:
+        """Return a commit's changes, with any MEMORY.md that was committed with git. The first release left those."""
+        parent = next(iter(revision.parents), None)
+        return self._git.diff(parent, revision.id, with_indexes=not self.purge.followed)
 
     def _fate(self, path: str, blob: str, guessed: Set[str] | None, *, is_later: bool) -> str | None:
         """Return the blob that takes a version's place, or None to leave it out."""
@@ -133,6 +151,8 @@ class Rewriter:
         def is_purged(key: bytes) -> bool:
             return name_hash(key.decode("utf-8", "replace").strip('"')) in self.purge.keys
 
+        if role == "index":
+            return re.sub(_INDEX_LINE, lambda match: b"" if is_purged(unquote_to_bytes(match[1])) else match[0], data)
         if role == "audit":
             return re.sub(_AUDIT_ID, lambda match: b"(purged)" if is_purged(match[1]) else match[0], data)
         data = re.sub(_SUPERSEDES, lambda match: b"" if any(map(is_purged, match[1].split(b", "))) else match[0], data)

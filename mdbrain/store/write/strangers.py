@@ -31,6 +31,6 @@ def put_strangers(git: Git, old_commit: str, new_commit: str) -> list[str]:
         if may_write(git.layout, name, leaf[0]):
             with suppress(OSError):
                 is_written = not Checkout(git.layout, {path: (old and old[1], git.content(new and new[1]))}).apply()
-        if new and not is_written:
+        if new and not is_written and role_of(path) != "index":
             left.append(path)
     return left
