@@ -27,6 +27,7 @@ OFF = {
     "title": {"mdbrain.recall.keywords.TITLE_WEIGHT": 1},
     "sections": {"mdbrain.recall.ranking._SECTION_SHARE": 0},
     "slight": {"mdbrain.recall.ranking._SLIGHT_WEIGHT": 1},
+    "whole": {"mdbrain.recall.ranking._WHOLE_WEIGHT": 1},
     "subject": {"mdbrain.recall.ranking._SUBJECT_BONUS": 0},
     "date": {"mdbrain.recall.ranking._DATE_BONUS": 0},
     "neighbours": {
