@@ -86,3 +86,11 @@ def test_a_memory_that_shares_a_rare_word_with_the_best_match_is_found(brain, st
     save(store, "related", "Prune restic snapshots monthly", written=START + timedelta(days=3))
 
     assert keys(brain.search("nightly database backup")) == ["match", "related"]
+
+
+def test_a_whole_name_outweighs_its_parts_in_another_order(brain, store):
+    save_unrelated(store)
+    save(store, "whole", "We raised retry_limit after the outage")
+    save(store, "parts", "Always limit each retry", header="description: Limit on a retry\n")
+
+    assert keys(brain.search("retry_limit")) == ["whole", "parts"]
