@@ -1,10 +1,8 @@
 """What looks wrong but takes a person to judge. These are shown with a plan, and never applied."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
 
 from mdbrain.consolidation.rules import Note
 from mdbrain.memory.contradiction import Statement, compare, read_statement, rival_groups
@@ -12,6 +10,7 @@ from mdbrain.memory.dates import DAY_SECONDS
 from mdbrain.memory.keys import fold
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.links import link_names, link_targets
+from mdbrain.recall.missing_files import Checkout, own_checkout
 from mdbrain.results.consolidation import Report
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
@@ -19,11 +18,6 @@ from mdbrain.store.workspaces import known_workspaces
 
 # Each statement is compared with this many in each of its buckets, so the work grows with the store and no faster.
 _NEIGHBOURS = 8
-_FILE_NAME = (
-    r"(?<![\w/.:~*<>{}$@\\-])(?:\./)?((?:\.?[\w-]{1,80}/){1,12}[\w.-]{0,80}\w\.(?:[a-z]{2,5}|[ch]))(?![\w/*-]|\.\w)"
-    r"|`([\w.-]{1,80}\.(?:py|[jt]sx?|md|toml|ya?ml|json|sh|rs|go|sql|cfg|ini))`"
-)
-_MAX_PROJECT_FOLDERS = 20_000
 
 
 def find_reports(view: View, notes: list[Note]) -> list[Report]:
@@ -73,28 +67,14 @@ def _dead_links(view: View, notes: list[Note]) -> _Found:
 
 
 def _missing_files(view: View, notes: list[Note]) -> _Found:
-    roots = {
-        workspace.scope: [root for root in workspace.paths + workspace.links if os.path.isdir(root)]
+    checkouts = {
+        workspace.scope: [Checkout([root], root) for root in workspace.paths + workspace.links if os.path.isdir(root)]
         for workspace in known_workspaces(view.catalog)
     }
-    listings: dict[str, set[str] | None] = {}
-    for note in (note for note in notes if roots.get(note.row.scope)):
-        scope = note.row.scope
-        for name in dict.fromkeys(map("".join, re.findall(_FILE_NAME, note.text))):
-            is_address = re.match(r"\.\.|[\w-]+\.(?:com|org|net|io|dev)/", name)
-            if is_address or any(os.path.lexists(os.path.join(root, name)) for root in roots[scope]):
-                continue
-            if scope not in listings:
-                listings[scope] = _path_endings(roots[scope])
-            if (endings := listings[scope]) is not None and "/".join(name.split("/")[-2:]) not in endings:
+    if view.workspace and (own := own_checkout(view)):
+        checkouts[view.workspace.scope] = [own]
+    for note in notes:
+        missed = [list(checkout.missing(note.text)) for checkout in checkouts.get(note.row.scope, ())]
+        for name in missed[0] if missed else ():
+            if all(name in names for names in missed):
                 yield "missing file", f"{name} is not in the project", [note.row.path]
-
-
-def _path_endings(roots: list[str]) -> set[str] | None:
-    """Return each project file's name, alone and with its folder: notes often give only the end of a path."""
-    endings = set()
-    walk = (step for root in roots for step in os.walk(root))
-    for folder, folders, names in islice(walk, _MAX_PROJECT_FOLDERS):
-        folders[:] = [name for name in folders if name not in (".git", ".venv", "node_modules")]
-        endings |= {*names, *(f"{os.path.basename(folder)}/{name}" for name in names)}
-    return None if next(walk, None) else endings
