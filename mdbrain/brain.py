@@ -68,11 +68,12 @@ class Brain:
         append: bool = False,
         pin: bool = False,
         expires: str | date | None = None,
+        description: str | None = None,
     ) -> Change:
         """Save a memory. A key that exists is replaced or appended to; with no key, a repeat merges."""
         from mdbrain.operations import writing
 
-        details = writing.Details(kind, tags, pin or None, expires)
+        details = writing.Details(kind, tags, pin or None, expires, description)
         return self._store.write(writing.remember, text, key, scope, details, append)
 
     def update(
@@ -84,11 +85,13 @@ class Brain:
         tags: Sequence[str] = (),
         pin: bool | None = None,
         expires: str | date | None = None,
+        description: str | None = None,
     ) -> Change:
-        """Change a memory's text or details. Tags are added, and `expires="never"` clears the expiry."""
+        """Change a memory's text or details. Tags are added; `expires="never"` and `description=""` clear those."""
         from mdbrain.operations import writing
 
-        return self._store.write(writing.update, memory_id, text, writing.Details(kind, tags or (), pin, expires))
+        details = writing.Details(kind, tags or (), pin, expires, description)
+        return self._store.write(writing.update, memory_id, text, details)
 
     def invalidate(self, memory_id: str, *, reason: str | None = None) -> Change:
         """Hide a memory from prompts and search, keeping its text."""

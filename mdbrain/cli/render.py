@@ -63,7 +63,9 @@ def undo_command(commit: str | None) -> str:
 
 def change(result: Change) -> str:
     revived = " It is valid again." if result.restored and result.action != "restored" else ""
-    return _CHANGES[result.action].format(id=result.id, undo=undo_command(result.commit)) + revived
+    dropped = " Its description was for the old text, so it was dropped; --description gives a new one."
+    outcome = _CHANGES[result.action].format(id=result.id, undo=undo_command(result.commit))
+    return outcome + revived + (dropped if result.description_dropped else "")
 
 
 def marks(memory: Memory) -> str:

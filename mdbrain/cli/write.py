@@ -16,6 +16,7 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--expires", type=TEXT, metavar="DATE", help='The last day on which it holds, or "never".'),
         click.option("--tag", "tags", type=TEXT, multiple=True, help="Add a tag; may be repeated."),
         click.option("--kind", type=TEXT, help="preference, instruction, fact, decision, style, or any word."),
+        click.option("--description", type=TEXT, help='One line that states its point; "" removes it.'),
     ):
         command = option(command)
     return command
@@ -43,6 +44,7 @@ def remember(
     kind: str | None,
     tags: tuple[str, ...],
     expires: str | None,
+    description: str | None,
     append: bool,
     pin: bool,
 ) -> None:
@@ -57,7 +59,15 @@ def remember(
     scope = "workspace" if in_workspace else scope or "global"
     text = read_text(app, text)
     change = app.brain.remember(
-        text, key=key, scope=scope, kind=kind, tags=tags, append=append, pin=pin, expires=expires
+        text,
+        key=key,
+        scope=scope,
+        kind=kind,
+        tags=tags,
+        append=append,
+        pin=pin,
+        expires=expires,
+        description=description,
     )
     _report(app, change)
     if append and change.action == "created":
@@ -79,6 +89,7 @@ def update(
     kind: str | None,
     tags: tuple[str, ...],
     expires: str | None,
+    description: str | None,
     pin: bool | None,
 ) -> None:
     """Change a memory's text or details. With - as TEXT, read it from stdin.
@@ -86,7 +97,8 @@ def update(
     Example: mdbrain update workspace/database "We use SQLite" --tag storage
     """
     text = text and read_text(app, text)
-    _report(app, app.brain.update(memory_id, text, kind=kind, tags=tags, pin=pin, expires=expires))
+    change = app.brain.update(memory_id, text, kind=kind, tags=tags, pin=pin, expires=expires, description=description)
+    _report(app, change)
 
 
 @click.command()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mdbrain.consolidation.audit import audit_file
 from mdbrain.consolidation.planning import Saved, draft_rules, ids_of, load_plan, save_plan
+from mdbrain.consolidation.wording import DESCRIPTION_DROPPED
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.document import read_document
@@ -78,7 +79,8 @@ def _run(transaction: Transaction, steps: list[Step], left_out: dict[int, str], 
 
     def entry(step: Step) -> AuditEntry:
         # A model's reason may quote a memory, so it stays out of the record.
-        reason = obstacles[step.number] or (step.reason if step.origin == "rule" else "proposed by the model")
+        proposed = "proposed by the model" + (DESCRIPTION_DROPPED if step.reason.endswith(DESCRIPTION_DROPPED) else "")
+        reason = obstacles[step.number] or (step.reason if step.origin == "rule" else proposed)
         return AuditEntry(number=step.number, action=step.action, ids=ids_of(view, step), reason=reason)
 
     taken = [step for step in steps if not obstacles[step.number]]

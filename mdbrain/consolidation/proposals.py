@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from mdbrain.consolidation.relative_time import mentions_relative_time
 from mdbrain.consolidation.rules import Draft, Note
+from mdbrain.consolidation.wording import DESCRIPTION_DROPPED
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.document import read_document
@@ -19,6 +20,7 @@ from mdbrain.memory.splice import edit_file
 from mdbrain.memory.terms import terms
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
 from mdbrain.operations import writing
+from mdbrain.operations.describing import is_outdated_by, without_description
 from mdbrain.operations.plan import Edit
 from mdbrain.store.scopes import GLOBAL, scope_name
 from mdbrain.store.workspaces import known_workspaces
@@ -137,7 +139,11 @@ def _accept(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> None:
     tags = [tag for note in others for tag in json.loads(note.row.tags)]
     details = writing.Details(min(targets, key=lambda note: note.row.tier).row.kind, tags)
     data = draft.data(first)
-    rewritten = edit_file(first.row.path, data, details.fields(read_document(data)) | age, text=text)
+    current = read_document(data)
+    rewritten = edit_file(first.row.path, data, details.fields(current) | age, text=text)
+    if is_outdated_by(draft.view, first.row.path, current, text):
+        rewritten = without_description(first.row.path, rewritten)
+        reason += DESCRIPTION_DROPPED
     writing.check_file(rewritten)
     hidden = [draft.hiding(note, f"merged into {first.row.id}") for note in others]
     draft.add(proposal.action, reason, [draft.edit(first, rewritten), *hidden], "model")

@@ -2,6 +2,9 @@
 
 from mdbrain.results.consolidation import Operation, Plan
 
+# Added to the reason of a rewrite or merge.
+DESCRIPTION_DROPPED = " (drops the description, which was for the old text)"
+
 
 def describe(operation: Operation) -> str:
     proposer = "the model's proposal: " if operation.origin == "model" else ""

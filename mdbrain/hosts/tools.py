@@ -181,10 +181,14 @@ class Remember(Tool):
         ScopeOrAuto,
         Field(description='workspace is this project only. auto picks it for text about "this project".'),
     ] = "auto"
+    description: Annotated[
+        str, Field(description="For a long text, one line that states its point. Empty removes it.")
+    ] = ""
 
     def run(self, store: Store) -> Page:
         scope = store.read(self._likely_scope) if self.scope == "auto" else self.scope
-        details = writing.Details(kind=self.kind)
+        description = self.description if "description" in self.model_fields_set else None
+        details = writing.Details(kind=self.kind, description=description)
         is_append = self.mode == "append"
         try:
             change = store.write(writing.remember, self.text, self.key or None, scope, details, is_append, self._shown)

@@ -12,6 +12,7 @@ from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
+from mdbrain.operations.describing import is_outdated_by, is_set_aside, without_description
 from mdbrain.operations.edit_guard import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import check_text, find_memory, pick_path
@@ -30,6 +31,7 @@ from mdbrain.store.write.transaction import Transaction
 _MAX_LABEL_CHARS = 80
 _MAX_TAGS = 50
 _MAX_REASON_CHARS = 500
+_MAX_DESCRIPTION_CHARS = 1000
 
 
 class FullError(InputError):
@@ -38,12 +40,16 @@ class FullError(InputError):
 
 @dataclass(frozen=True)
 class Details:
-    """Header fields to set. None leaves one alone, tags are added to those there, and "never" clears an expiry."""
+    """Header fields to set. None leaves one alone, and tags are added to those there.
+
+    "never" clears an expiry, and an empty description removes the one that is there.
+    """
 
     kind: str | None = None
     tags: Sequence[str] = ()
     pin: bool | None = None
     expires: str | date | None = None
+    description: str | None = None
 
     def fields(self, current: Document) -> dict[str, Field]:
         fields: dict[str, Field] = {}
@@ -59,6 +65,9 @@ class Details:
             fields["pinned"] = self.pin or None
         if self.expires is not None:
             fields["expires"] = _expiry(str(self.expires))
+        description = _label(self.description or "", "description", _MAX_DESCRIPTION_CHARS)
+        if description and (current.is_described_by_text or description != current.description):
+            fields["description"] = description
         return fields
 
 
@@ -77,12 +86,13 @@ def _expiry(typed: str) -> str | None:
     return format_time(seconds).removesuffix("T23:59:59Z")
 
 
-def clean_text(view: View, text: str) -> str:
+def clean_text(view: View, text: str, *, any_size: bool = False) -> str:
     """Return text as it will be saved, or refuse it."""
     text = tidy_text(check_text(text, "text").removeprefix("\ufeff"))
     if not text:
         raise InputError("There is no text to save.", "Give the memory's text.")
-    check_size(view, text)
+    if not any_size:
+        check_size(view, text)
     refuse_secret(text)
     return text
 
@@ -189,8 +199,15 @@ def remember(
         action = "appended" if append else "replaced" if key and text != current.text else "merged"
         if action == "replaced" and shown is not None:
             refuse_unseen_edit(transaction, path, shown)
-        new = _edit(view, path, old, revived | details.fields(current), None if action == "merged" else text, append)
-        change = Change(id=id_of(path), action=action, commit=None, merged=action == "merged", restored=bool(revived))
+        new, dropped = _edit(view, path, old, details, None if action == "merged" else text, append, revived)
+        change = Change(
+            id=id_of(path),
+            action=action,
+            commit=None,
+            merged=action == "merged",
+            restored=bool(revived),
+            description_dropped=dropped,
+        )
     return replace(change, commit=_save(transaction, "remember", path, new, files))
 
 
@@ -215,13 +232,26 @@ def _path_for_key(view: View, scope: str, key: str) -> str:
     return next((held for held in view.catalog.held() if fold(held) == fold(path)), path)
 
 
-def _edit(view: View, path: str, old: bytes, fields: dict[str, Field], text: str | None, append: bool) -> bytes:
-    if text is None:
-        return edit_file(path, old, fields) if fields else old
-    new = edit_file(path, old, fields | {"updated": format_time(view.now)}, text=text, append=append)
+def _edit(
+    view: View, path: str, old: bytes, details: Details, text: str | None, append: bool, also: dict[str, Field]
+) -> tuple[bytes, bool]:
+    """Return the changed file, and whether it lost a description that was written for its old text."""
+    current = read_document(old)
+    fields = also | details.fields(current)
+    is_described = bool(details.description and details.description.strip())
+    if text is not None:
+        fields["updated"] = format_time(view.now)
+    elif is_described and is_set_aside(view, path, current):
+        # History learns that a description was given again from a change of this time, so it has to differ.
+        fields["updated"] = format_time(view.now + (int(view.now) == current.updated))
+    new = edit_file(path, old, fields, text=text, append=append) if fields else old
+    new_text = current.text if text is None else read_document(new).text
     if append:
-        check_size(view, read_document(new).text)
-    return new
+        check_size(view, new_text)
+    if details.description is None:
+        is_dropped = is_outdated_by(view, path, current, new_text)
+        return without_description(path, new) if is_dropped else new, is_dropped
+    return new if is_described or current.is_described_by_text else without_description(path, new), False
 
 
 def _save(transaction: Transaction, action: str, path: str, data: bytes, also: dict[str, bytes | None]) -> str | None:
@@ -244,13 +274,17 @@ def _load(transaction: Transaction, memory_id: str) -> tuple[Row, bytes]:
 def update(transaction: Transaction, memory_id: str, text: str | None, details: Details) -> Change:
     view = transaction.view
     if text is None and details == Details():
-        raise InputError("There is nothing to update.", "Give new text, a kind, a tag, a pin or an expiry.")
+        raise InputError(
+            "There is nothing to update.", "Give new text, a description, a kind, a tag, a pin or an expiry."
+        )
     row, old = _load(transaction, memory_id)
     current = read_document(old)
-    text = None if text is None else clean_text(view, text)
-    new = _edit(view, row.path, old, details.fields(current), None if text == current.text else text, append=False)
+    # A note that was imported or written by hand may be over the limit already, and must stay editable.
+    is_long = len(current.text.encode()) > view.settings.number("store.max_memory_bytes")
+    text = None if text is None else clean_text(view, text, any_size=is_long)
+    new, dropped = _edit(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})
-    return Change(id=row.id, action="updated" if commit else "unchanged", commit=commit)
+    return Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)
 
 
 def invalidate(transaction: Transaction, memory_id: str, reason: str | None) -> Change:

@@ -40,6 +40,7 @@ class Change:
     `action` is created, merged, replaced, appended, updated, invalidated, restored, forgotten, approved,
     rejected, resolved or unchanged.
     `merged` says that the text repeated an existing memory, and `restored` that a hidden one is valid again.
+    `description_dropped` says that the header's description was removed, since it was written for the old text.
     """
 
     id: str
@@ -47,6 +48,7 @@ class Change:
     commit: str | None
     merged: bool = False
     restored: bool = False
+    description_dropped: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

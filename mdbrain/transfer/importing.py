@@ -29,6 +29,7 @@ from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer import bundle
 from mdbrain.transfer.mapping import Maps, map_projects
+from mdbrain.transfer.readers import markdown
 from mdbrain.transfer.readers.detect import read_source
 from mdbrain.transfer.source import Item, ProjectClues, Source
 
@@ -155,7 +156,7 @@ class _Planner:
         is_own = self._source.format == bundle.NAME
         if not is_own and is_sync_copy(item.name or ""):
             raise InputError("It is a file-sync tool's conflict copy. Rename it to import it.")
-        if not is_own:  # an export may hold hand-written files, whose limit is higher
+        if not is_own and self._source.format != markdown.NAME:  # files have the higher limit of hand-written ones
             check_size(view, document.text)
         mark = fingerprint(document.text)
         path = self._named_path(scope, item.name) if item.name else ""

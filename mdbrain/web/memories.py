@@ -32,7 +32,9 @@ def change(page: Page) -> Response:
     try:
         match action:
             case "save":
-                store.write(browsing.save_text, memory_id, page.field("text"), page.field("version"))
+                saved = store.write(browsing.save_text, memory_id, page.field("text"), page.field("version"))
+                if saved.description_dropped:
+                    return page.redirect("memory", id=memory_id, done="undescribed")
             case "pin" | "unpin":
                 store.write(writing.update, memory_id, None, writing.Details(pin=action == "pin"))
             case "invalidate":

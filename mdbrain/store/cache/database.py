@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 5
+VERSION = 6
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -57,6 +57,9 @@ CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL, titles TEXT NOT 
 CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "ascii tokenchars '_+#./'", columnsize = 0);
 CREATE VIRTUAL TABLE term_counts USING fts5vocab (terms, row);
 CREATE VIRTUAL TABLE term_places USING fts5vocab (terms, instance);
+
+-- The text that a header's description was written for.
+CREATE TABLE described (path TEXT PRIMARY KEY, description TEXT NOT NULL, text TEXT NOT NULL);
 
 CREATE TABLE commits (
     sequence INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, parent TEXT, time INTEGER, actor TEXT, action TEXT

@@ -11,6 +11,7 @@ from itertools import pairwise
 from mdbrain.store import memory_index, sync_copies
 from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.database import Cache
+from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
 from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
@@ -59,6 +60,7 @@ def drop_file(db: sqlite3.Connection, path: str) -> None:
     """Record that a file is gone. Its row stays until git has the deletion too."""
     for (file_id,) in db.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchall():
         _drop_memory(db, file_id)
+    drop_described(db, path)
     db.execute(
         "UPDATE files SET signature = NULL, blob = NULL, held = NULL, problems = NULL, parsed = NULL WHERE path = ?",
         (path,),
@@ -96,6 +98,15 @@ def index_file(layout: Layout, db: sqlite3.Connection, path: str, area: str, sig
     if role == "config" or (role == "index" and not data):
         db.execute("UPDATE files SET committed = blob WHERE id = ?", (file_id,))
     restamp(db, path)
+
+
+def index_again(db: sqlite3.Connection, path: str, data: bytes) -> None:
+    """Read a memory once more, if these are the bytes that the cache has of it."""
+    query = "SELECT id, modified FROM files JOIN memories USING (id) WHERE files.path = ? AND blob = ?"
+    for file_id, modified in db.execute(query, (path, blob_id(data))).fetchall():
+        _drop_memory(db, file_id)
+        _, problems = _index_memory(db, file_id, path, data, modified)
+        db.execute("UPDATE files SET problems = ? WHERE id = ?", (json.dumps(problems) if problems else None, file_id))
 
 
 def _empty_row(db: sqlite3.Connection, known_id: int | None, path: str, area: str) -> int:
@@ -182,6 +193,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     document = read_document(data)
     if document.held:
         return document.held, []
+    set_aside_outdated(db, path, document)
     scope = scope_of(path)
     key = key_of(path)
     starts = section_starts(document.text)

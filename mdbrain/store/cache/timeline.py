@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from mdbrain.memory.keys import fold
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache
-from mdbrain.store.cache.indexer import restamp
+from mdbrain.store.cache.descriptions import trace_described
+from mdbrain.store.cache.indexer import index_again, restamp
 from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.layout import Layout, area_of, blob_id, read_file, replace_file, role_of
 from mdbrain.store.state.files import OWN_SIDES
@@ -54,7 +55,7 @@ def catch_up(layout: Layout, git: Git, cache: Cache, head: str) -> None:
                 (path, area_of(path), role_of(path), blob),
             )
         for path in touched:
-            _stamp_file(db, path)
+            _stamp_file(git, db, path)
         Bookmarks(cache).set_head(head)
 
 
@@ -134,9 +135,11 @@ def _last_change_to(db: sqlite3.Connection, path: str, blob: str | None) -> tupl
     return found
 
 
-def _stamp_file(db: sqlite3.Connection, path: str) -> None:
+def _stamp_file(git: Git, db: sqlite3.Connection, path: str) -> None:
     db.execute("DELETE FROM files WHERE path = ? AND committed ISNULL AND signature ISNULL", (path,))
     for (blob,) in db.execute("SELECT committed FROM files WHERE path = ?", (path,)).fetchall():
         stamps = _last_change_to(db, path, blob) or (None, None, None)
         db.execute("UPDATE files SET born = ?, edited = ?, sequence = ? WHERE path = ?", (*stamps, path))
+        if blob and role_of(path) == "memory" and (data := trace_described(db, path, blob, git.blob)):
+            index_again(db, path, data)
         restamp(db, path)
