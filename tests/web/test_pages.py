@@ -126,3 +126,16 @@ def test_settings_are_a_draft_until_they_are_valid(page, brain, store):
     press(page, "Save")
     assert "very playful" in brain.context().text
     assert (brain.config()["context.max_memories"], "10 # why" in file.read_text()) == (10, True)
+
+
+def test_replacing_a_long_note_says_that_its_description_was_dropped(page, brain, store):
+    write(store, "global/deploy.md", "---\ndescription: Releases go to Heroku\n---\n" + "Push to Heroku.\n" * 1500)
+    page.reload()
+    follow(page, "Releases go to Heroku")
+    page.locator("summary", has_text="Edit").click()
+    page.get_by_label("Text").fill("Argo rolls it out.\n\n" + "Watch the queue. " * 1500)
+    press(page, "Save")
+    assert "so it was dropped" in page.inner_text(".notice")
+    press(page, "Pin")
+    memory = brain.show("deploy")
+    assert (memory.description, memory.pinned) == ("Argo rolls it out.", True)
