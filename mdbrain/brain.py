@@ -162,9 +162,9 @@ class Brain:
 
     def context(self, prompt: str = "", *, explain: bool = False) -> Context:
         """Return what an agent would be told at this prompt."""
-        from mdbrain.operations import reading
+        from mdbrain.operations import trial
 
-        return self._store.read(reading.context, prompt, explain)
+        return self._store.read(trial.context, prompt, explain)
 
     def history(self, memory_id: str | None = None, *, limit: int | None = None) -> builtins.list[Commit]:
         """Return the commits of the store or of one memory, newest first."""

@@ -81,11 +81,14 @@ SETTINGS = {
     for setting in (
         Setting("context.memories", True, "Put memories into prompts."),
         Setting("context.personality", True, "Put the personality into prompts."),
-        Setting("context.max_chars", 6000, "Most characters in the context block.", (0, 50000)),
-        Setting("context.max_tokens", 2000, "Most estimated tokens in the block; 0 stops injection.", (0, 16000)),
-        Setting("context.max_memories", 10, "Most memories in the block, standing and recalled together.", (0, 100)),
-        Setting("context.profile_bytes", 2048, "Room for global memories in every chat; 0 is none.", (0, 50000)),
-        Setting("context.index_bytes", 1024, "Room for the workspace's index in every chat; 0 is none.", (0, 50000)),
+        Setting("context.max_chars", 10000, "Most characters in the context block.", (0, 50000)),
+        Setting("context.max_tokens", 4000, "Most estimated tokens in the block; 0 stops injection.", (0, 16000)),
+        Setting("context.max_memories", 100, "Most memories in the block, standing and recalled together.", (0, 500)),
+        Setting(
+            "context.max_recalled", 3, "Most previews for one prompt; further matches are one-line pointers.", (0, 5)
+        ),
+        Setting("context.profile_bytes", 9000, "Room for global memories in every chat; 0 is none.", (0, 50000)),
+        Setting("context.index_bytes", 9000, "Room for the project's memories in every chat; 0 is none.", (0, 50000)),
         Setting("context.stale_after_days", 0, "Memories older than this carry their age; 0 is off.", _DAYS),
         Setting("tools.page_chars", 6000, "Most characters in one answer from a model's tool.", (512, 50000)),
         Setting("tools.page_tokens", 2000, "Most estimated tokens in one answer from a model's tool.", (128, 16000)),

@@ -55,6 +55,8 @@ def _status_rows(result: Status) -> list[tuple[str, str]]:
         )
     if learning.last_failure:
         rows.append(("Last failure", learning.last_failure))
+    if result.left_out:
+        rows.append(("Left out", render.left_out(result.left_out)))
     if result.conflicts:
         rows.append(("Conflicts", f"{', '.join(result.conflicts)}. `mdbrain resolve ID` keeps the side that you name."))
     if result.undecided:

@@ -94,6 +94,8 @@ def context(app: App, prompt: tuple[str, ...], explain: bool) -> None:
     app.show(result, "\n\n".join(part for part in (result.text, _explanation(result)) if part))
     if not result.text and not app.json:
         app.remark("Nothing would be added to this prompt.")
+    if result.left_out and not app.json:
+        app.remark(f"Warning: {render.left_out(result.left_out)}")
 
 
 def _explanation(result: Context) -> str:

@@ -97,6 +97,11 @@ def some_ids(ids: Sequence[str]) -> str:
     return ", ".join(ids[:_IDS_SHOWN]) + more
 
 
+def left_out(ids: Sequence[str]) -> str:
+    verb = "does" if len(ids) == 1 else "do"
+    return f"{plural(len(ids), 'rule')} {verb} not fit into a chat: {some_ids(ids)}. `mdbrain doctor` says what to do."
+
+
 def commits(items: Sequence[Commit]) -> str:
     return table([(item.commit[:8], when(item.time), item.actor, item.action, some_ids(item.ids)) for item in items])
 

@@ -24,6 +24,8 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _report(app: App, change: Change) -> None:
     app.show(change, render.change(change))
+    if change.left_out:
+        app.remark(f"Warning: {render.left_out(change.left_out)}")
 
 
 @click.command(context_settings={"allow_extra_args": True})

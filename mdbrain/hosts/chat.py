@@ -30,14 +30,12 @@ class Delivery:
     """How a host takes context.
 
     With `stays`, what is sent remains in the chat, so each memory is sent once. Otherwise the host asks afresh at each
-    prompt, for the standing part and the recalled part apart. `size` measures a text as the host's limit counts it.
+    prompt, for the standing part and the recalled part apart.
     """
 
-    def __init__(self, name: str, *, stays: bool, max_bytes: int = UNLIMITED, size: Callable[[str], int] = len) -> None:
+    def __init__(self, name: str, *, stays: bool) -> None:
         self.name = name
         self.stays = stays
-        self.max_bytes = max_bytes
-        self.size = size
 
 
 class Chat:
@@ -126,19 +124,14 @@ class Chat:
             hint = "The last readable settings, or the defaults, were used."
             self._record(InputError(view.setting_errors[0], hint))
         if not delivery.stays:
-            block = compose(view, prompt or "", frames=2)
+            block = compose(view, prompt or "", json_bytes=UNLIMITED, frames=2)
             if prompt is not None:
                 self._note(view, block)
             return block.text(standing=prompt is None)
 
-        max_bytes = delivery.max_bytes - delivery.size("")
-        while True:
-            sent = load_sent(self._layout, self._name) if self._name else {}
-            block = compose(view, prompt or "", sent=sent, max_bytes=max_bytes)
-            if delivery.size(block.text()) <= delivery.max_bytes:
-                break
-            max_bytes = max_bytes * 9 // 10  # the host's escapes made it too long
-        if block.entries and self._name:
+        sent = load_sent(self._layout, self._name) if self._name else None
+        block = compose(view, prompt or "", sent=sent)
+        if block.entries and sent:
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
         self._note(view, block)
         return block.text()

@@ -8,10 +8,8 @@ import os
 from mdbrain.errors import InputError
 from mdbrain.hosts.chat import Chat, Delivery
 from mdbrain.recall.block import SHORTENED, defuse
+from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, size_of
 from mdbrain.store.layout import Layout
-
-# Hosts cut what a hook prints at about 10,000 bytes.
-MAX_OUTPUT_BYTES = 9900
 
 Event = dict[str, object]
 
@@ -32,11 +30,10 @@ def answer(layout: Layout, event: Event, now: float) -> bytes:
     if not name:
         raise InputError("The event had no hook_event_name.")
     directory = _field(event, "cwd") or os.getcwd()
-    delivery = Delivery("hook", stays=True, max_bytes=MAX_OUTPUT_BYTES, size=lambda text: len(_output(name, text)))
     is_subagent = bool(event.get("agent_id"))
     # A sub-agent shares its parent's session id, but not what the parent was sent.
     session = _field(event, "session_id") and _field(event, "session_id") + _field(event, "agent_id")
-    chat = Chat(layout, directory, now, delivery, session, is_subagent=is_subagent)
+    chat = Chat(layout, directory, now, Delivery("hook", stays=True), session, is_subagent=is_subagent)
     prompt, turn = _field(event, "prompt"), _field(event, "prompt_id") or _field(event, "turn_id")
 
     context = ""
@@ -47,7 +44,7 @@ def answer(layout: Layout, event: Event, now: float) -> bytes:
         case "SessionStart":
             context = chat.start(is_empty=_field(event, "source") != "resume")
         case "UserPromptSubmit" if prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent:
-            context = _run_command(layout, directory, prompt.strip().removeprefix("/brain"), delivery)
+            context = _run_command(layout, directory, prompt.strip().removeprefix("/brain"))
         case "UserPromptSubmit":
             context = chat.prompt(prompt, turn)
         case "Stop":
@@ -59,12 +56,12 @@ def answer(layout: Layout, event: Event, now: float) -> bytes:
     return _output(name, context) if context else b""
 
 
-def _run_command(layout: Layout, directory: str, line: str, delivery: Delivery) -> str:
+def _run_command(layout: Layout, directory: str, line: str) -> str:
     """Carry out `/brain` here. Claude Code's own way to run a program would put the user's text through a shell."""
     from mdbrain.hosts.slash import run_slash
     from mdbrain.store.store import Store
 
     text = defuse(run_slash(Store(layout, directory), line)[0])
-    while delivery.size(result := f"<mdbrain-result>\n{text}\n</mdbrain-result>") > delivery.max_bytes:
+    while Budget(json_bytes=HOOK_JSON_BYTES).lacks(size_of(result := f"<mdbrain-result>\n{text}\n</mdbrain-result>")):
         text = text[: len(text) * 9 // 10] + SHORTENED
     return result

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from mdbrain.errors import InputError
-from mdbrain.recall.budget import Budget
+from mdbrain.recall.budget import Budget, size_of
 from mdbrain.results import as_json
 from mdbrain.store.view import View
 
@@ -49,7 +49,7 @@ class Pager:
         """Return the largest size up to `limit` whose page fits, or -1."""
 
         def overflows(size: int) -> bool:
-            return bool(self._budget.lacks(encode(page(size))))
+            return bool(self._budget.lacks(size_of(encode(page(size)))))
 
         return bisect.bisect(range(limit), False, key=overflows) - 1 if overflows(limit) else limit
 

@@ -33,6 +33,7 @@ from mdbrain.store.view import View
 
 # No model pages past this many matches, and ranking them all would slow every search.
 _MAX_MATCHES = 200
+_MAX_IDS = 10
 _EDITED_BY_HAND = (
     "Not saved: the user edited this memory by hand. Its text is below; brain_read any next_cursor for the rest. "
     "Save again, keeping their changes."
@@ -164,7 +165,8 @@ def _text_page(view: View, row: Row, fields: Page, cursor: str, shown: Shown) ->
 
 
 def _outcome(change: Change) -> Page:
-    return vars(replace(change, commit=change.commit and change.commit[:8]))
+    page: Page = vars(replace(change, commit=change.commit and change.commit[:8], left_out=change.left_out[:_MAX_IDS]))
+    return {name: value for name, value in page.items() if value != []}
 
 
 class Remember(Tool):

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import memory_times, parse_time
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
-from mdbrain.memory.outline import conflict_line, describe
+from mdbrain.memory.outline import conflict_line, describe, first_heading
 from mdbrain.memory.secrets import find_secret
 from mdbrain.memory.unicode_forms import normalize
 
+_SHORT_TEXT_CHARS = 240
+_POINT_CHARS = 260
 _YES = frozenset({"true", "yes", "on", "y", "1"})
 _NO = frozenset({"false", "no", "off", "n", "0", "", "null", "~"})
 _CREATED = ("created", "date created", "created_at", "date")
@@ -49,6 +51,18 @@ class Document:
     def times(self, born: int, edited: int | None) -> tuple[int, int]:
         """Return (created, updated), given when git first saw the file and last saw it edited by hand."""
         return memory_times(self.created, self.updated, born, edited)
+
+    def point(self, key: str) -> str:
+        """Return what stands for this memory in a prompt: its text if that is short, or else one line on it."""
+        if len(self.text) <= _SHORT_TEXT_CHARS:
+            point = self.text or self.description
+        elif not self.is_described_by_text:
+            point = self.description
+        else:
+            named = self.titles.partition("\n")[0]
+            title = ("" if key.endswith(named) else named) or first_heading(self.text)
+            point = self.description if self.description.startswith(title) else f"{title}: {self.description}"
+        return point if len(point) <= _POINT_CHARS else point[: _POINT_CHARS - 1].rstrip() + "…"
 
 
 def tidy_text(text: str) -> str:

@@ -37,6 +37,11 @@ def describe(text: str) -> str:
     return line if len(line) <= MAX_DESCRIPTION_CHARS else line[: MAX_DESCRIPTION_CHARS - 1].rstrip() + "…"
 
 
+def first_heading(text: str) -> str:
+    match = re.match(r"# +(.{1,200})", text)
+    return match[1].strip() if match else ""
+
+
 def conflict_line(text: str) -> int | None:
     """Return the line on which a merge conflict starts. One quoted inside a code fence is only text."""
     if "<<<<<<< " not in text:

@@ -13,7 +13,7 @@ from mdbrain.memory.compounds import is_whole, whole_terms
 from mdbrain.memory.letters import NON_ASCII, fold_letters, script_of, script_of_letter
 from mdbrain.memory.stop_words import STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
 
-__all__ = ["is_whole", "parts_of", "script_of", "stems", "terms", "word_terms"]
+__all__ = ["is_whole", "language_of", "own_terms", "parts_of", "script_of", "stems", "terms", "word_terms"]
 
 _UNSPACED_ALPHABETS = ("Thai", "Lao", "Khmer", "Myanmar")
 _CJK = ("Chinese", "Japanese", "Korean")
@@ -31,6 +31,7 @@ _STEMMERS = {
 # Once folded, all that is beyond ASCII is part of a word. Naming those ranges would be slow to compile.
 _WORD = r"[^\x00-/:-@\[-`{-\x7f]+(?:\+\+|#(?!\w)|'[a-zA-Z]{1,2}\b)?"
 _IDENTIFIER_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+_LANGUAGE_SAMPLE_CHARS = 1000
 _MAX_WORD_CHARS = 64
 
 
@@ -43,6 +44,22 @@ def terms(text: str) -> list[str]:
 def word_terms(text: str) -> list[str]:
     """Return the terms of a text's words alone, with repeats."""
     return _folded_terms(fold_letters(text))
+
+
+def own_terms(text: str) -> list[str]:
+    """Return a term for each word that follows "my" or "I", which marks it as said of the user."""
+    words = [word.strip(".,;:!?") for word in text.lower().split()]
+    following = (word_terms(word)[:1] for before, word in pairwise(words) if before in ("my", "i"))
+    return list(dict.fromkeys(f"my#{term}" for found in following for term in found))
+
+
+def language_of(text: str) -> str:
+    """Return "English" for a text with hardly a letter beyond it, and otherwise the name of its main script."""
+    if text.isascii():
+        return "English"
+    script = script_of(text)
+    accented = sum(1 for char in text[:_LANGUAGE_SAMPLE_CHARS] if char.isalpha() and not char.isascii())
+    return "English" if script == "Latin" and accented * 100 < len(text[:_LANGUAGE_SAMPLE_CHARS]) else script
 
 
 def parts_of(term: str) -> list[str]:

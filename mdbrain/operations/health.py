@@ -9,7 +9,7 @@ from mdbrain.errors import BrainError
 from mdbrain.memory.dates import format_time, to_datetime
 from mdbrain.operations.conflicts import conflict_copies
 from mdbrain.operations.history import describe_commit, ids_among
-from mdbrain.recall.context import last_injection, why_silent
+from mdbrain.recall.context import last_injection, left_out, why_silent
 from mdbrain.results.health import Finding, Injection, Learning, Status
 from mdbrain.settings import route_fault
 from mdbrain.store.cache import vectors
@@ -25,7 +25,8 @@ from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces
 
-_BUDGETS = ("max_memories", "max_chars", "max_tokens", "profile_bytes", "index_bytes")
+_BUDGETS = ("max_memories", "max_recalled", "max_chars", "max_tokens", "profile_bytes", "index_bytes")
+_NAMED_RULES = 20
 _RECENT_SECONDS = 7 * 86400
 _HIDDEN = ("invalid", "expired", "pending")
 
@@ -50,6 +51,7 @@ def status(view: View) -> Status:
             {path for path, _ in view.catalog.problems()} | ({CONFIG_FILE} if view.setting_errors else set())
         ),
         conflicts=ids_among(view, [row.path for row in conflict_copies(view)]),
+        left_out=[row.id for row in left_out(view)],
         undecided=_descendants(view),
         watching=is_watched(view.layout),
         remote=re.sub(r"(?<=://)[^/]*@", "", remote) or None,  # C git may have been given a login in the address
@@ -173,6 +175,12 @@ def _check_reach(view: View) -> Iterator[Finding]:
         for scope in view.scopes
     )
     yield ok(f"Memories that can reach a prompt here: {' and '.join(reaching)}.")
+    if rules := [row.id for row in left_out(view)]:
+        more = f" and {len(rules) - _NAMED_RULES} more" if len(rules) > _NAMED_RULES else ""
+        yield problem(
+            f"Rules that do not fit into a chat: {', '.join(rules[:_NAMED_RULES])}{more}. "
+            "Shorten or merge some rules, or pin those that matter most. `mdbrain context --explain` names the limit."
+        )
     if hidden := [f"{counts[state]} {state}" for state in _HIDDEN if counts[state]]:
         yield note(f"Hidden from prompts: {', '.join(hidden)}. `mdbrain list --include-invalid` shows them.")
     for memory_id in ids_among(view, [row.path for row in conflict_copies(view)]):

@@ -1,12 +1,85 @@
-"""Trying a prompt: the block that an agent would get, and its share of each budget."""
+"""Trying a prompt: the block that an agent would get, why each memory is or is not in it, and its budgets."""
 
 from dataclasses import dataclass
 
-from mdbrain.operations import reading
+from mdbrain.operations.reading import find
+from mdbrain.recall.block import STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
-from mdbrain.recall.context import compose
-from mdbrain.results.memories import Context
+from mdbrain.recall.context import compose, left_out, why_silent
+from mdbrain.recall.query import Query, typed_part
+from mdbrain.recall.standing import room_of
+from mdbrain.results.memories import Choice, Context
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import OTHER_TIER, Filter
+from mdbrain.store.layout import id_of
+from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
+
+_STATE_REASONS = {
+    "invalid": "it is invalid (`mdbrain restore` brings it back)",
+    "expired": "it has expired",
+    "pending": "it is waiting for review",
+}
+
+
+def context(view: View, prompt: str, explain: bool) -> Context:
+    """Return what a hook would send for the first prompt of a chat."""
+    reasons: dict[str, str] = {}
+    block = compose(view, prompt, reasons=reasons if explain else None)
+    is_crowded = any(entry.part == "left out" for entry in block.entries) or not block.entries
+    return Context(
+        text=block.text(),
+        standing=block.ids(*STANDING_PARTS),
+        recalled=block.ids("previews", "pointers"),
+        previewed=block.ids("previews"),
+        left_out=[row.id for row in left_out(view)] if is_crowded else [],
+        explanation=_explain(view, block, prompt, reasons) if explain else [],
+    )
+
+
+def _explain(view: View, block: Block, prompt: str, reasons: dict[str, str]) -> list[Choice]:
+    """Account for every memory in scope: the chosen, then the nearest misses, then the rest."""
+    chosen: dict[str, str] = {}
+    for entry in block.entries:
+        if row := entry.row:
+            why = (
+                f"a rule ({'pinned' if row.pinned else row.kind})"
+                if entry.part == "rules"
+                else "one of the newest notes"
+            )
+            chosen[row.path] = f"stands as {why}" if entry.part in STANDING_PARTS else reasons[row.path]
+    choices = [Choice(id=id_of(path), chosen=True, reason=reason) for path, reason in chosen.items()]
+    choices += [
+        Choice(id=id_of(path), chosen=False, reason=f"held out: {reason}")
+        for path, reason in view.catalog.held().items()
+        if scope_of(path) in view.roots
+    ]
+
+    everything, typed = Filter(view.roots), typed_part(prompt)
+    matches = find(view, typed, everything, None, wide=False) if Query(typed).terms else []
+    sharing = {match.row.path: place for place, match in enumerate(matches)}
+    judged = {path: place for place, (path, reason) in enumerate(reasons.items()) if "(relevance " in reason}
+
+    def reason_against(row: Row) -> str:
+        if reason := why_silent(view) or _STATE_REASONS.get(row.state(view.now)):
+            return reason
+        if row.is_feedback:
+            return "learned feedback on style acts only through the personality"
+        if row.path in judged:
+            return reasons[row.path]
+        kind = "notes" if row.tier == OTHER_TIER else "rules"
+        standing = reasons.get(row.path, f"the standing part has no room for more {kind}")
+        if not prompt.strip():
+            return standing
+        if not typed.strip():
+            return f"{standing}, and the prompt is the host's own notice"
+        if row.path in sharing:
+            return f"{standing}, and it shares only everyday words with the prompt, or fewer than others do"
+        return f"{standing}, and it shares no word with the prompt"
+
+    rows = [row for row in view.catalog.select(everything) if row.path not in chosen]
+    rows.sort(key=lambda row: (judged.get(row.path, len(reasons)), sharing.get(row.path, len(sharing)), row.tier))
+    return choices + [Choice(id=row.id, chosen=False, reason=reason_against(row)) for row in rows]
 
 
 @dataclass(frozen=True)
@@ -18,14 +91,16 @@ class Trial:
 
 
 def try_prompt(view: View, prompt: str) -> Trial:
-    context = reading.context(view, prompt, explain=True)
+    result = context(view, prompt, explain=True)
     entries = compose(view, "").entries
     used = {
-        "max_memories": len(context.standing) + len(context.recalled),
-        "max_chars": len(context.text),
-        "max_tokens": estimate_tokens(context.text),
+        "max_memories": len(result.standing) + len(result.recalled),
+        "max_chars": len(result.text),
+        "max_tokens": estimate_tokens(result.text),
     }
-    for part in ("profile", "index"):
-        used[f"{part}_bytes"] = sum(len(entry.line.encode()) for entry in entries if entry.part == part)
+    for is_project in (False, True):
+        roots = [scope.root for scope in view.scopes if scope.is_project == is_project]
+        lines = (entry.line for entry in entries if entry.row and entry.row.scope in roots)
+        used[room_of(is_project).removeprefix("context.")] = len("".join(lines).encode())
     budgets = [(name, amount, view.settings.number(f"context.{name}")) for name, amount in used.items()]
-    return Trial(context, used["max_memories"], budgets)
+    return Trial(result, used["max_memories"], budgets)

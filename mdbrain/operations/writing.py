@@ -19,7 +19,7 @@ from mdbrain.operations.lookup import check_text, find_memory, pick_path
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
-from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import TOMBSTONE, id_of, tombstone_path
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, scope_name, scope_of
@@ -208,7 +208,18 @@ def remember(
             restored=bool(revived),
             description_dropped=dropped,
         )
-    return replace(change, commit=_save(transaction, "remember", path, new, files))
+    commit = _save(transaction, "remember", path, new, files)
+    return replace(change, commit=commit, left_out=_crowded_out(view, path))
+
+
+def _crowded_out(view: View, path: str) -> list[str]:
+    """Return the rules that do not fit into a chat, if the memory just saved is a rule and so may be the cause."""
+    row = view.catalog.at(path)
+    if row is None or row.tier == OTHER_TIER:
+        return []
+    from mdbrain.recall.context import left_out
+
+    return [rule.id for rule in left_out(view)]
 
 
 def _split_key(key: str, where: str) -> tuple[str, str]:
@@ -284,7 +295,8 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     text = None if text is None else clean_text(view, text, any_size=is_long)
     new, dropped = _edit(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})
-    return Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)
+    change = Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)
+    return replace(change, left_out=_crowded_out(view, row.path))
 
 
 def invalidate(transaction: Transaction, memory_id: str, reason: str | None) -> Change:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-import zlib
 
-from mdbrain.recall.budget import Budget
+from mdbrain.recall.budget import Budget, Size, size_of
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.state.chats import WHOLE
 from mdbrain.store.view import View
 from mdbrain.template import read_template
 
@@ -18,14 +18,17 @@ CLOSING = "</mdbrain-memory>"
 # The parts of a block, in order.
 HEADINGS = {
     "personality": "## Style\n",
+    "rules": "## The user's rules\n",
     "profile": "## About the user\n",
     "index": "## Notes on this project\n",
+    "left out": "",
     "withdrawn": "## Sent earlier, and no longer true\n",
     "changed": "## Sent earlier, and since changed to\n",
-    "recalled": "## Relevant to this request\n",
-    "unread": "",
+    "previews": "## Relevant to this request\n",
+    "pointers": "## Relevant to this request, perhaps\n",
+    "notices": "",
 }
-STANDING_PARTS = ("personality", "profile", "index")
+STANDING_PARTS = ("personality", "rules", "profile", "index", "left out")
 
 _DAY_SECONDS = 86400
 # Claude Code wraps hook output in a system-reminder tag, which a memory must not close either.
@@ -34,46 +37,35 @@ _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, " ") | {0x20
 
 
 class Entry:
-    """One line of a block, with its continuation lines. `complete` says that there is no more to send of it."""
+    """One line of a block, with its continuation lines. `told` is how much of a memory it gives: see `chats`."""
 
-    __slots__ = ("complete", "line", "part", "path", "row", "shown", "version")
+    __slots__ = ("line", "part", "row", "size", "told")
 
-    def __init__(self, part: str, path: str, line: str) -> None:
+    def __init__(self, part: str, line: str, row: Row | None = None, told: int = WHOLE) -> None:
         self.part = part
-        self.path = path
         self.line = line
-        self.row: Row | None = None
-        self.shown = ""
-        self.version = 0
-        self.complete = True
-
-
-def version_of(row: Row, text: str) -> int:
-    return zlib.crc32(f"{row.description}\0{text}".encode())
+        self.row = row
+        self.told = told
+        self.size = size_of(line, memories=1 if row else 0)
 
 
 def list_item(text: str) -> str:
     """Return text as one list item: it can neither close the block nor start a heading or another item."""
-    lines = (line.rstrip() for line in text.translate(_CONTROLS).split("\n"))
-    item = "\n  ".join(line for line in lines if line)
-    return f"- {defuse(item)}\n"
+    if not text.isprintable():
+        lines = (line.rstrip() for line in text.translate(_CONTROLS).split("\n"))
+        text = "\n  ".join(line for line in lines if line)
+    return f"- {defuse(text.rstrip())}\n"
 
 
 def defuse(text: str) -> str:
     return re.sub(_TAG, "‹", text) if "<" in text else text
 
 
-def memory_entry(view: View, part: str, row: Row, text: str, shown: str) -> Entry:
-    """Return the entry that shows `shown` out of a memory's whole `text`."""
+def memory_entry(view: View, part: str, row: Row, shown: str, told: int) -> Entry:
     stale_after_days = view.settings.number("context.stale_after_days")
     days = int(view.now - row.updated) // _DAY_SECONDS
     age = f" ({days} days old)" if 0 < stale_after_days <= days else ""
-    entry = Entry(part, row.path, list_item(f"[{row.id}]{age} {shown}"))
-    entry.row = row
-    entry.shown = shown
-    entry.version = version_of(row, text)
-    entry.complete = part not in STANDING_PARTS or shown == text
-    return entry
+    return Entry(part, list_item(f"[{row.id}]{age} {shown}"), row, told)
 
 
 class Block:
@@ -82,25 +74,28 @@ class Block:
     def __init__(self, budget: Budget, frames: int = 1) -> None:
         self.entries: list[Entry] = []
         self.budget = budget
+        self._parts: set[str] = set()
         self._preamble = f"{OPENING}\n{read_template('context.txt')}"
-        budget.spend((self._preamble + CLOSING) * frames, memories=0)
+        budget.spend(size_of((self._preamble + CLOSING) * frames, memories=0))
+
+    def cost(self, entry: Entry) -> Size:
+        """Return what adding an entry would take, with its part's heading if it is the first."""
+        return entry.size if entry.part in self._parts else size_of(HEADINGS[entry.part] + entry.line, entry.size[0])
 
     def add(self, entry: Entry, *shares: Budget) -> str:
         """Add an entry and return "", or return the limit that keeps it out. `shares` must hold it too."""
-        is_first = all(other.part != entry.part for other in self.entries)
-        text = HEADINGS[entry.part] + entry.line if is_first else entry.line
-        memories = 1 if entry.row else 0
+        cost = self.cost(entry)
         for budget in (self.budget, *shares):
-            if limit := budget.lacks(text, memories):
+            if limit := budget.lacks(cost):
                 return limit
         for budget in (self.budget, *shares):
-            budget.spend(text, memories)
+            budget.spend(cost)
         self.entries.append(entry)
+        self._parts.add(entry.part)
         return ""
 
-    def ids(self, *, standing: bool) -> list[str]:
-        ordered = sorted(self.entries, key=lambda entry: list(HEADINGS).index(entry.part))
-        return [entry.row.id for entry in ordered if entry.row and (entry.part in STANDING_PARTS) == standing]
+    def ids(self, *parts: str) -> list[str]:
+        return [entry.row.id for part in parts for entry in self.entries if entry.row and entry.part == part]
 
     def text(self, *, standing: bool | None = None) -> str:
         """Return the block, or only its standing or its recalled part; "" if that is empty."""

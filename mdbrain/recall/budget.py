@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 UNLIMITED = 1 << 60
+# Hosts cut what a hook prints at about 10,000 bytes, of which the JSON around the block takes some.
+HOOK_JSON_BYTES = 9780
+
+# A count of memories, then a text's characters, tokens, bytes, and bytes as a JSON string.
+Size = tuple[int, ...]
 
 
 def estimate_tokens(text: str) -> int:
@@ -20,34 +25,50 @@ def shorten(text: str, limit: int, mark: str = "…") -> str:
     return (whole_words if len(whole_words) > len(kept) - 20 else kept).rstrip() + mark
 
 
+def size_of(text: str, memories: int = 1) -> Size:
+    size = len(text.encode("utf-8", "replace"))
+    escapes = text.count('"') + text.count("\\") + text.count("\n") + text.count("\t")
+    return memories, len(text), estimate_tokens(text), size, size + escapes
+
+
 class Budget:
     """The room that is left."""
 
-    __slots__ = ("bytes", "chars", "memories", "tokens")
+    __slots__ = ("bytes", "chars", "json_bytes", "memories", "tokens")
 
     def __init__(
-        self, *, chars: int = UNLIMITED, tokens: int = UNLIMITED, memories: int = UNLIMITED, bytes: int = UNLIMITED
+        self,
+        *,
+        memories: int = UNLIMITED,
+        chars: int = UNLIMITED,
+        tokens: int = UNLIMITED,
+        bytes: int = UNLIMITED,
+        json_bytes: int = UNLIMITED,
     ) -> None:
+        self.memories = memories
         self.chars = chars
         self.tokens = tokens
-        self.memories = memories
         self.bytes = bytes
+        self.json_bytes = json_bytes
 
     def share(self, percent: int) -> Budget:
-        return Budget(**{name: getattr(self, name) * percent // 100 for name in self.__slots__})
+        """Return a part of this room. It is rounded up, so that a limit of one or two memories leaves some."""
+        return Budget(**{name: -(-getattr(self, name) * percent // 100) for name in self.__slots__})
 
-    def lacks(self, text: str, memories: int = 1) -> str:
-        """Return the limit that this text would break, or ""."""
+    def lacks(self, size: Size) -> str:
+        """Return the limit that this would break, or ""."""
+        memories, chars, tokens, size_in_bytes, json_bytes = size
         if memories and memories > self.memories:
-            return "memories"
-        if len(text) > self.chars:
-            return "chars"
-        if estimate_tokens(text) > self.tokens:
-            return "tokens"
-        return "bytes" if len(text.encode()) > self.bytes else ""
+            return "context.max_memories"
+        if chars > self.chars:
+            return "context.max_chars"
+        if tokens > self.tokens:
+            return "context.max_tokens"
+        return "the 10,000 bytes of a hook" if size_in_bytes > self.bytes or json_bytes > self.json_bytes else ""
 
-    def spend(self, text: str, memories: int = 1) -> None:
-        self.memories -= memories
-        self.chars -= len(text)
-        self.tokens -= estimate_tokens(text)
-        self.bytes -= len(text.encode())
+    def spend(self, size: Size) -> None:
+        self.memories -= size[0]
+        self.chars -= size[1]
+        self.tokens -= size[2]
+        self.bytes -= size[3]
+        self.json_bytes -= size[4]

@@ -30,14 +30,24 @@ class Found:
         self.length = 0
         self.sections: dict[int, dict[str, int]] = {}
 
+    def best_section(self, weights: dict[str, float]) -> tuple[int, float]:
+        """Return the section that holds most of some terms, with the title's help, and their weight."""
+        title = self.sections.get(TITLE, {})
+        held = {
+            number: (sum(weights.get(term, 0) for term in counts | title), len(counts))
+            for number, counts in sorted(self.sections.items())
+        }
+        best = max((number for number in held if number != TITLE), key=held.__getitem__, default=TITLE)
+        return best or 1, held[best][0]
+
 
 class Keywords:
     """The postings of some terms, and the scores that follow from them."""
 
     def __init__(self, view: View, wanted: list[str]) -> None:
         self.index = Postings(view.cache, view.roots)
-        self.memories, length = self.index.size()
-        self._mean_length = max(1, length) / max(1, self.memories)
+        self.memories, self.length = self.index.size()
+        self.mean_length = max(1, self.length) / max(1, self.memories)
         # How many memories hold each term. For one that is too common to be read, how many rows do.
         self.spread: dict[str, int] = {}
         if self.memories > _ALL_TERMS_UP_TO_MEMORIES:
@@ -57,7 +67,7 @@ class Keywords:
 
     def _saturated(self, rows: dict[int, int]) -> dict[int, float]:
         counts: dict[int, float] = {}
-        per_term = _B / self._mean_length
+        per_term = _B / self.mean_length
         for row, count in rows.items():
             memory = row >> MEMORY_SHIFT
             is_title = row >> FIELD_BITS & FIELD_MASK == TITLE
@@ -71,9 +81,8 @@ class Keywords:
 
     def scores(self, weights: dict[str, float]) -> dict[int, float]:
         totals: dict[int, float] = {}
-        for term, scores in self._scores.items():
-            weight = weights[term]
-            for memory, score in scores.items():
+        for term, weight in weights.items():
+            for memory, score in self._scores.get(term, {}).items():
                 totals[memory] = totals.get(memory, 0) + weight * score
         return totals
 

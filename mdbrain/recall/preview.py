@@ -45,7 +45,7 @@ def passage(view: View, match: Match, limit: int, mark: str = "…", said: str =
         _, repeated, rest = " ".join(text.split()).partition(" ".join(said.split()))
         if repeated:
             next_section = "".join(sections[index + 1 : index + 2])
-            text, is_start = rest.strip() or next_section.strip(), False
+            text, is_start = rest.lstrip(". ") or next_section.strip(), False
     if text and not is_start:
         text = "…" + text
     shown = excerpt(text, list(match.found.sections.get(match.section, ())), limit, mark)

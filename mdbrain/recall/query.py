@@ -2,87 +2,108 @@
 
 from __future__ import annotations
 
-from mdbrain.memory.stop_words import WEAK_WORDS
-from mdbrain.memory.terms import stems, terms
+import re
 
-MAX_TERMS = 128
-_MAX_SENTENCES = 24
+from mdbrain.memory.terms import own_terms, terms
+from mdbrain.recall.common_words import EVERYDAY_SHARE, usual_shares
+
+MAX_TERMS = 192
+_MAX_SENTENCES = 40
 _MAX_SENTENCE_CHARS = 600
 _TAIL_CHARS = 80
 _DIGITS = dict.fromkeys(range(ord("0"), ord("9") + 1))
 _END_CHARS = 100_000
 _END_SENTENCES = 4
-_SHORT_QUESTION_CHARS = 60
-_ASKING = ("what", "whats", "where", "who", "when", "which", "什么", "啥", "哪", "谁", "几", "多少")
-_FIRST_PERSON = ("i", "my", "我")
-_ADVICE = ("should", "can", "could", "该", "帮", "能")
+_QUESTION_MARKS = ("?", "？")
+# Hosts wrap what they add to a prompt in tags of several words, such as <task-notification> or <ide_selection>.
+_HOST_TAG = r"\s*<([a-zA-Z]+[-_][\w-]+)[^<>]{0,300}>"
+
+
+class Sentence:
+    """`line` numbers the line of the prompt that it is from."""
+
+    __slots__ = ("is_question", "line", "terms", "text")
+
+    def __init__(self, text: str, line: int) -> None:
+        self.text = text
+        self.line = line
+        self.is_question = text.endswith(_QUESTION_MARKS)
+        self.terms: list[str] = []
 
 
 class Query:
-    """A prompt's distinct terms, and the text that they came from.
+    """A prompt's distinct terms, the sentences that they came from, and each term's share of everyday text."""
 
-    `sentences` has the terms of each sentence, and whether it is where people put their request.
-    """
-
-    __slots__ = ("sentences", "terms", "text", "weak")
+    __slots__ = ("sentences", "terms", "text", "usual")
 
     def __init__(self, prompt: str) -> None:
         found: dict[str, None] = {}
-        self.sentences: list[tuple[list[str], bool]] = []
-        read = []
-        for sentence, is_request in _by_promise(prompt):
-            own = list(dict.fromkeys(terms(sentence)))[: MAX_TERMS - len(found)]
-            if own:
-                found.update(dict.fromkeys(own))
-                self.sentences.append((own, is_request))
-                read.append(sentence)
+        self.sentences: list[Sentence] = []
+        for sentence in _by_promise(prompt):
+            own = list(dict.fromkeys(terms(sentence.text)))
+            found.update(dict.fromkeys([term for term in own if term not in found][: MAX_TERMS - len(found)]))
+            sentence.terms = [term for term in own if term in found]
+            if sentence.terms:
+                self.sentences.append(sentence)
+            if len(found) == MAX_TERMS:
+                break
         self.terms = list(found)
-        self.text = " ".join(read)
-        self.weak = weak_terms(self.terms)
+        self.text = "\n".join(sentence.text for sentence in self.sentences)
+        self.usual = usual_shares(self.terms)
 
     def is_slight(self, term: str) -> bool:
         """Return whether a term says little alone: an everyday word, or one Chinese, Japanese or Korean character."""
-        return term in self.weak or (len(term) == 1 and not term.isascii())
+        return self.usual[term] >= EVERYDAY_SHARE or (len(term) == 1 and not term.isascii())
 
-    def asks_about_user(self) -> bool:
-        """Return whether this is a short question about oneself, such as "what's my name?", and not one for advice."""
-        if len(self.text) > _SHORT_QUESTION_CHARS:
-            return False
-        words = "".join(char if char.isalpha() else " " for char in self.text.lower()).split()
-
-        def has(choices: tuple[str, ...]) -> bool:
-            return any(choice in (words if choice.isascii() else self.text) for choice in choices)
-
-        return has(_ASKING) and has(_FIRST_PERSON) and not has(_ADVICE)
+    def add_questions_about_the_user(self) -> None:
+        """Let "what's my name?" meet "My name is …" by the phrase, since its words alone are too common to tell."""
+        for sentence in self.sentences if len(self.sentences) == 1 else ():
+            for term in own_terms(sentence.text) if sentence.is_question or len(sentence.terms) == 1 else ():
+                sentence.terms.append(term)
+                self.terms.append(term)
+                self.usual[term] = 0
 
 
-def weak_terms(candidates: list[str]) -> set[str]:
-    # Stemming keeps a word's start, so most of the list need not be stemmed.
-    starts = {term[:2] for term in candidates}
-    return set(stems([word for word in WEAK_WORDS.split() if word[:2] in starts])).intersection(candidates)
+def typed_part(prompt: str) -> str:
+    """Return a prompt without what its host put before it. Of the host's own notice, nothing is left."""
+    start = 0
+    while prompt[start : start + 100].lstrip().startswith("<") and (tag := re.compile(_HOST_TAG).match(prompt, start)):
+        if "notification" in tag[1].lower():
+            return ""
+        end = prompt.find(f"</{tag[1]}>", tag.end())
+        if end < 0:
+            break
+        start = end + len(f"</{tag[1]}>")
+    return prompt[start:]
 
 
-def _by_promise(prompt: str) -> list[tuple[str, bool]]:
+def _by_promise(prompt: str) -> list[Sentence]:
     """Return sentences, likeliest to be the request first: questions, then either end, then the rest, then code."""
     if len(prompt) > 2 * _END_CHARS:
         prompt = f"{prompt[:_END_CHARS]}\n{prompt[-_END_CHARS:]}"
     pieces = prompt.encode("utf-8", "replace").decode().split("```")
-    prose, code = _sentences(pieces[::2]), _sentences(pieces[1::2])
-    questions = [sentence for sentence in prose if sentence.endswith(("?", "？"))]
-    requests = {*questions, *prose[:1], *prose[-1:]}
+    prose = _sentences(pieces[::2], first_line=0)
+    code = _sentences(pieces[1::2], first_line=len(prompt))
+    questions = [sentence for sentence in prose if sentence.is_question]
     from_the_end = slice(-1, -_END_SENTENCES - 1, -1)
-    ordered = list(dict.fromkeys([*questions[from_the_end], *prose[from_the_end], *prose, *code]))
+    ordered = dict.fromkeys([*questions[from_the_end], *prose[from_the_end], *prose[:1], *questions, *prose, *code])
     chosen = []
-    for sentence in ordered[:_MAX_SENTENCES]:
-        if len(sentence) > _MAX_SENTENCE_CHARS:
-            chosen.append((sentence[-_TAIL_CHARS:], sentence in requests))
-        chosen.append((sentence[:_MAX_SENTENCE_CHARS], sentence in requests))
+    for sentence in list(ordered)[:_MAX_SENTENCES]:
+        if len(sentence.text) > _MAX_SENTENCE_CHARS:
+            chosen.append(Sentence(sentence.text[-_TAIL_CHARS:], sentence.line))
+        chosen.append(Sentence(sentence.text[:_MAX_SENTENCE_CHARS], sentence.line))
     return chosen
 
 
-def _sentences(pieces: list[str]) -> list[str]:
-    text = "\n".join(pieces)
+def _sentences(pieces: list[str], first_line: int) -> list[Sentence]:
+    text = "\n".join(pieces).replace("\0", " ")
     for mark in (". ", "? ", "! ", "。", "？", "！"):
-        text = text.replace(mark, mark + "\n")
+        text = text.replace(mark, mark + "\0")
     # The lines of a log differ mostly in their numbers, and one of them speaks for the rest.
-    return list({line.translate(_DIGITS): line for line in map(str.strip, text.split("\n")) if line}.values())
+    distinct = {
+        sentence.translate(_DIGITS): (sentence, number)
+        for number, line in enumerate(text.split("\n"), first_line)
+        for sentence in map(str.strip, line.split("\0"))
+        if sentence
+    }
+    return [Sentence(*found) for found in distinct.values()]

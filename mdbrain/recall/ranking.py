@@ -1,11 +1,11 @@
-"""The one ranker. A memory's score is the sum of named signals, each a share of a perfect keyword match.
+"""The ranker of `search`. A memory's score is the sum of named signals, each a share of a perfect keyword match.
 
 words       BM25; for a long note, mostly the terms that one of its sections holds together
 subject     the query names the word that the memory opens with
 date        the query names a date, and the memory was written then or just after
 meaning     closeness in meaning, when semantic recall is on
-neighbours  terms of the memories written just before and after it (search only)
-related     terms that it shares with the best matches (search only)
+neighbours  terms of the memories written just before and after it
+related     terms that it shares with the best matches
 """
 
 from __future__ import annotations
@@ -15,7 +15,6 @@ from mdbrain.recall.keywords import Found, Keywords
 from mdbrain.recall.query import Query
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.cache.postings import TITLE
 from mdbrain.store.view import View
 
 _SLIGHT_WEIGHT = 0.5
@@ -42,10 +41,19 @@ class Match:
         self.found = Found()
         self.closeness: float | None = None
 
-    def described(self) -> str:
-        matched = dict.fromkeys(term for counts in self.found.sections.values() for term in counts)
-        signals = ", ".join(f"{name} {value:.2f}" for name, value in self.signals.items())
-        return signals + (f"; terms: {' '.join(list(matched)[:8])}" if matched else "")
+
+def leaders(view: View, scores: dict[int, float], count: int, among: Filter) -> list[Row]:
+    """Return the `count` best of the memories that a filter covers, best first; newest first in a tie."""
+    ordered = sorted(scores.values(), reverse=True)
+    tried = count
+    while ordered:
+        lowest = ordered[min(tried, len(ordered)) - 1]
+        chosen = [memory for memory, score in scores.items() if score >= lowest]
+        rows = view.catalog.numbered(chosen, among)
+        if len(rows) >= count or len(chosen) == len(ordered):
+            return sorted(rows, key=lambda row: -scores[row.rowid])[:count]
+        tried *= 4
+    return []
 
 
 class Ranking:
@@ -80,17 +88,7 @@ class Ranking:
             self._closeness = {memory: (closeness, section) for memory, (_, closeness, section) in near.items()}
 
     def leaders(self, scores: dict[int, float], count: int) -> list[Row]:
-        """Return at least `count` of the selected memories if there are so many, best first; newest first in a tie."""
-        ordered = sorted(scores.values(), reverse=True)
-        tried = count
-        while ordered:
-            lowest = ordered[min(tried, len(ordered)) - 1]
-            chosen = [memory for memory, score in scores.items() if score >= lowest]
-            rows = self.view.catalog.numbered(chosen, self._among)
-            if len(rows) >= count or len(chosen) == len(ordered):
-                return sorted(rows, key=lambda row: -scores[row.rowid])[:count]
-            tried *= 4
-        return []
+        return leaders(self.view, scores, count, self._among)
 
     def best(self, limit: int) -> list[Match]:
         totals = dict(self.words)
@@ -107,13 +105,8 @@ class Ranking:
         match.signals = {name: scores[row.rowid] for name, scores in self.signals.items() if row.rowid in scores}
         match.closeness, match.section = self._closeness.get(row.rowid, (None, 1))
         if row.sections > 1 and found.sections:
-            title = found.sections.get(TITLE, {})
-            held = {
-                number: sum(self.weights[term] for term in counts | title) for number, counts in found.sections.items()
-            }
-            sections = sorted(held.keys() - {TITLE})
-            match.section = max(sections, key=lambda number: (held[number], len(found.sections[number])), default=1)
-            match.signals["words"] += _SECTION_SHARE * (max(held.values()) - match.signals["words"])
+            match.section, held = found.best_section(self.weights)
+            match.signals["words"] += _SECTION_SHARE * (held - match.signals["words"])
         if row.opening in self.weights:
             match.signals["subject"] = _SUBJECT_BONUS * sum(
                 value for name, value in match.signals.items() if name != "meaning"

@@ -1,116 +1,184 @@
-"""Whether a match is worth a place in a prompt. Ranking only says which is best; this says whether any is good.
+"""Whether a prompt is about a memory. Ranking only says which memory is best; this says whether any is good.
 
-Relevance is how much of the request a memory accounts for, less what a note of its length would by chance.
-It is on one scale whether the store holds three memories or ten thousand.
+Relevance is the logarithm of the odds that the prompt's words came from the memory rather than from everyday talk:
+
+    the sum, over the prompt's words, of  weight × (ln(1 + share in the memory / usual share) - cost of a word)
+    less a toll for the size of the store, which holds more chance matches the larger it is.
+
+A word's weight falls to nothing as it gets common, so a follow-up scores nothing. A telling word that the memory lacks
+counts against it. Each sentence and line is also judged alone, at a toll, so that one question in a paste is found.
+The constants were fitted as docs/figures.md describes.
 """
 
 from __future__ import annotations
 
-from math import log
+from math import log, log1p
 
-from mdbrain.memory.terms import terms
+from mdbrain.memory.function_words import function_terms
+from mdbrain.memory.stop_words import STOP_CHARACTERS
+from mdbrain.recall.keywords import Keywords
 from mdbrain.recall.query import Query
-from mdbrain.recall.ranking import Match, Ranking
+from mdbrain.recall.ranking import Match, leaders
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.postings import TITLE
+from mdbrain.store.view import View
 
-BAR = 0.27
-_SLIGHT_WEIGHT = 0.3
-# Rarity is judged as if the store had this many more memories, none of which holds the term.
+POINTER_BAR = 0.8
+PREVIEW_BAR = 4.5
+
+# The usual share of a term that the table does not list, and the share at which a term tells nothing.
+_RARE_SHARE = 0.0004
+_EMPTY_SHARE = 0.028
+# A term that many of the store's memories hold is usual here too.
+_STORE_SHARE = 0.01
 _UNSEEN_MEMORIES = 10
-# A term that a few memories share is the store's subject, and counts in full. Only a commoner one counts for less.
-_RARE_ENOUGH = 0.5
-# One mention makes a sentence about a word, but not a page.
-_MENTIONS_NEEDED = 0.03
-_MATCHED_BY_CHANCE = 0.025
-# A longer request has more chances to match by accident, so it needs more, though not in proportion.
-_LENGTH_POWER = 0.6
-_UNMATCHED_TERMS = 3
-# A port or a ticket's number names something, while a small number only counts.
-_TELLING_DIGITS = 4
-_FEW_MEMORIES = 3
-_REQUEST_SHARE = 0.75
-_OTHER_SENTENCE_SHARE = 0.5
-_CLOSENESS_WEIGHT = 0.3
-_SHORT_REQUEST_WEIGHT = 9
+# People ask about a memory in its own words this many times more often than it uses them.
+_KEENNESS = 7
+# A longer memory holds more words by chance, so each word of the prompt costs it more: 1 at this length.
+_USUAL_LENGTH = 500
+_LENGTH_POWER = 0.22
+_STORE_TOLL = 0.5
+_QUESTION_TOLL = 1.0
+_SENTENCE_TOLL = 1.5
+# Unspaced scripts are matched by overlapping pieces, each of which is only part of a word's evidence.
+_PIECE_WEIGHT = 0.5
+_FIRST_UNSPACED = "\u3000"
+
+_CLOSENESS_WEIGHT = 3
+_SHORT_REQUEST_WEIGHT = 90
 _USUAL_CLOSENESS = 0.195
 _CLOSER_BY_CHANCE = 0.03
 
+# How many memories are judged: those with the most of the whole prompt, and of each of its parts.
+_CANDIDATES = 16
+_CANDIDATES_A_PART = 3
+_MOST_CANDIDATES = 48
+_WORDS_NAMED = 5
+
+
+class _Part:
+    """Some of a prompt's terms, their weight together, and the toll for judging them alone."""
+
+    def __init__(self, weights: dict[str, float], toll: float) -> None:
+        self.weights = weights
+        # A piece that takes in a grammatical character mostly straddles two words, so lacking it means nothing.
+        self.weight = sum(weight for term, weight in weights.items() if STOP_CHARACTERS.isdisjoint(term))
+        self.toll = toll
+
 
 class Relevance:
-    def __init__(self, ranking: Ranking) -> None:
-        query, keywords = ranking.query, ranking.keywords
-        self._telling = {term for term in query.terms if _is_telling(query, term)}
-        self._asked = _asked_about_user(ranking)
-        self._requests = [sentence for sentence, is_request in query.sentences if is_request]
-        self._weights = {}
-        # An everyday Chinese word counts once, and not again by its characters.
-        counted = {char for term in query.weak if not term.isascii() for char in term}
-        for term in query.terms:
-            weight = min(1, _rarity(keywords.memories, keywords.spread.get(term, 0)) / _RARE_ENOUGH)
-            if term not in self._telling:
-                weight *= 0 if term in counted else _SLIGHT_WEIGHT
-            self._weights[term] = weight
-        # The whole prompt, and each sentence alone, so that one real question in a long paste is not drowned.
-        self._spans = [self._span(query.terms, 1)]
-        for sentence, is_request in query.sentences:
-            self._spans.append(self._span(sentence, _REQUEST_SHARE if is_request else _OTHER_SENTENCE_SHARE))
+    """One prompt against the memories in view."""
 
-    def _span(self, span: list[str], share: float) -> tuple[set[str], float, float]:
-        """Return some terms, their weight together, and what a unit of evidence for them is worth."""
-        weight = sum(self._weights[term] for term in span)
-        return set(span), weight, share / (weight + _UNMATCHED_TERMS) ** _LENGTH_POWER
+    def __init__(self, view: View, query: Query) -> None:
+        self._view = view
+        self._query = query
+        self._usual = {term: share + _RARE_SHARE for term, share in query.usual.items()}
+        grammar = function_terms(query.text)
+        self.weights = {term: self._weight(term) for term in query.terms if term not in grammar}
+        self.weights = {term: weight for term, weight in self.weights.items() if weight > 0}
+        self._keywords = Keywords(view, list(self.weights))
+        self._parts = self._parts_of(query)
+        self._store_toll = _STORE_TOLL * log(1 + self._keywords.length)
 
-    def of(self, match: Match) -> float:
-        mentions: dict[str, int] = {}
-        for counts in match.found.sections.values():
+    def _weight(self, term: str) -> float:
+        weight = log(_EMPTY_SHARE / self._usual[term]) / log(_EMPTY_SHARE / _RARE_SHARE)
+        return weight * _PIECE_WEIGHT if term >= _FIRST_UNSPACED else weight
+
+    def _parts_of(self, query: Query) -> list[_Part]:
+        choices = log(max(1, len(query.sentences)))
+        tolls = {frozenset(query.terms): 0.0}
+        lines: dict[int, frozenset[str]] = {}
+        for sentence in query.sentences:
+            lines[sentence.line] = lines.get(sentence.line, frozenset()).union(sentence.terms)
+            tolls.setdefault(frozenset(sentence.terms), _QUESTION_TOLL if sentence.is_question else _SENTENCE_TOLL)
+        for line in lines.values():
+            tolls.setdefault(line, _SENTENCE_TOLL)
+        return [
+            _Part({term: self.weights[term] for term in sorted(part) if term in self.weights}, toll * choices)
+            for part, toll in tolls.items()
+        ]
+
+    def likeliest(self, among: Filter) -> list[Match]:
+        """Return the memories that the prompt may be about, each with its relevance as its score, best first."""
+        if not self.weights:
+            return []
+        keywords = self._keywords
+        near = self._by_meaning()
+        shortlists = [{memory: lead for memory, (lead, _, _) in near.items()}] if near else []
+        shortlists += [
+            keywords.scores({term: weight * keywords.rarity(term) for term, weight in part.weights.items()})
+            for part in self._parts
+        ]
+        rows: dict[int, Row] = {}
+        for number, scores in enumerate(shortlists):
+            count = _CANDIDATES if number <= bool(near) else _CANDIDATES_A_PART
+            if len(rows) < _MOST_CANDIDATES:
+                rows |= {row.rowid: row for row in leaders(self._view, scores, count, among)}
+
+        matches = []
+        for memory, found in keywords.found(set(rows)).items():
+            match = Match(rows[memory])
+            match.found = found
+            _, match.closeness, match.section = near.get(memory, (0, None, 1))
+            self._judge(match)
+            matches.append(match)
+        return sorted(matches, key=lambda match: (-match.score, -match.row.updated, match.row.path))
+
+    def _by_meaning(self) -> dict[int, tuple[float, float, int]]:
+        if not self._view.settings.flag("search.semantic"):
+            return {}
+        from mdbrain.recall.meaning import by_meaning
+
+        weights = {term: self._keywords.rarity(term) * self.weights.get(term, 0) for term in self._query.terms}
+        total = sum(weights.values())
+        return by_meaning(self._view, self._query, {term: weight / total for term, weight in weights.items()})
+
+    def _judge(self, match: Match) -> None:
+        """Give a match the score, the words and the section of the part of the prompt that suits it best."""
+        row = match.row
+        shares: dict[str, float] = {}
+        for section, counts in match.found.sections.items():
+            length = 1 + (row.title_terms if section == TITLE else row.text_terms)
             for term, count in counts.items():
-                mentions[term] = mentions.get(term, 0) + count
-        relevance = self._by_words(match, mentions) + self._by_meaning(match)
-        return max(relevance, 1) if self._is_plain_answer(match, set(mentions)) else relevance
+                shares[term] = shares.get(term, 0) + count / length
+        evidence = {term: log1p(_KEENNESS * share / self._usual_here(term)) for term, share in shares.items()}
+        cost: float = ((row.text_terms + 5) / _USUAL_LENGTH) ** _LENGTH_POWER
 
-    def _is_plain_answer(self, match: Match, held: set[str]) -> bool:
-        # A memory that holds every telling word of a request answers it, however common those are in this store.
-        if self._telling and self._telling <= held:
-            return True
-        if self._asked and self._asked <= held and match.row.sections == 1:
-            return True
-        # A key such as `deploy` is a topic, and a request that names it is on that topic, whatever else it says.
-        topic = set(terms(match.row.key.rpartition("/")[2]))
-        return not topic.isdisjoint(self._telling) and any(topic.issubset(request) for request in self._requests)
+        def worth(part: _Part) -> float:
+            held = sum(part.weights[term] * evidence[term] for term in evidence.keys() & part.weights.keys())
+            return held - cost * part.weight - part.toll
 
-    def _by_words(self, match: Match, mentions: dict[str, int]) -> float:
-        needed = _MENTIONS_NEEDED * match.found.length**0.5
-        evidence = {term: self._weights[term] * count / (count + needed) for term, count in mentions.items()}
-        chance = _MATCHED_BY_CHANCE * log(match.row.sections)
-        best = 0.0
-        for span, weight, worth in self._spans:
-            found = sum(evidence[term] for term in evidence if term in span)
-            best = max(best, worth * (found - chance * weight))
-        return best
+        part = max(self._parts, key=worth)
+        match.signals = {term: part.weights[term] * evidence[term] for term in evidence if term in part.weights}
+        match.score = worth(part) - self._store_toll
+        if match.signals:
+            match.section = match.found.best_section(part.weights)[0]
+        if match.closeness is not None:
+            match.signals["(meaning)"] = self._closeness_worth(match.closeness, row)
+            match.score += match.signals["(meaning)"]
 
-    def _by_meaning(self, match: Match) -> float:
-        if match.closeness is None:
-            return 0
+    def _usual_here(self, term: str) -> float:
+        keywords = self._keywords
+        others = max(0, keywords.spread[term] - 1) / (keywords.memories + _UNSEEN_MEMORIES)
+        return float(self._usual[term] + _STORE_SHARE * others / keywords.mean_length**0.5)
+
+    def _closeness_worth(self, closeness: float, row: Row) -> float:
         # The closest of many sections is closer by chance than a single one.
-        lead = match.closeness - _USUAL_CLOSENESS - _CLOSER_BY_CHANCE * log(match.row.sections)
+        lead = closeness - _USUAL_CLOSENESS - _CLOSER_BY_CHANCE * log(row.sections)
         # The sum of a few words keeps their meaning, while that of many is close to everything.
-        sharpness = _SHORT_REQUEST_WEIGHT / (len(self._telling) + 1) if self._telling and lead > 0 else 0
+        weight = self._parts[0].weight
+        sharpness = _SHORT_REQUEST_WEIGHT * min(1, weight) / (weight + 1) if lead > 0 else 0
         return (_CLOSENESS_WEIGHT + sharpness) * lead
 
-
-def _is_telling(query: Query, term: str) -> bool:
-    return not query.is_slight(term) and len(term) >= (_TELLING_DIGITS if term.isdigit() else 2)
-
-
-def _asked_about_user(ranking: Ranking) -> set[str]:
-    """Return the words of a question about oneself, if few memories hold them. There even "name" or "work" tells."""
-    if not ranking.query.asks_about_user():
-        return set()
-    # Pairs of characters are left out, since most of them straddle two words.
-    words = {term for term in ranking.query.terms if len(term) == 1 or term < "\u3000"}
-    return words if any(ranking.keywords.spread.get(word, 0) <= _FEW_MEMORIES for word in words) else set()
-
-
-def _rarity(memories: int, spread: int) -> float:
-    """Return 1 for a term that one memory holds, and less the more do."""
-    size = memories + _UNSEEN_MEMORIES
-    return log(1 + size / (max(1, spread) + 0.5)) / log(1 + size / 1.5)
+    def described(self, match: Match) -> str:
+        """Say in words how a match came by its relevance."""
+        gains = sorted(match.signals.items(), key=lambda pair: -pair[1])[:_WORDS_NAMED]
+        held = {term for counts in match.found.sections.values() for term in counts}
+        lacking = sorted(self.weights.keys() - held, key=lambda term: (-self.weights[term], term))[:_WORDS_NAMED]
+        parts = [
+            f"relevance {match.score:.1f}, where a pointer needs {POINTER_BAR} and a preview {PREVIEW_BAR}",
+            "for it: " + ", ".join(f"{term} {gain:+.1f}" for term, gain in gains),
+            *([f"it lacks: {', '.join(lacking)}"] if lacking else []),
+        ]
+        return "; ".join(parts)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from mdbrain.recall.common_words import EVERYDAY_SHARE, usual_shares
 from mdbrain.recall.keywords import Keywords, idf
-from mdbrain.recall.query import weak_terms
 from mdbrain.recall.ranking import Ranking
 from mdbrain.store.cache.catalog import Row
 
@@ -57,9 +57,8 @@ def _related(ranking: Ranking, examples: list[Row]) -> dict[int, float]:
     for row in examples:
         for term in list(dict.fromkeys(first.index.section_terms(row.rowid, 1)))[:_MAX_EXAMPLE_TERMS]:
             votes[term] += ranking.words[row.rowid]
-    spreads = {
-        term: first.index.row_count(term) for term in votes.keys() - ranking.weights.keys() - weak_terms(list(votes))
-    }
+    usual = usual_shares(list(votes.keys() - ranking.weights.keys()))
+    spreads = {term: first.index.row_count(term) for term, share in usual.items() if share < EVERYDAY_SHARE}
     worth = {term: votes[term] * idf(first.memories, spread) for term, spread in sorted(spreads.items()) if spread > 1}
     chosen = sorted(worth, key=lambda term: -worth[term])[:_RELATED_TERMS]
     second = Keywords(view, chosen)

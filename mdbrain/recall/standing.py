@@ -1,93 +1,133 @@
-"""The standing part: what every chat is told, in the same bytes whatever the prompt."""
+"""The standing part: what every chat is told, in the same bytes whatever the prompt.
+
+Every rule gets a line before any rule gets its whole text, and other notes get what room is left.
+"""
 
 from __future__ import annotations
 
-from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
-from mdbrain.recall.budget import Budget, shorten
-from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, Row
-from mdbrain.store.cache.filter import Filter
-from mdbrain.store.scopes import GLOBAL
+from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
+from mdbrain.recall.budget import Budget, shorten, size_of
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import OTHER_TIER, Filter
+from mdbrain.store.state.chats import NAMED, WHOLE
 from mdbrain.store.view import View
 
-# Unless they are pinned, standing memories leave the rest of each limit for those that a prompt recalls.
-STANDING_PERCENT = 70
-MAX_LEARNED = 3
+# How much of each limit the standing part may fill: with rules, with their whole texts, and with other notes.
+# The rest is left for what a prompt recalls.
+_RULES_PERCENT = 92
+_WHOLE_RULES_PERCENT = 75
+_INDEX_PERCENT = 55
 _INDEX_LINE_CHARS = 160
-# How many more than can fit are tried, since a short one may fit where a long one did not.
-_SPARE_CANDIDATES = 10
+# A rule that is not pinned stands whole only up to this length.
+_WHOLE_RULE_CHARS = 1200
+# A short line may fit where a long one did not, so this many may fail before the rest are left out.
+_TRIES = 5
+_LEFT_OUT = "Not shown here: {}. brain_search finds them.\n"
 
 
-def add_standing(view: View, block: Block, reasons: dict[str, str]) -> None:
-    """Add the user's profile and the project's index. Past the pinned ones the scopes take turns, so none starves."""
-    settings = view.settings
-    share = block.budget.share(STANDING_PERCENT)
-    learned = Budget(memories=MAX_LEARNED, tokens=settings.number("context.max_tokens") // 3)
-    rooms = {part: Budget(bytes=settings.number(f"context.{part}_bytes")) for part in ("profile", "index")}
-    parts = {scope.root: "index" if scope.is_project else "profile" for scope in view.scopes}
-    queue = [
-        (not row.pinned, turn, part, row)
-        for root, part in parts.items()
-        if rooms[part].bytes
-        for turn, row in enumerate(_candidates(view, root, block.budget.memories + _SPARE_CANDIDATES))
-    ]
-    said = set()
-    for _, _, part, row in sorted(queue, key=lambda item: item[:2]):
-        if row.fingerprint in said:
-            reasons[row.path] = "another memory in the block says the same"
-            continue
-        if share.memories <= 0 and not row.pinned:
-            continue
-        entry = _entry(view, part, row, rooms[part])
-        is_learned = _is_capped(row)
-        if rooms[part].lacks(entry.line):
-            reasons[row.path] = f"no room in the standing part (context.{part}_bytes)"
-        elif is_learned and learned.lacks(entry.line):
-            reasons[row.path] = f"at most {MAX_LEARNED} learned memories stand unless they are pinned"
-        elif limit := block.add(entry) if row.pinned else block.add(entry, share):
-            reasons[row.path] = f"no room in the standing part (context.max_{limit})"
+def room_of(is_project: bool) -> str:
+    """Return the setting that gives a scope its room."""
+    return "context.index_bytes" if is_project else "context.profile_bytes"
+
+
+class Standing:
+    """Fills a block with the standing part. `reasons` says why a memory that was tried is not in it, by path."""
+
+    def __init__(self, view: View, block: Block) -> None:
+        self._view = view
+        self._block = block
+        self.reasons: dict[str, str] = {}
+        rooms = {is_project: Budget(bytes=view.settings.number(room_of(is_project))) for is_project in (False, True)}
+        self._scopes = {scope.root: scope for scope in view.scopes if rooms[scope.is_project].bytes}
+        self._rooms = {root: rooms[scope.is_project] for root, scope in self._scopes.items()}
+        self._said: set[str] = set()
+        # Memories whose text is in the block under another id.
+        self._repeats: list[Row] = []
+
+        shares = [block.budget.share(percent) for percent in (_RULES_PERCENT, _WHOLE_RULES_PERCENT, _INDEX_PERCENT)]
+        shares[0].spend(size_of(_LEFT_OUT * 2, memories=0))
+        self._fill(shares, rules=True)
+        self._lengthen_rules(shares[1:])
+        self._fill(shares[2:], rules=False)
+        self._count_the_rest()
+
+    def _among(self, roots: list[str], *, rules: bool) -> Filter:
+        among = Filter.injectable(roots)
+        among.rules = rules
+        return among
+
+    def _fill(self, shares: list[Budget], *, rules: bool) -> None:
+        """Add lines while they fit the first share, charging the others too. Scopes take turns, so none starves."""
+        limit = max(0, shares[0].memories) + _TRIES
+        queue = [
+            (row.tier, turn, row)
+            for root in self._scopes
+            for turn, row in enumerate(self._view.catalog.each(self._among([root], rules=rules), "standing", limit))
+        ]
+        failures = dict.fromkeys(self._scopes, 0)
+        for _, _, row in sorted(queue, key=lambda item: item[:2]):
+            if row.fingerprint in self._said and row.text_terms:
+                self.reasons[row.path] = "another memory in the block says the same"
+                self._repeats.append(row)
+            elif failures[row.scope] < _TRIES and (reason := self._add(self._line(row), shares)):
+                self.reasons[row.path] = f"there is no room in the standing part ({reason})"
+                failures[row.scope] += 1
+
+    def _line(self, row: Row) -> Entry:
+        if row.tier != OTHER_TIER:
+            part, shown = "rules", row.point
         else:
-            said.add(row.fingerprint)
-            rooms[part].spend(entry.line)
-            if row.pinned:
-                share.spend(entry.line)
-            if is_learned:
-                learned.spend(entry.line)
+            part = "index" if self._scopes[row.scope].is_project else "profile"
+            shown = shorten(row.point, _INDEX_LINE_CHARS, "")
+        if row.is_short and shown == row.point:
+            return memory_entry(self._view, part, row, shown, WHOLE)
+        return memory_entry(self._view, part, row, shown.rstrip(".…") + SHORTENED, NAMED)
 
+    def _add(self, entry: Entry, shares: list[Budget]) -> str:
+        """Add an entry and return "", or return the setting that keeps it out."""
+        assert entry.row
+        room, cost = self._rooms[entry.row.scope], self._block.cost(entry)
+        if room.lacks(entry.size):
+            return room_of(self._scopes[entry.row.scope].is_project)
+        if limit := self._block.add(entry, shares[0]):
+            return limit
+        room.spend(entry.size)
+        for share in shares[1:]:
+            share.spend(cost)
+        self._said.add(entry.row.fingerprint)
+        return ""
 
-def _candidates(view: View, root: str, limit: int) -> list[Row]:
-    rows = []
-    learned = 0
-    for row in view.catalog.each(Filter.injectable([root]), "standing"):
-        learned += _is_capped(row)
-        if not _is_capped(row) or learned <= _SPARE_CANDIDATES:
-            rows.append(row)
-        if len(rows) >= limit:
-            break
-    if learned <= MAX_LEARNED:
-        return rows
-    # "Reply in Chinese" matches no prompt, so it works only by standing. It must not give way to later likings.
-    among = Filter.injectable([root])
-    among.tier = GUIDANCE_TIER
-    among.kind = "instruction"
-    among.source = "learned"
-    orders = view.catalog.select(among, limit=MAX_LEARNED)
-    chosen = {row.path for row in orders}
-    others = [row for row in rows if row.path not in chosen]
-    first = next(place for place, row in enumerate(rows) if _is_capped(row))
-    return others[:first] + orders + others[first:]
+    def _lengthen_rules(self, shares: list[Budget]) -> None:
+        """Give shortened rules their whole text while there is room, pinned ones first."""
+        entries = self._block.entries
+        for place, entry in enumerate(entries):
+            row = entry.row
+            if not row or entry.told == WHOLE or shares[0].chars <= 0:
+                continue
+            if row.chars - len(row.point) > shares[0].chars or (row.chars > _WHOLE_RULE_CHARS and not row.pinned):
+                continue
+            whole = memory_entry(self._view, entry.part, row, self._view.catalog.wording(row), WHOLE)
+            extra = tuple(after - before for after, before in zip(whole.size, entry.size, strict=True))
+            budgets = (self._block.budget, self._rooms[row.scope], *shares)
+            if not any(budget.lacks(extra) for budget in budgets[:3]):
+                entries[place] = whole
+                for budget in budgets:
+                    budget.spend(extra)
 
+    def _covered(self) -> list[Row]:
+        return [*(entry.row for entry in self._block.entries if entry.row), *self._repeats]
 
-def _is_capped(row: Row) -> bool:
-    return row.scope == GLOBAL and row.source == "learned" and not row.pinned
+    def _count_the_rest(self) -> None:
+        counts = []
+        for noun, rules in (("rule", True), ("other note", False)):
+            covered = sum((row.tier != OTHER_TIER) == rules for row in self._covered())
+            if count := self._view.catalog.count(self._among(list(self._scopes), rules=rules)) - covered:
+                counts.append(f"{count} {noun}{'s' * (count > 1)}")
+        if counts:
+            self._block.add(Entry("left out", _LEFT_OUT.format(" and ".join(counts))))
 
-
-def _entry(view: View, part: str, row: Row, room: Budget) -> Entry:
-    text = view.catalog.wording(row)
-    if row.pinned and len(text) <= room.bytes // 2:
-        whole = memory_entry(view, part, row, text, text)
-        if not room.lacks(whole.line):
-            return whole
-    if part == "index" and row.tier == OTHER_TIER and len(text) > _INDEX_LINE_CHARS:
-        description = shorten(row.description.removesuffix("…"), _INDEX_LINE_CHARS, "")
-        return memory_entry(view, part, row, text, description + SHORTENED)
-    return memory_entry(view, part, row, text, shorten(text, PREVIEW_CHARS, SHORTENED))
+    def left_out(self) -> list[Row]:
+        """Return the rules that did not fit. A scope that has been given no room at all is meant to be left out."""
+        covered = {row.path for row in self._covered()}
+        rules = self._view.catalog.each(self._among(list(self._scopes), rules=True), "standing")
+        return [row for row in rules if row.path not in covered]

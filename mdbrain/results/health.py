@@ -51,6 +51,7 @@ class Learning:
 class Status:
     """A store at a glance. `counts` covers global and the current workspace, `attention` names files,
     `conflicts` the hidden copies that keep the other side of a conflict, and `unsent` says that `remote` lacks commits.
+    `left_out` are the rules that do not fit into a chat here.
     `undecided` were made from a purged memory, and are hidden until the person purges or restores them.
     `search` is keywords or semantic, and `unembedded` counts the memories that semantic recall has yet to embed.
     """
@@ -65,6 +66,7 @@ class Status:
     last_context: Injection | None
     attention: list[str]
     conflicts: list[str]
+    left_out: list[str] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
     watching: bool
     remote: str | None

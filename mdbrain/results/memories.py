@@ -1,6 +1,6 @@
 """Results of saving, reading and history."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 
@@ -41,6 +41,7 @@ class Change:
     rejected, resolved or unchanged.
     `merged` says that the text repeated an existing memory, and `restored` that a hidden one is valid again.
     `description_dropped` says that the header's description was removed, since it was written for the old text.
+    After saving a rule, `left_out` names the rules that do not fit into a chat.
     """
 
     id: str
@@ -49,6 +50,7 @@ class Change:
     merged: bool = False
     restored: bool = False
     description_dropped: bool = False
+    left_out: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,9 +75,15 @@ class Choice:
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
-    """What an agent would be told at a prompt. `explanation` is filled only on request."""
+    """What an agent would be told at a prompt.
+
+    `recalled` are its previews and pointers, `previewed` the first of those, and `left_out` the rules that did not fit.
+    `explanation` is filled only on request.
+    """
 
     text: str
     standing: list[str]
     recalled: list[str]
     explanation: list[Choice]
+    previewed: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)

@@ -63,7 +63,7 @@ def test_output_stays_under_the_hosts_limit(brain, store, filler):
         write(store, f"global/n{number}.md", f"We lint {number} " + filler * 500)
     output = run("mdbrain-hook", stdin=EVENT).stdout
     assert 5000 < len(output) < 10_000
-    assert json.loads(output)["hookSpecificOutput"]["additionalContext"].endswith("[shortened]\n</mdbrain-memory>")
+    assert json.loads(output)["hookSpecificOutput"]["additionalContext"].endswith("\n</mdbrain-memory>")
 
 
 @pytest.mark.parametrize(

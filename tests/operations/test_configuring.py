@@ -9,7 +9,7 @@ def test_a_change_keeps_comments_and_line_endings(brain, store):
     assert brain.config()["context.max_chars"] == 900
     brain.configure({"context.max_chars": "800"})
     assert file.read_bytes() == b"# mine\r\n[Context]\r\nMax_Chars = 800 # small\r\n"
-    assert brain.configure({"context.max_chars": None}) == {"context.max_chars": 6000}
+    assert brain.configure({"context.max_chars": None}) == {"context.max_chars": 10000}
     assert "config.toml" not in git(store, "ls-files")
 
 
@@ -17,7 +17,7 @@ def test_a_change_keeps_comments_and_line_endings(brain, store):
 def test_one_bad_value_changes_nothing(brain, value):
     with pytest.raises(InputError, match="from 0 to 50000"):
         brain.configure({"context.max_memories": 3, "context.max_chars": value})
-    assert brain.config()["context.max_memories"] == 10
+    assert brain.config()["context.max_memories"] == 100
 
 
 @pytest.mark.parametrize(("content", "cause"), [("[context\n", "line 1"), ("[context]\nmax_chars = -4", "max_chars")])

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mdbrain.recall.budget import estimate_tokens
-from tests.support import write
+from tests.support import hook, problems, write
 
 
 @pytest.fixture
@@ -35,10 +35,62 @@ def test_the_profile_is_pinned_then_preferences_then_newest(brain):
     assert brain.context().standing == ["global/pin", "global/taste", "global/new", "global/old"]
 
 
-def test_at_most_three_learned_memories_stand(brain, store):
-    for number in range(6):
-        write(store, f"global/n{number}.md", f"---\nsource: learned\nkind: preference\n---\nTaste {number}")
-    assert len(brain.context().standing) == 3
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Never run destructive SQL against production or staging, case {}",
+        "永远不要在生产环境直接运行破坏性的数据库命令，情况{}",
+    ],
+)
+def test_forty_rules_stand_whoever_wrote_them(brain, store, project, rule):
+    brain.remember("A fact", scope="workspace")
+    (workspace,) = store.glob("workspaces/*")
+    for number in range(40):
+        header = f"kind: {('instruction', 'preference')[number % 2]}\nsource: {('cli', 'learned')[number % 3 > 0]}"
+        folder = workspace if number < 25 else store / "global"
+        write(
+            folder,
+            f"a-key-that-is-as-long-as-made-keys-get-to-be-{number}.md",
+            f"---\n{header}\n---\n{rule.format(number)}.",
+        )
+        write(folder, f"fact-{number}.md", f"A newer fact, number {number}")
+    context, sent = brain.context(), hook(name="SessionStart", cwd=project)
+    assert (sent, context.left_out) == (context.text, [])
+    assert all(f"{rule.format(number)}.\n" in sent for number in range(40))
+
+
+def test_every_long_or_pinned_rule_has_its_description(brain, store):
+    for number in range(21):
+        header = f"description: The point of rule {number}\nmetadata:\n  type: feedback"
+        write(store, f"global/rule-{number}.md", f"---\n{header}\n---\nWhy {number}. " + "Reasons. " * 400)
+    for number in range(3):
+        brain.remember(f"Pinned note {number}.\n\n" + "Details. " * 900, scope="workspace", pin=True)
+    text = brain.context().text
+    assert all(f"The point of rule {number}… [shortened]" in text for number in range(21))
+    assert all(f"Pinned note {number}" in text for number in range(3))
+
+
+def test_rules_that_do_not_fit_are_counted_and_named(brain, cli):
+    brain.configure({"context.max_memories": 2})
+    brain.remember("A fact", key="fact")
+    for key in ("oldest", "older"):
+        assert brain.remember(f"Rule {key}", key=key, kind="instruction").left_out == []
+    assert brain.remember("Rule new", key="new", kind="instruction").left_out == ["global/oldest"]
+    assert "Not shown here: 1 rule and 1 other note. brain_search" in brain.context().text
+    assert brain.context().left_out == brain.status().left_out == ["global/oldest"]
+    assert "do not fit into a chat: global/oldest" in problems(brain)
+    assert "1 rule does not fit into a chat: global/oldest" in cli("status")
+    assert brain.update("fact", pin=True).left_out == ["global/older", "global/oldest"]
+
+
+def test_the_hook_sends_the_very_block_that_context_shows(brain, store, project):
+    brain.configure({"context.max_chars": 50000, "context.max_tokens": 16000, "context.profile_bytes": 50000})
+    for number in range(12):
+        write(store, f"global/pin-{number}.md", f"---\npinned: true\n---\nPin {number}: " + '"quoted"\n' * 150)
+    write(store, "global/kafka.md", "---\nupdated: 2001-01-01\n---\nBilling events go through Kafka")
+    context = brain.context("why is kafka lagging?")
+    assert (len(context.standing), context.recalled) == (12, ["global/kafka"])
+    assert hook("why is kafka lagging?", cwd=project, session_id="new") == context.text
 
 
 @given(st.integers(0, 3000), st.integers(0, 800), st.integers(0, 12))
@@ -57,9 +109,12 @@ def test_nothing_is_recalled_when_nothing_is_relevant(recall_only):
 
 def test_a_long_memory_is_a_preview_that_says_so(recall_only):
     recall_only.remember("Lint with ruff. " + "More words. " * 100, key="lint")
-    entry = recall_only.context("how do we lint?").text.splitlines()[-2].removeprefix("- [global/lint] ")
-    assert len(entry) <= 400
-    assert entry.endswith("[shortened]")
+    text = recall_only.context("how do we lint with ruff?").text
+    point, passage = text.splitlines()[-3:-1]
+    assert point.startswith("- [global/lint] Lint with ruff.")
+    assert len(passage.strip()) <= 400
+    assert passage.endswith("[shortened]")
+    assert "brain_read" in text
 
 
 def test_no_text_appears_twice(brain):
@@ -104,4 +159,5 @@ def test_a_learned_instruction_is_not_pushed_out_by_later_likings(brain):
         "global/以后请用中文回答",
         "global/i-prefer-small-commits",
         "global/i-like-green-tea",
+        "global/i-prefer-zsh",
     ]

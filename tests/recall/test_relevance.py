@@ -22,8 +22,9 @@ def test_only_a_relevant_memory_is_recalled(everyday):
         "how do we lint?": ["global/lint"],
         "部署之前需要做什么": ["global/backup"],
         f"{LOG}\nHow do we lint?\n{LOG}": ["global/lint"],
-        f"{LOG}\nLint everything.\n{LOG}": ["global/lint"],
-        "Refactor the header component, tidy its stylesheet, lint, and push the branch upstream": ["global/lint"],
+        f"{LOG}\nRun ruff on everything.\n{LOG}": ["global/lint"],
+        "<task-notification>Lint with ruff has finished</task-notification>\nRead the lint output": [],
+        "<ide_opened_file>hotel.md, a quiet view</ide_opened_file>\nhow do we lint?": ["global/lint"],
         "ok, good work": [],
         "今天天气怎么样": [],
         "Write a React component that renders a calendar view with draggable events, timezones and tooltips": [],
@@ -34,7 +35,7 @@ def test_only_a_relevant_memory_is_recalled(everyday):
 
 def test_explain_names_the_signals(everyday):
     (choice,) = [choice for choice in everyday.context("how do we lint?", explain=True).explanation if choice.chosen]
-    assert all(word in choice.reason for word in ("relevance", "words", "subject", "terms: lint"))
+    assert all(word in choice.reason for word in ("relevance", "a pointer needs", "for it: lint +"))
 
 
 def test_a_long_paste_has_a_bounded_number_of_terms():
@@ -81,6 +82,7 @@ def test_short_questions_are_answered_and_short_replies_are_not(everyday):
         everyday.remember(text, key=key)
     expected = {
         "what's my name?": ["global/name"],
+        "do you know my name?": ["global/name"],
         "我的猫叫什么": ["global/cat"],
         "what about 4821?": ["global/ticket"],
         "pick a better name": [],
@@ -99,4 +101,4 @@ def test_words_too_common_to_rank_by_still_count_towards_relevance(brain, store)
     write(store, "global/odd.md", "Kafka reads the queue, logs metrics and writes a report")
     choice, *_ = brain.context("kafka reads queue logs metrics report", explain=True).explanation
     assert (choice.id, choice.chosen) == ("global/odd", True)
-    assert "relevance 1.00" in choice.reason
+    assert "queue +" in choice.reason

@@ -19,7 +19,7 @@ def test_a_new_machine_gets_everything_and_knows_projects_at_new_paths(store, re
     here.sync(remote)
     there = Brain(tmp_path / "other", make_project(tmp_path / "b", "https://example.invalid/x/api"))
     assert there.sync(remote).received == ["workspace/部署-café"]
-    assert there.config()["context.max_chars"] == 6000
+    assert there.config()["context.max_chars"] == 10000
     assert_clean(tmp_path / "other")
 
 

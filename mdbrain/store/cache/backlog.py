@@ -13,8 +13,8 @@ import stat
 import time
 
 from mdbrain.store.cache.bookmarks import Bookmarks
-from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.database import Cache, is_damage
+from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES, drop_file, index_file
 from mdbrain.store.cache.refresh import differences, refresh, stale_areas, unfinished_paths
 from mdbrain.store.cache.scan import digest, list_areas, scan
@@ -69,7 +69,11 @@ class _Backlog:
                 break
             head, size = _peek(layout, path, _HEAD_BYTES)
             tier = (
-                PINNED_TIER if re.search(_PINNED, head) else GUIDANCE_TIER if re.search(_GUIDANCE, head) else OTHER_TIER
+                PINNED_TIER
+                if re.search(_PINNED, head)
+                else INSTRUCTION_TIER
+                if re.search(_GUIDANCE, head)
+                else OTHER_TIER
             )
             ranked.append((tier, path not in self.cached_blobs, size, path))
         return [(path, size) for _, _, size, path in sorted(ranked)]

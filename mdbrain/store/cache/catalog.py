@@ -29,12 +29,12 @@ CONFLICT_REASON = "conflict copy of "
 # And one that sync has hidden for the person to purge or restore.
 DESCENT_REASON = "made from a memory that was purged"
 
-# The order in which memories stand in every prompt.
-PINNED_TIER, GUIDANCE_TIER, OTHER_TIER = range(3)
-
 
 class Row(Fields):
-    """One memory as the cache has it. `scope` is its scope's root, and times are seconds since the epoch."""
+    """One memory as the cache has it. `scope` is its scope's root, and times are seconds since the epoch.
+
+    `point` is the one line that stands for it: all that it says if it `is_short`. `version` changes with what it says.
+    """
 
     rowid: int
     path: str
@@ -43,6 +43,12 @@ class Row(Fields):
     fingerprint: str
     sections: int
     opening: str
+    point: str
+    is_short: int
+    version: int
+    chars: int
+    text_terms: int
+    title_terms: int
     created: int
     updated: int
 
@@ -100,6 +106,16 @@ class Catalog:
 
     def at(self, path: str) -> Row | None:
         return next(self._rows("id = (SELECT id FROM files WHERE path = ?)", (path,)), None)
+
+    def at_paths(self, among: Filter) -> list[Row]:
+        """Return what a filter with a list of paths covers, looking only at those paths."""
+        return list(self._rows(*self._condition(among, by_scope=False)))
+
+    def scripts(self, roots: Sequence[str], *, english_too: bool) -> dict[str, int]:
+        """Count the memories in each script. Without English, only a small index is read."""
+        wanted = "script != ''" if english_too else "script != '' AND script != 'English'"
+        query = f"SELECT script, count(*) FROM memories WHERE scope IN ({marks(roots)}) AND {wanted} GROUP BY 1"
+        return dict(self._cache._db.execute(query, roots))
 
     def named(self, root: str, folded_key: str) -> list[Row]:
         """Return the memory with a key. There are several only where names differ in no more than letter case."""

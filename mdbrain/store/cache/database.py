@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 6
+VERSION = 7
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -45,14 +45,19 @@ CREATE INDEX files_held ON files (path) WHERE held IS NOT NULL;
 CREATE TABLE memories (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, scope TEXT NOT NULL, folded_key TEXT NOT NULL,
     {field_columns()},
-    tier INTEGER, fingerprint TEXT,
+    tier INTEGER, fingerprint TEXT, point TEXT, is_short INTEGER, version INTEGER, script TEXT,
+    chars INTEGER, text_terms INTEGER, title_terms INTEGER,
     length INTEGER, sections INTEGER, opening TEXT, header_created INTEGER, header_updated INTEGER, modified INTEGER,
     created INTEGER, updated INTEGER, sequence INTEGER
 );
 CREATE INDEX memories_by_key ON memories (scope, folded_key);
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
 CREATE INDEX memories_by_time ON memories (scope, created, length);
-CREATE INDEX memories_standing ON memories (scope, tier, updated DESC, sequence DESC, path);
+-- The last columns let the memories that may reach a prompt be counted from the index alone.
+CREATE INDEX memories_standing ON memories (
+    scope, tier, updated DESC, sequence DESC, path, invalid, pending, expires, kind, source
+);
+CREATE INDEX memories_by_script ON memories (scope, script) WHERE script != '' AND script != 'English';
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL, titles TEXT NOT NULL, starts TEXT NOT NULL);
 CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "ascii tokenchars '_+#./'", columnsize = 0);
 CREATE VIRTUAL TABLE term_counts USING fts5vocab (terms, row);

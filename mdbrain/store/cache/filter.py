@@ -8,6 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+# The order in which memories stand in a chat. All but the last are rules.
+PINNED_TIER, INSTRUCTION_TIER, PREFERENCE_TIER, OTHER_TIER = range(4)
+
 
 class Filter:
     """The memories under some scopes' roots, or with None all of them, that meet every condition that is set.
@@ -23,7 +26,8 @@ class Filter:
     feedback: bool | None = None
     kind: str | None = None
     source: str | None = None
-    tier: int | None = None
+    # Whether it is pinned, an instruction or a preference.
+    rules: bool | None = None
     folded_tag: str | None = None
     folded_keys: Sequence[str] | None = None
     # Lower-case text that it holds exactly as typed.
@@ -78,11 +82,12 @@ def condition(among: Filter, now: float, *, by_scope: bool = True) -> tuple[str,
     ):
         if wanted is not None:
             require(test if wanted else f"NOT {test}", *parameters)
+    if among.rules is not None:
+        require("tier < ?" if among.rules else "tier = ?", OTHER_TIER)
     paths = None if among.paths is None else json.dumps(among.paths)
     for value, test in (
         (among.kind, "kind = ?"),
         (among.source, "source = ?"),
-        (among.tier, "tier = ?"),
         (among.except_path, "path != ?"),
         (among.folded_tag, "EXISTS (SELECT 1 FROM json_each(tags) WHERE fold(value) = ?)"),
         (among.containing, "id IN (SELECT id FROM texts WHERE instr(lower(text), ?))"),

@@ -6,23 +6,27 @@ import json
 import os
 import sqlite3
 import stat
+import zlib
 from itertools import pairwise
 
 from mdbrain.store import memory_index, sync_copies
-from mdbrain.store.cache.catalog import GUIDANCE_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
 from mdbrain.store.cache.fields import fields_of
+from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER, PREFERENCE_TIER
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
-from mdbrain.store.scopes import GLOBAL, scope_of
+from mdbrain.store.scopes import scope_of
 
 MAX_FILE_BYTES = 1024 * 1024
 
 # `feedback` and `user` are Claude Code's names for these kinds.
-_INSTRUCTIONS = ("instruction", "feedback")
-_PREFERENCES = ("preference", "user")
-
+_TIERS = {
+    "instruction": INSTRUCTION_TIER,
+    "feedback": INSTRUCTION_TIER,
+    "preference": PREFERENCE_TIER,
+    "user": PREFERENCE_TIER,
+}
 # The place in history of a version that is not committed yet: after every commit.
 _UNCOMMITTED = 1 << 62
 
@@ -186,7 +190,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     from mdbrain.memory.fingerprint import fingerprint
     from mdbrain.memory.keys import fold
     from mdbrain.memory.outline import section_starts
-    from mdbrain.memory.terms import terms
+    from mdbrain.memory.terms import language_of, own_terms, terms
 
     if memory_index.is_index(data):
         return "is a copy of a generated MEMORY.md. Take out anything that you typed into it, then delete it.", []
@@ -200,17 +204,27 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     sections = [terms(document.text[start:end]) for start, end in pairwise([*starts, len(document.text)])]
     opening = next(iter(sections[0]), "")
     sections[0] += terms(document.properties)
+    if len(starts) == 1:
+        sections[0] += own_terms(document.text)
     # A short memory's description is often just its text, which must not count twice.
     description = "" if len(starts) == 1 and document.is_described_by_text else document.description
     title = terms(f"{key} {document.titles} {description} {' '.join(document.tags)}")
-    guiding = document.kind in _INSTRUCTIONS or (document.kind in _PREFERENCES and scope == GLOBAL)
+    wording = document.text or document.description
+    point = document.point(key)
     row = {
         "id": file_id,
         "path": path,
         "scope": scope,
         "folded_key": fold(key),
         **vars(fields_of(document)),
-        "tier": PINNED_TIER if document.pinned else GUIDANCE_TIER if guiding else OTHER_TIER,
+        "tier": PINNED_TIER if document.pinned else _TIERS.get(document.kind, OTHER_TIER),
+        "point": point,
+        "is_short": point == wording,
+        "version": zlib.crc32(f"{point}\0{wording}".encode()),
+        "script": language_of(wording),
+        "chars": len(wording),
+        "text_terms": sum(map(len, sections)),
+        "title_terms": len(title),
         "fingerprint": fingerprint(document.text),
         "header_created": document.created,
         "header_updated": document.updated,

@@ -8,10 +8,28 @@ import os
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.files import CHATS
 
-# What a chat has been sent of each path: the version, and whether that was all there is to send.
-Sent = dict[str, tuple[int, bool]]
-
 _KEPT_SECONDS = 30 * 86400
+
+# How much of a memory has been told: all of it, its line in the standing part, a pointer, or from 1 up, that section.
+WHOLE, NAMED, POINTED = -2, -1, 0
+
+
+class Sent:
+    """What a chat holds: for each memory's path, or the name of a notice, a version and the parts of it told."""
+
+    def __init__(self, saved: dict[str, list[int]] | None = None) -> None:
+        self.items = saved or {}
+
+    def told(self, name: str) -> set[int]:
+        return set(self.items.get(name, [0])[1:])
+
+    def version(self, name: str) -> int | None:
+        return self.items[name][0] if name in self.items else None
+
+    def note(self, name: str, version: int, part: int) -> None:
+        if self.version(name) != version:
+            self.items[name] = [version]
+        self.items[name].append(part)
 
 
 def _file(layout: Layout, chat: str) -> str:
@@ -21,13 +39,13 @@ def _file(layout: Layout, chat: str) -> str:
 def load_sent(layout: Layout, chat: str) -> Sent:
     try:
         saved = json.loads(read_file(_file(layout, chat)) or "{}")
-        return {path: (version, complete) for path, (version, complete) in saved.items()}
-    except (ValueError, TypeError, AttributeError):
-        return {}
+        return Sent({name: [int(version), *map(int, told)] for name, (version, *told) in saved["told"].items()})
+    except (ValueError, TypeError, AttributeError, LookupError):
+        return Sent()
 
 
 def save_sent(layout: Layout, chat: str, sent: Sent) -> None:
-    replace_file(_file(layout, chat), json.dumps(sent).encode())
+    replace_file(_file(layout, chat), json.dumps({"told": sent.items}).encode())
 
 
 def restart_chat(layout: Layout, chat: str, now: float) -> None:

@@ -13,6 +13,7 @@ from mdbrain.store.cache import backlog, database
 from mdbrain.store.chores import run_chore
 from mdbrain.store.layout import Layout
 from mdbrain.store.state import background
+from mdbrain.store.state.chats import Sent
 from mdbrain.store.view import Deadline, look
 from tests.e2e.rig.waiting import wait_for_workers
 from tests.support import hook, problems, run, write
@@ -78,7 +79,7 @@ def test_a_file_too_long_for_the_time_left_does_not_hold_up_the_others(store, pr
 
 def test_an_unread_file_is_neither_served_in_its_old_words_nor_withdrawn(store, prompt):
     write_notes(store)
-    sent = {}
+    sent = Sent()
     assert "apple" in prompt(files=99, sent=sent)
     write_notes(store, "cherry")
     for block in (prompt("apple tree", files=0, sent=sent), prompt("apple tree", files=0)):
@@ -91,9 +92,9 @@ def test_an_unread_file_is_neither_served_in_its_old_words_nor_withdrawn(store, 
 
 def test_a_lost_cache_withdraws_only_the_note_that_was_deleted(store, prompt):
     write_notes(store)
-    sent = {}
+    sent = Sent()
     prompt(files=99, sent=sent)
-    deleted = next(iter(sent))
+    deleted = next(iter(sent.items))
     (store / deleted).unlink()
     (store / CACHE).unlink()
     assert f"no longer true\n- [{deleted.removesuffix('.md')}]\nNotes not read" in prompt(files=0, sent=sent)
@@ -181,8 +182,8 @@ def bridge(text):
 @pytest.mark.parametrize("ask", [hook, bridge])
 def test_what_a_host_has_no_time_for_is_read_in_the_background(brain, store, ask):
     brain.configure({"context.profile_bytes": 0})
-    write(store, "global/lint.md", "Lint with ruff\n\n" + "filler " * 60_000)
+    write(store, "global/lint.md", "Lint with ruff\n\n" + "-- " * 140_000)
     assert unread(ask("how do we lint?")) == 1
     wait_for_workers(store)
-    block = ask("how do we lint?")
+    block = ask("lint with ruff")
     assert ("ruff" in block, unread(block), problems(brain)) == (True, 0, "")

@@ -1,0 +1,110 @@
+"""The recalled part: previews of the memories that clearly apply to a prompt, and pointers to those that may."""
+
+from __future__ import annotations
+
+from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
+from mdbrain.recall.missing_files import missing_files
+from mdbrain.recall.preview import passage
+from mdbrain.recall.query import Query, typed_part
+from mdbrain.recall.ranking import Match
+from mdbrain.recall.relevance import POINTER_BAR, PREVIEW_BAR, Relevance
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.state.chats import POINTED, WHOLE, Sent
+from mdbrain.store.view import View
+
+MAX_ENTRIES = 5
+# A match with less than this share of the best one's relevance gets a pointer at most.
+_CLOSE_TO_BEST = 0.6
+# The share of the memories that must be in one script for the agent to be told of it.
+_MOSTLY = 2 / 3
+_SCRIPT_NOTICE = "Most notes are in {0}, which this request is not. If memory may help, call brain_search in {0}.\n"
+_LISTED = "(listed above)"
+# Its name among what a chat has been sent.
+_SCRIPT = "script"
+
+
+def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dict[str, str] | None) -> None:
+    query = Query(typed_part(prompt))
+    if not query.terms:
+        return
+    query.add_questions_about_the_user()
+    relevance = Relevance(view, query)
+    said = {entry.row.fingerprint: entry.row.path for entry in block.entries if entry.row and entry.told == WHOLE}
+    # The best few are chosen before looking at what the chat has, so that asking again does not bring the next few.
+    place = 0
+    matches = relevance.likeliest(Filter.injectable(view.roots))
+    for match in matches:
+        row = match.row
+        if match.score < POINTER_BAR:
+            outcome = "too weak a match"
+        elif place >= MAX_ENTRIES:
+            outcome = f"{MAX_ENTRIES} other memories match the prompt better"
+        elif row.text_terms and said.setdefault(row.fingerprint, row.path) != row.path:
+            outcome = "matches the prompt, but another memory in the block says the same"
+        else:
+            is_close = match.score >= _CLOSE_TO_BEST * matches[0].score
+            may_preview = is_close and place < view.settings.number("context.max_recalled")
+            outcome = _tell(view, block, match, sent, may_preview=may_preview)
+            place += 1
+        if reasons is not None:
+            reasons[row.path] = f"{outcome} ({relevance.described(match)})"
+    if relevance.weights:
+        _add_script_notice(view, block, query, sent)
+
+
+def _tell(view: View, block: Block, match: Match, sent: Sent, *, may_preview: bool) -> str:
+    """Add what the chat lacks of a match, and say what was done."""
+    row = match.row
+    told = sent.told(row.path)
+    has_been_opened = any(part > POINTED for part in told)
+    is_preview = may_preview and (match.score >= PREVIEW_BAR or has_been_opened)
+    part = "previews" if is_preview else "pointers"
+    is_listed = any(entry.row and entry.row.path == row.path for entry in block.entries)
+    gone = missing_files(view, row, view.catalog.text(row))
+    # The standing part is the same for every checkout, so a memory that stands whole is marked only now.
+    needs_mark = gone and POINTED not in told
+    if (WHOLE in told and not needs_mark) or match.section in told or (not is_preview and POINTED in told):
+        return "matches the prompt, and the chat already has it"
+    if WHOLE in told:
+        shown, giving = _LISTED, POINTED
+    elif row.is_short:
+        shown, giving = row.point, WHOLE
+    else:
+        shown = _preview(view, match, is_listed=is_listed) if is_preview else ""
+        giving = match.section if shown else POINTED
+        shown = shown or (_LISTED if is_listed else row.point.rstrip(".…") + SHORTENED)
+    if gone:
+        shown += f"\n{_gone_mark(gone)}"
+    if limit := block.add(memory_entry(view, part, row, shown, giving)):
+        return f"matches the prompt, but there is no room ({limit})"
+    for told_part in (giving, POINTED):
+        sent.note(row.path, row.version, told_part)
+    return "previewed" if is_preview else "pointed to"
+
+
+def _gone_mark(files: list[str]) -> str:
+    return f"(names {'a file that is' if len(files) == 1 else 'files that are'} gone: {', '.join(files)})"
+
+
+def _preview(view: View, match: Match, *, is_listed: bool) -> str:
+    """Return what a memory is, unless the block lists that already, and under it the passage that matched."""
+    point = match.row.point
+    shown = passage(view, match, PREVIEW_CHARS, SHORTENED, said=point.removesuffix("…"))
+    return shown if is_listed or not shown else f"{point}\n{shown}"
+
+
+def _add_script_notice(view: View, block: Block, query: Query, sent: Sent) -> None:
+    """Keywords cannot cross from one script to another, but the agent can."""
+    if sent.told(_SCRIPT):
+        return
+    counts = view.catalog.scripts(view.roots, english_too=not query.text.isascii())
+    if not counts:
+        return
+    from mdbrain.memory.terms import script_of
+
+    script, total = max(counts, key=counts.__getitem__), view.catalog.count(Filter(view.roots))
+    is_apart = script_of(query.text) not in ("", script, "Latin" if script == "English" else script)
+    if is_apart and counts[script] >= _MOSTLY * total:
+        name = script if script in ("English", "Chinese", "Japanese", "Korean") else f"{script} script"
+        if not block.add(Entry("notices", _SCRIPT_NOTICE.format(name))):
+            sent.note(_SCRIPT, 0, WHOLE)
