@@ -24,8 +24,11 @@ def _output(name: str, context: str) -> bytes:
     return json.dumps({"hookSpecificOutput": specific}, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
 
 
-def answer(layout: Layout, event: Event, now: float) -> bytes:
-    """Return what to print for an event; nothing for events that take no context."""
+def answer(layout: Layout, event: Event, now: float, *, is_from_host: bool = True) -> bytes:
+    """Return what to print for an event; nothing for events that take no context.
+
+    An event that came as a tool call is not known to be from the host, since a model could have made it.
+    """
     name = _field(event, "hook_event_name")
     if not name:
         raise InputError("The event had no hook_event_name.")
@@ -44,7 +47,7 @@ def answer(layout: Layout, event: Event, now: float) -> bytes:
         case "SessionStart":
             context = chat.start(is_empty=_field(event, "source") != "resume")
         case "UserPromptSubmit" if prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent:
-            context = _run_command(layout, directory, prompt.strip().removeprefix("/brain"))
+            context = _run_command(layout, directory, prompt.strip().removeprefix("/brain"), is_from_host)
         case "UserPromptSubmit":
             context = chat.prompt(prompt, turn)
         case "Stop":
@@ -56,12 +59,12 @@ def answer(layout: Layout, event: Event, now: float) -> bytes:
     return _output(name, context) if context else b""
 
 
-def _run_command(layout: Layout, directory: str, line: str) -> str:
+def _run_command(layout: Layout, directory: str, line: str, is_from_host: bool) -> str:
     """Carry out `/brain` here. Claude Code's own way to run a program would put the user's text through a shell."""
     from mdbrain.hosts.slash import run_slash
     from mdbrain.store.store import Store
 
-    text = defuse(run_slash(Store(layout, directory), line)[0])
+    text = defuse(run_slash(Store(layout, directory), line, is_typed=is_from_host)[0])
     while Budget(json_bytes=HOOK_JSON_BYTES).lacks(size_of(result := f"<mdbrain-result>\n{text}\n</mdbrain-result>")):
         text = text[: len(text) * 9 // 10] + SHORTENED
     return result

@@ -7,6 +7,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from mdbrain.hosts.event_tool import EVENT_TOOL, answer_event
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.tools import Tool
 from mdbrain.store.store import Store
@@ -32,7 +33,10 @@ def serve(store: Store) -> None:
         return types.ListToolsResult(tools=[_described(tool) for tool in offered_tools(store)])
 
     async def call(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        text, failed = await asyncio.to_thread(call_tool, store, params.name, params.arguments)
+        if params.name == EVENT_TOOL:
+            text, failed = await asyncio.to_thread(answer_event, store, params.arguments), False
+        else:
+            text, failed = await asyncio.to_thread(call_tool, store, params.name, params.arguments)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     server: Server[object] = Server(

@@ -9,6 +9,7 @@ from mdbrain.cli.app import App
 from mdbrain.cli.main import cli
 from mdbrain.errors import BrainError, InputError
 from mdbrain.model import HostModel
+from mdbrain.settings import find_setting
 from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.store import Store
 from mdbrain.template import read_template
@@ -17,8 +18,11 @@ _MAX_LISTED = "50"
 _MAX_COMMITS = "20"
 
 
-def run_slash(store: Store, line: str, host: HostModel | None = None) -> tuple[str, bool]:
-    """Run what followed `/brain`, and return its output and whether it failed."""
+def run_slash(store: Store, line: str, host: HostModel | None = None, *, is_typed: bool = True) -> tuple[str, bool]:
+    """Run what followed `/brain`, and return its output and whether it failed.
+
+    Unless the line is known to have been typed by the person, it cannot give a model more tools.
+    """
     command, rest = _first_word(line)
     if command in ("", "help"):
         return read_template("slash-help.txt").strip(), False
@@ -26,7 +30,7 @@ def run_slash(store: Store, line: str, host: HostModel | None = None) -> tuple[s
     app = App(data_dir=store.layout.root, workspace=store.directory, sink=output, host=host)
     try:
         cli.main(
-            _arguments(store, command.lower(), rest),
+            _arguments(store, command.lower(), rest, is_typed),
             "/brain",
             standalone_mode=False,
             obj=app,
@@ -44,7 +48,7 @@ def _first_word(text: str) -> tuple[str, str]:
     return word, rest.strip()
 
 
-def _arguments(store: Store, command: str, rest: str) -> list[str]:
+def _arguments(store: Store, command: str, rest: str, is_typed: bool) -> list[str]:
     """Return the command line. Typed text goes after `--`, so none of it is taken for an option."""
     word, after = _first_word(rest)
     whole = ["--", rest] if rest else []
@@ -71,6 +75,10 @@ def _arguments(store: Store, command: str, rest: str) -> list[str]:
             if name.startswith("model."):
                 raise InputError(
                     "A model can run a program, so it is not set from a chat.", "Use `mdbrain config set`."
+                )
+            if not is_typed and find_setting(name).name == "tools.allow_transfer":
+                raise InputError(
+                    "That lets a model read and write files, so it is not set from here.", "Use `mdbrain config set`."
                 )
             return [command, word, "--", name, value]
         case "config" if word in ("get", "reset") or not word:

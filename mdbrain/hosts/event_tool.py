@@ -1,0 +1,77 @@
+"""`brain_event`: a hook's event as a call to the chat's running MCP server, so that no process starts.
+
+The tool is never listed, but the server cannot tell a host's call from a model's. So an event is believed only as
+far as the chat's tools and `/brain` reach anyway: the server's own project, and no file that the caller names.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+from mdbrain.hosts.events import Event, answer
+from mdbrain.store.cache.database import despite_damage
+from mdbrain.store.project import ancestors
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.turns import INNER_VARIABLE
+from mdbrain.store.store import Store
+from mdbrain.store.view import View
+
+EVENT_TOOL = "brain_event"
+
+# Claude Code can put only text into a hook's arguments, so it sends these as JSON.
+_STRUCTURED = ("tool_input", "tool_response")
+_NAMING_FILES = ("transcript_path", "agent_transcript_path")
+
+
+def answer_event(store: Store, arguments: Mapping[str, object] | None) -> str:
+    """Return what `mdbrain-hook` would print for an event. This never raises."""
+    if os.environ.get(INNER_VARIABLE):
+        return ""
+    try:
+        event = _event(arguments or {})
+        event["cwd"] = _directory(store, event.get("cwd"))
+        if event["cwd"] is None:
+            return ""
+        return answer(store.layout, event, store.clock(), is_from_host=False).decode()
+    except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
+        record_fault(store.layout, store.clock(), "hook", cause_of(error))
+        return ""
+
+
+def _event(arguments: Mapping[str, object]) -> Event:
+    event = {name: value for name, value in arguments.items() if value != "" and name not in _NAMING_FILES}
+    for name in _STRUCTURED:
+        value = event.get(name)
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+            with suppress(ValueError):  # a tool's plain output may begin so too
+                event[name] = json.loads(value)
+    return event
+
+
+def _directory(store: Store, claimed: object) -> str | None:
+    """Return the event's directory if it shows nothing that the server's own does not, and else the server's.
+
+    A chat that has gone into another project where memory is turned off gets None, so that the opt-out holds.
+    """
+    own = store.directory or os.getcwd()
+    if not isinstance(claimed, str) or claimed == own:
+        return own
+    layout, now = store.layout, store.clock()
+    layout.prepare_to_read()
+
+    def choose() -> str | None:
+        with View(layout, own, now, hurried=True) as here, View(layout, claimed, now, hurried=True) as there:
+            if _is_within_reach(here, there):
+                return claimed
+            return None if there.is_disabled else own
+
+    return despite_damage(layout, choose)
+
+
+def _is_within_reach(here: View, there: View) -> bool:
+    if here.workspace and there.roots == here.roots:
+        return True
+    if here.project is None or there.project is None or there.workspace or here.is_disabled:
+        return False
+    return there.project.root == here.project.root or here.project.root in ancestors(there.project.directory)
