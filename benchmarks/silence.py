@@ -40,8 +40,7 @@ def coding_prompts(data: Path, project: Path) -> Iterator[Prompt]:
     chance = random.Random(0)
     for query in json.loads((project / "prompts.json").read_bytes())["queries"]:
         kind, right = KINDS.get(query["category"], query["category"]), set(query["relevant"])
-        if "command" not in query:
-            yield kind, query["text"], right
+        yield kind, query["text"], right
         if kind == "long":
             yield "written", query["text"], right
         elif kind == "written":
@@ -88,7 +87,7 @@ def stores(data: Path, folder: Path) -> Iterator[tuple[str, Path, list[Prompt]]]
 
 def outcomes(brain: Brain, prompts: list[Prompt]) -> Iterator[tuple[str, tuple[bool, bool, int]]]:
     for kind, text, right in prompts:
-        context = brain.context(text)
+        context = brain.context(failure=text) if kind.startswith("failure") else brain.context(text)
         wanted = {f"global/{key}" for key in right}
         brought, previewed = (
             bool(wanted.intersection(ids) if right else ids) for ids in (context.recalled, context.previewed)

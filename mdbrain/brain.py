@@ -69,11 +69,12 @@ class Brain:
         pin: bool = False,
         expires: str | date | None = None,
         description: str | None = None,
+        paths: Sequence[str] | None = None,
     ) -> Change:
         """Save a memory. A key that exists is replaced or appended to; with no key, a repeat merges."""
         from mdbrain.operations import writing
 
-        details = writing.Details(kind, tags, pin or None, expires, description)
+        details = writing.Details(kind, tags, pin or None, expires, description, paths)
         return self._store.write(writing.remember, text, key, scope, details, append)
 
     def update(
@@ -86,11 +87,12 @@ class Brain:
         pin: bool | None = None,
         expires: str | date | None = None,
         description: str | None = None,
+        paths: Sequence[str] | None = None,
     ) -> Change:
-        """Change a memory's text or details. Tags are added; `expires="never"` and `description=""` clear those."""
+        """Change a memory's text or details. Tags are added; `expires="never"` or an empty value clears."""
         from mdbrain.operations import writing
 
-        details = writing.Details(kind, tags or (), pin, expires, description)
+        details = writing.Details(kind, tags or (), pin, expires, description, paths)
         return self._store.write(writing.update, memory_id, text, details)
 
     def invalidate(self, memory_id: str, *, reason: str | None = None) -> Change:
@@ -160,11 +162,13 @@ class Brain:
 
         return self._store.read(revisions.show_at, memory_id, at)
 
-    def context(self, prompt: str = "", *, explain: bool = False) -> Context:
-        """Return what an agent would be told at this prompt."""
+    def context(
+        self, prompt: str = "", *, explain: bool = False, file: str | None = None, failure: str | None = None
+    ) -> Context:
+        """Return what an agent would be told at this prompt, or else on using a file or when a command fails so."""
         from mdbrain.operations import trial
 
-        return self._store.read(trial.context, prompt, explain)
+        return self._store.read(trial.context, prompt, explain, file, failure)
 
     def history(self, memory_id: str | None = None, *, limit: int | None = None) -> builtins.list[Commit]:
         """Return the commits of the store or of one memory, newest first."""

@@ -81,6 +81,10 @@ SETTINGS = {
     for setting in (
         Setting("context.memories", True, "Put memories into prompts."),
         Setting("context.personality", True, "Put the personality into prompts."),
+        Setting(
+            "context.tools", True, "Add memories when the agent uses a file that they are for, or a command fails."
+        ),
+        Setting("context.subagents", True, "Give sub-agents the rules."),
         Setting("context.max_chars", 10000, "Most characters in the context block.", (0, 50000)),
         Setting("context.max_tokens", 4000, "Most estimated tokens in the block; 0 stops injection.", (0, 16000)),
         Setting("context.max_memories", 100, "Most memories in the block, standing and recalled together.", (0, 500)),

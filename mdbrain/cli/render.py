@@ -85,6 +85,7 @@ def memory(item: Memory) -> str:
         "kind": item.kind + (", pinned" if item.pinned else ""),
         "state": "" if item.state == "valid" else f"{item.state} {item.invalid_reason and f'({item.invalid_reason})'}",
         "tags": ", ".join(item.tags),
+        "paths": ", ".join(item.paths),
         "updated": when(item.updated),
         "expires": when(item.expires) if item.expires else "",
         "file": item.path,

@@ -16,6 +16,14 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--expires", type=TEXT, metavar="DATE", help='The last day on which it holds, or "never".'),
         click.option("--tag", "tags", type=TEXT, multiple=True, help="Add a tag; may be repeated."),
         click.option("--kind", type=TEXT, help="preference, instruction, fact, decision, style, or any word."),
+        click.option(
+            "--path",
+            "paths",
+            type=TEXT,
+            metavar="GLOB",
+            multiple=True,
+            help='Tell it only with these files; "" removes them.',
+        ),
         click.option("--description", type=TEXT, help='One line that states its point; "" removes it.'),
     ):
         command = option(command)
@@ -47,6 +55,7 @@ def remember(
     tags: tuple[str, ...],
     expires: str | None,
     description: str | None,
+    paths: tuple[str, ...],
     append: bool,
     pin: bool,
 ) -> None:
@@ -70,6 +79,7 @@ def remember(
         pin=pin,
         expires=expires,
         description=description,
+        paths=paths or None,
     )
     _report(app, change)
     if append and change.action == "created":
@@ -92,6 +102,7 @@ def update(
     tags: tuple[str, ...],
     expires: str | None,
     description: str | None,
+    paths: tuple[str, ...],
     pin: bool | None,
 ) -> None:
     """Change a memory's text or details. With - as TEXT, read it from stdin.
@@ -99,7 +110,9 @@ def update(
     Example: mdbrain update workspace/database "We use SQLite" --tag storage
     """
     text = text and read_text(app, text)
-    change = app.brain.update(memory_id, text, kind=kind, tags=tags, pin=pin, expires=expires, description=description)
+    change = app.brain.update(
+        memory_id, text, kind=kind, tags=tags, pin=pin, expires=expires, description=description, paths=paths or None
+    )
     _report(app, change)
 
 

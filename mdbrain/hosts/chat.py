@@ -1,4 +1,4 @@
-"""A chat's life, the same for every host: it starts, takes prompts, ends turns and is compacted.
+"""A chat's life, the same for every host: it starts, takes prompts, uses tools, ends turns and is compacted.
 
 An adapter turns its host's messages into these calls, and their text into its host's answers. Nothing here takes the
 store's lock, and a failure to keep a record never costs the chat its memories.
@@ -11,9 +11,9 @@ import os
 from mdbrain.errors import InputError
 from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
-from mdbrain.recall.context import compose, note_injection
+from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.chats import load_sent, restart_chat, save_sent
+from mdbrain.store.state.chats import Sent, chat_lock, load_sent, restart_chat, save_sent
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn
 from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
@@ -80,6 +80,13 @@ class Chat:
 
         return self._look(answer)
 
+    def tool_used(self, files: list[str], failure: str = "", command: str = "") -> str:
+        """Return what to add to a tool's result: it used these files, or ran a command that failed with this output."""
+        return self._tell_once(lambda view, sent: compose_for_tool(view, files, failure, command, sent, {}))
+
+    def subagent_started(self) -> str:
+        return self._tell_once(compose_for_subagent)
+
     def turn_ended(
         self,
         turn: str,
@@ -135,6 +142,23 @@ class Chat:
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
         self._note(view, block)
         return block.text()
+
+    def _tell_once(self, composing: Callable[[View, Sent], Block]) -> str:
+        """Tools run side by side, so a call that has something to say takes its turn, and looks again."""
+
+        def answer(view: View) -> str:
+            block = composing(view, load_sent(self._layout, self._name) if self._name else Sent())
+            if block.entries and self._name:
+                try:
+                    with chat_lock(self._layout, self._name):
+                        block = composing(view, sent := load_sent(self._layout, self._name))
+                        save_sent(self._layout, self._name, sent)
+                except OSError as error:
+                    self._record(error)
+            self._note(view, block)
+            return block.text()
+
+        return self._look(answer)
 
     def _note(self, view: View, block: Block) -> None:
         self._keeping_record(lambda: note_injection(view, block))

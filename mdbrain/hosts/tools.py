@@ -186,11 +186,12 @@ class Remember(Tool):
     description: Annotated[
         str, Field(description="For a long text, one line that states its point. Empty removes it.")
     ] = ""
+    paths: Annotated[list[str], Field(description="Globs, if it holds only for part of the project: web/**.")] = []
 
     def run(self, store: Store) -> Page:
         scope = store.read(self._likely_scope) if self.scope == "auto" else self.scope
         description = self.description if "description" in self.model_fields_set else None
-        details = writing.Details(kind=self.kind, description=description)
+        details = writing.Details(kind=self.kind, description=description, paths=self.paths or None)
         is_append = self.mode == "append"
         try:
             change = store.write(writing.remember, self.text, self.key or None, scope, details, is_append, self._shown)
@@ -208,7 +209,7 @@ class Remember(Tool):
             return "global"
         if self.mode == "append" and view.workspace and view.catalog.named(view.workspace.scope, fold(self.key)):
             return "workspace"
-        return scope_for(self.text)
+        return "workspace" if self.paths and view.project else scope_for(self.text)
 
 
 class Forget(Tool):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import memory_times, parse_time
+from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
 from mdbrain.memory.outline import conflict_line, describe, first_heading
 from mdbrain.memory.secrets import find_secret
@@ -17,9 +18,10 @@ _NO = frozenset({"false", "no", "off", "n", "0", "", "null", "~"})
 _CREATED = ("created", "date created", "created_at", "date")
 _UPDATED = ("updated", "modified", "date modified", "updated_at", "lastmod")
 _TITLES = ("title", "name", "aliases")
+_PATHS = ("paths", "globs", "applyto")
 _OWN_FIELDS = frozenset(
     {"description", "kind", "type", "tags", "source", "pinned", "expires", "review", "invalid", "invalid_reason"}
-    | {"allow_secret", "supersedes", *_CREATED, *_UPDATED, *_TITLES}
+    | {"allow_secret", "supersedes", "alwaysapply", *_PATHS, *_CREATED, *_UPDATED, *_TITLES}
 )
 
 
@@ -35,6 +37,8 @@ class Document:
     properties: str = ""
     kind: str = "fact"
     tags: list[str] = field(default_factory=list)
+    # The files that it comes with, in place of standing.
+    paths: list[str] = field(default_factory=list)
     source: str = ""
     pinned: bool = False
     pending: bool = False
@@ -124,13 +128,16 @@ class _Reader:
                 f"line {self.header.line}: {self.header.problem}. mdbrain reads what it can, and will not edit the "
                 'file until that is fixed; a value that contains ": " needs quotes around it.'
             )
+        is_always = self._flag("alwaysapply")
         return Document(
             text=text,
             description=self._text("description") or describe(text) or self._text("title"),
             is_described_by_text=not self._text("description"),
             titles="\n".join(title for name in _TITLES for title in self._each(name)),
             properties=properties,
-            kind=(self._text("kind") or self._text("type")).strip("[]").lower() or "fact",
+            kind=(self._text("kind") or self._text("type")).strip("[]").lower()
+            or ("instruction" if is_always else "fact"),
+            paths=[] if is_always else self._paths(),
             tags=read_tags(self.fields.get("tags", "")),
             source=self._text("source"),
             pinned=self._flag("pinned"),
@@ -150,6 +157,14 @@ class _Reader:
     def _each(self, name: str) -> list[str]:
         value = self.fields.get(name, [])
         return [_plain(item) for item in (value if isinstance(value, list) else [value])]
+
+    def _paths(self) -> list[str]:
+        name = next((name for name in _PATHS if self._text(name)), None)
+        globs = read_globs(self.fields[name]) if name else []
+        if name and (fault := glob_fault(globs)):
+            self._report(name, fault)
+            return []
+        return globs
 
     def _flag(self, name: str) -> bool:
         word = self._text(name).lower()

@@ -123,6 +123,7 @@ def version_as_memory(view: View, path: str, fields: Fields, text: str, times: t
         description=fields.description,
         text=text,
         tags=json.loads(fields.tags),
+        paths=json.loads(fields.paths),
         source=fields.source,
         pinned=bool(fields.pinned),
         state=fields.state(view.now),

@@ -1,11 +1,13 @@
 """Trying a prompt: the block that an agent would get, why each memory is or is not in it, and its budgets."""
 
+import json
 from dataclasses import dataclass
 
+from mdbrain.errors import InputError
 from mdbrain.operations.reading import find
-from mdbrain.recall.block import STANDING_PARTS, Block
+from mdbrain.recall.block import RECALLED_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
-from mdbrain.recall.context import compose, left_out, why_silent
+from mdbrain.recall.context import compose, compose_for_tool, left_out, why_silent
 from mdbrain.recall.query import Query, typed_part
 from mdbrain.recall.standing import room_of
 from mdbrain.results.memories import Choice, Context
@@ -13,6 +15,7 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import scope_of
+from mdbrain.store.state.chats import Sent
 from mdbrain.store.view import View
 
 _STATE_REASONS = {
@@ -22,23 +25,29 @@ _STATE_REASONS = {
 }
 
 
-def context(view: View, prompt: str, explain: bool) -> Context:
-    """Return what a hook would send for the first prompt of a chat."""
+def context(view: View, prompt: str, explain: bool, file: str | None = None, failure: str | None = None) -> Context:
+    """Return what a hook would send for the first prompt of a chat, or for its first use of a file or failure."""
     reasons: dict[str, str] = {}
-    block = compose(view, prompt, reasons=reasons if explain else None)
-    is_crowded = any(entry.part == "left out" for entry in block.entries) or not block.entries
+    is_for_tool = file is not None or failure is not None
+    if is_for_tool and prompt.strip():
+        raise InputError("A file or a failure is a moment of its own, and takes no prompt.", "Give one or the other.")
+    if is_for_tool:
+        block = compose_for_tool(view, [file] if file else [], failure or "", "", Sent(), reasons)
+    else:
+        block = compose(view, prompt, reasons=reasons if explain else None)
+    is_crowded = not is_for_tool and (any(entry.part == "left out" for entry in block.entries) or not block.entries)
     return Context(
         text=block.text(),
         standing=block.ids(*STANDING_PARTS),
-        recalled=block.ids("previews", "pointers"),
-        previewed=block.ids("previews"),
+        recalled=block.ids(*RECALLED_PARTS),
+        previewed=block.ids("previews", "failure"),
         left_out=[row.id for row in left_out(view)] if is_crowded else [],
-        explanation=_explain(view, block, prompt, reasons) if explain else [],
+        explanation=_explain(view, block, None if is_for_tool else prompt, reasons) if explain else [],
     )
 
 
-def _explain(view: View, block: Block, prompt: str, reasons: dict[str, str]) -> list[Choice]:
-    """Account for every memory in scope: the chosen, then the nearest misses, then the rest."""
+def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, str]) -> list[Choice]:
+    """Account for every memory in scope: the chosen, then the nearest misses, then the rest. A tool has no prompt."""
     chosen: dict[str, str] = {}
     for entry in block.entries:
         if row := entry.row:
@@ -55,7 +64,7 @@ def _explain(view: View, block: Block, prompt: str, reasons: dict[str, str]) -> 
         if scope_of(path) in view.roots
     ]
 
-    everything, typed = Filter(view.roots), typed_part(prompt)
+    everything, typed = Filter(view.roots), typed_part(prompt or "")
     matches = find(view, typed, everything, None, wide=False) if Query(typed).terms else []
     sharing = {match.row.path: place for place, match in enumerate(matches)}
     judged = {path: place for place, (path, reason) in enumerate(reasons.items()) if "(relevance " in reason}
@@ -67,6 +76,14 @@ def _explain(view: View, block: Block, prompt: str, reasons: dict[str, str]) -> 
             return "learned feedback on style acts only through the personality"
         if row.path in judged:
             return reasons[row.path]
+        if row.path_pattern:
+            return f"it comes only with files that match its paths ({', '.join(json.loads(row.paths))})"
+        if prompt is None:
+            return (
+                "it is not about this file or failure"
+                if view.settings.flag("context.tools")
+                else "context.tools is false"
+            )
         kind = "notes" if row.tier == OTHER_TIER else "rules"
         standing = reasons.get(row.path, f"the standing part has no room for more {kind}")
         if not prompt.strip():

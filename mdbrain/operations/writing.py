@@ -9,6 +9,7 @@ from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.dates import format_time, parse_time
 from mdbrain.memory.document import Document, read_document, read_tags, tidy_text
 from mdbrain.memory.fingerprint import fingerprint
+from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
@@ -42,7 +43,7 @@ class FullError(InputError):
 class Details:
     """Header fields to set. None leaves one alone, and tags are added to those there.
 
-    "never" clears an expiry, and an empty description removes the one that is there.
+    "never" clears an expiry, and an empty description or list of paths removes the one that is there.
     """
 
     kind: str | None = None
@@ -50,6 +51,7 @@ class Details:
     pin: bool | None = None
     expires: str | date | None = None
     description: str | None = None
+    paths: Sequence[str] | None = None
 
     def fields(self, current: Document) -> dict[str, Field]:
         fields: dict[str, Field] = {}
@@ -68,7 +70,17 @@ class Details:
         description = _label(self.description or "", "description", _MAX_DESCRIPTION_CHARS)
         if description and (current.is_described_by_text or description != current.description):
             fields["description"] = description
+        if self.paths is not None and (paths := _globs(self.paths)) != current.paths:
+            fields |= {"paths": paths or None, "globs": None, "applyto": None}
         return fields
+
+
+def _globs(given: Sequence[str]) -> list[str]:
+    items = [given] if isinstance(given, str) else given
+    globs = [glob for item in items for glob in read_globs(_label(item, "path", _MAX_DESCRIPTION_CHARS))]
+    if fault := glob_fault(globs):
+        raise InputError(f"The paths cannot be used: {fault}", 'Give globs such as "packages/web/**".')
+    return globs
 
 
 def _label(value: str, what: str, limit: int) -> str:
@@ -215,7 +227,7 @@ def remember(
 def _crowded_out(view: View, path: str) -> list[str]:
     """Return the rules that do not fit into a chat, if the memory just saved is a rule and so may be the cause."""
     row = view.catalog.at(path)
-    if row is None or row.tier == OTHER_TIER:
+    if row is None or row.tier >= OTHER_TIER:
         return []
     from mdbrain.recall.context import left_out
 
@@ -286,7 +298,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     view = transaction.view
     if text is None and details == Details():
         raise InputError(
-            "There is nothing to update.", "Give new text, a description, a kind, a tag, a pin or an expiry."
+            "There is nothing to update.", "Give new text, a description, a kind, a tag, a path, a pin or an expiry."
         )
     row, old = _load(transaction, memory_id)
     current = read_document(old)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 
-from mdbrain.recall.budget import Budget, Size, size_of
+from mdbrain.recall.budget import Budget, Size, shorten, size_of
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.state.chats import WHOLE
 from mdbrain.store.view import View
@@ -26,11 +27,15 @@ HEADINGS = {
     "changed": "## Sent earlier, and since changed to\n",
     "previews": "## Relevant to this request\n",
     "pointers": "## Relevant to this request, perhaps\n",
+    "files": "## For the files in use\n",
+    "failure": "## May explain this failure\n",
     "notices": "",
 }
 STANDING_PARTS = ("personality", "rules", "profile", "index", "left out")
+RECALLED_PARTS = ("previews", "pointers", "files", "failure")
 
 _DAY_SECONDS = 86400
+_PATHS_CHARS = 80
 # Claude Code wraps hook output in a system-reminder tag, which a memory must not close either.
 _TAG = r"(?i)<(?=\s*/?\s*(?:mdbrain|system-reminder))"
 _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, " ") | {0x2028: "\n", 0x2029: "\n"}
@@ -65,7 +70,8 @@ def memory_entry(view: View, part: str, row: Row, shown: str, told: int) -> Entr
     stale_after_days = view.settings.number("context.stale_after_days")
     days = int(view.now - row.updated) // _DAY_SECONDS
     age = f" ({days} days old)" if 0 < stale_after_days <= days else ""
-    return Entry(part, list_item(f"[{row.id}]{age} {shown}"), row, told)
+    scope = f" (for {shorten(', '.join(json.loads(row.paths)), _PATHS_CHARS)})" if row.path_pattern else ""
+    return Entry(part, list_item(f"[{row.id}]{age}{scope} {shown}"), row, told)
 
 
 class Block:

@@ -69,6 +69,33 @@ def compose(
     return block
 
 
+def compose_for_tool(
+    view: View, files: list[str], failure: str, command: str, sent: Sent, reasons: dict[str, str]
+) -> Block:
+    """Return the block for a tool call that used some files, or ran a command that failed with this output."""
+    block = Block(_budget(view, HOOK_JSON_BYTES))
+    if why_silent(view) or not view.settings.flag("context.tools"):
+        return block
+    if files:
+        from mdbrain.recall.files import add_for_files
+
+        add_for_files(view, block, files, sent, reasons)
+    if failure:
+        from mdbrain.recall.failures import add_for_failure
+
+        add_for_failure(view, block, failure, command, sent, reasons)
+    return block
+
+
+def compose_for_subagent(view: View, sent: Sent) -> Block:
+    """Return the rules alone. A sub-agent has one task, and is told of notes as it meets their files."""
+    block = Block(_budget(view, HOOK_JSON_BYTES))
+    for entry in compose(view, "").entries if view.settings.flag("context.subagents") else ():
+        if entry.row and entry.part == "rules" and not sent.told(entry.row.path) and not block.add(entry):
+            sent.note(entry.row.path, entry.row.version, entry.told)
+    return block
+
+
 def left_out(view: View) -> list[Row]:
     """Return the rules that do not fit into a chat here."""
     if why_silent(view):

@@ -63,16 +63,20 @@ def missing_files(view: View, row: Row, text: str) -> list[str]:
     return list(islice(checkout.missing(text), _MAX_SHOWN)) if checkout else []
 
 
-def own_checkout(view: View) -> Checkout | None:
-    """Return the checkout that the chat works in. In a worktree, that is not the project's root."""
-    if view.project is None or view.workspace is None:
-        return None
+def checkout_folders(view: View) -> list[str]:
+    """Return the folders from the chat's own up to the top of its checkout, which may be a worktree."""
+    if view.project is None:
+        return []
     folders = ancestors(view.project.directory)
-    recorded = view.workspace.paths + view.workspace.links
+    recorded = view.workspace.paths + view.workspace.links if view.workspace else []
     is_in_git = view.project.root != view.project.directory or _has(folders[0], ".git")
     tops = [folder for folder in folders if is_in_git and _has(folder, ".git")]
     top = (tops or [folder for folder in folders if folder in recorded] or folders)[0]
-    return Checkout(folders[: folders.index(top) + 1], view.project.root)
+    return folders[: folders.index(top) + 1]
+
+
+def own_checkout(view: View) -> Checkout | None:
+    return Checkout(checkout_folders(view), view.project.root) if view.project and view.workspace else None
 
 
 class Checkout:

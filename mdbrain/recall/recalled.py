@@ -44,7 +44,9 @@ def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dic
         else:
             is_close = match.score >= _CLOSE_TO_BEST * matches[0].score
             may_preview = is_close and place < view.settings.number("context.max_recalled")
-            outcome = _tell(view, block, match, sent, may_preview=may_preview)
+            # A note that the chat has had a passage of needs less to earn another.
+            is_clear = match.score >= PREVIEW_BAR or any(part > POINTED for part in sent.told(row.path))
+            outcome = tell(view, block, match, sent, "previews" if may_preview and is_clear else "pointers")
             place += 1
         if reasons is not None:
             reasons[row.path] = f"{outcome} ({relevance.described(match)})"
@@ -52,13 +54,11 @@ def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dic
         _add_script_notice(view, block, query, sent)
 
 
-def _tell(view: View, block: Block, match: Match, sent: Sent, *, may_preview: bool) -> str:
-    """Add what the chat lacks of a match, and say what was done."""
+def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
+    """Add what the chat lacks of a match to a part of the block, and say what was done."""
     row = match.row
     told = sent.told(row.path)
-    has_been_opened = any(part > POINTED for part in told)
-    is_preview = may_preview and (match.score >= PREVIEW_BAR or has_been_opened)
-    part = "previews" if is_preview else "pointers"
+    is_preview = part != "pointers"
     is_listed = any(entry.row and entry.row.path == row.path for entry in block.entries)
     gone = missing_files(view, row, view.catalog.text(row))
     # The standing part is the same for every checkout, so a memory that stands whole is marked only now.

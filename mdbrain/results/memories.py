@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """One memory. `state` is valid, invalid, expired or pending, and `path` is its file."""
+    """One memory. `state` is valid, invalid, expired or pending, `path` is its file, and `paths` its globs."""
 
     id: str
     key: str
@@ -23,6 +23,7 @@ class Memory:
     updated: datetime
     expires: datetime | None
     path: str
+    paths: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ import json
 
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.fields import Fields
-from mdbrain.store.cache.filter import Filter, condition, marks
+from mdbrain.store.cache.filter import SCOPED_TIER, Filter, condition, marks
 from mdbrain.store.layout import id_of, key_of
 
 TYPE_CHECKING = False
@@ -49,6 +49,7 @@ class Row(Fields):
     chars: int
     text_terms: int
     title_terms: int
+    path_pattern: str
     created: int
     updated: int
 
@@ -110,6 +111,11 @@ class Catalog:
     def at_paths(self, among: Filter) -> list[Row]:
         """Return what a filter with a list of paths covers, looking only at those paths."""
         return list(self._rows(*self._condition(among, by_scope=False)))
+
+    def with_paths(self, among: Filter) -> list[Row]:
+        """Return the memories that come with certain files, newest first."""
+        where, values = self._condition(among)
+        return list(self._rows(f"tier = ? AND {where}", (SCOPED_TIER, *values)))
 
     def scripts(self, roots: Sequence[str], *, english_too: bool) -> dict[str, int]:
         """Count the memories in each script. Without English, only a small index is read."""

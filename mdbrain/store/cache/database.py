@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 7
+VERSION = 8
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -46,7 +46,7 @@ CREATE TABLE memories (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, scope TEXT NOT NULL, folded_key TEXT NOT NULL,
     {field_columns()},
     tier INTEGER, fingerprint TEXT, point TEXT, is_short INTEGER, version INTEGER, script TEXT,
-    chars INTEGER, text_terms INTEGER, title_terms INTEGER,
+    chars INTEGER, text_terms INTEGER, title_terms INTEGER, path_pattern TEXT,
     length INTEGER, sections INTEGER, opening TEXT, header_created INTEGER, header_updated INTEGER, modified INTEGER,
     created INTEGER, updated INTEGER, sequence INTEGER
 );

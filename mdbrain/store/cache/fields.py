@@ -19,6 +19,7 @@ class Fields:
     kind: str
     description: str
     tags: str
+    paths: str
     source: str
     pinned: int
     pending: int

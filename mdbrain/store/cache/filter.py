@@ -8,8 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-# The order in which memories stand in a chat. All but the last are rules.
-PINNED_TIER, INSTRUCTION_TIER, PREFERENCE_TIER, OTHER_TIER = range(4)
+# The order in which memories stand. The first three are rules, and the last, with `paths`, do not stand.
+PINNED_TIER, INSTRUCTION_TIER, PREFERENCE_TIER, OTHER_TIER, SCOPED_TIER = range(5)
 
 
 class Filter:

@@ -13,7 +13,7 @@ from mdbrain.store import memory_index, sync_copies
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
 from mdbrain.store.cache.fields import fields_of
-from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER, PREFERENCE_TIER
+from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER, PREFERENCE_TIER, SCOPED_TIER
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
 from mdbrain.store.scopes import scope_of
@@ -188,6 +188,7 @@ def _drop_memory(db: sqlite3.Connection, file_id: int) -> None:
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:
     from mdbrain.memory.document import read_document
     from mdbrain.memory.fingerprint import fingerprint
+    from mdbrain.memory.globs import as_pattern
     from mdbrain.memory.keys import fold
     from mdbrain.memory.outline import section_starts
     from mdbrain.memory.terms import language_of, own_terms, terms
@@ -211,13 +212,15 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     title = terms(f"{key} {document.titles} {description} {' '.join(document.tags)}")
     wording = document.text or document.description
     point = document.point(key)
+    tier = PINNED_TIER if document.pinned else _TIERS.get(document.kind, OTHER_TIER)
     row = {
         "id": file_id,
         "path": path,
         "scope": scope,
         "folded_key": fold(key),
         **vars(fields_of(document)),
-        "tier": PINNED_TIER if document.pinned else _TIERS.get(document.kind, OTHER_TIER),
+        "tier": SCOPED_TIER if document.paths else tier,
+        "path_pattern": as_pattern(document.paths) if document.paths else "",
         "point": point,
         "is_short": point == wording,
         "version": zlib.crc32(f"{point}\0{wording}".encode()),

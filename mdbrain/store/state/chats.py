@@ -8,6 +8,12 @@ import os
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.files import CHATS
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from filelock import FileLock
+
+_LOCK_WAIT_S = 2
+_LOCK_POLL_S = 0.002
 _KEPT_SECONDS = 30 * 86400
 
 # How much of a memory has been told: all of it, its line in the standing part, a pointer, or from 1 up, that section.
@@ -34,6 +40,13 @@ class Sent:
 
 def _file(layout: Layout, chat: str) -> str:
     return layout.state_file(CHATS, safe_name(chat) + ".json")
+
+
+def chat_lock(layout: Layout, chat: str) -> FileLock:
+    """Return the lock on a chat's record. Waiting too long for it raises an OSError."""
+    from filelock import FileLock
+
+    return FileLock(_file(layout, chat) + ".lock", timeout=_LOCK_WAIT_S, poll_interval=_LOCK_POLL_S)
 
 
 def load_sent(layout: Layout, chat: str) -> Sent:

@@ -1,0 +1,74 @@
+"""What comes with a failed command: the note that explains its error.
+
+Output is mostly about the project whatever went wrong, so only its error lines count, without their paths.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from mdbrain.recall.block import Block
+from mdbrain.recall.query import Query
+from mdbrain.recall.recalled import tell
+from mdbrain.recall.relevance import PREVIEW_BAR, Relevance
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.state.chats import Sent
+from mdbrain.store.view import View
+
+# A long note shares many words with any error of its project, so it needs far more relevance than a short one.
+_LONG_NOTE_BAR = 11.0
+# What it is worth that a note quotes this many words of an error line.
+_QUOTATION_WORTH = 8.0
+_QUOTED_WORDS = 4
+_END_CHARS = 20_000
+_MAX_LINES = 12
+_LINE_CHARS = 400
+_ERROR = (
+    r"(?i)err(?:or|_|\b)|exception|fail|fatal|panic|abort|denied|reject|refus|conflict|invalid|unable|cannot|can't"
+    r"|could not|not found|no such|timed? ?out|exceeded|killed|^e\d*:? |错误|失败|无法|异常"
+)
+# A stack frame, and a word that is a path or an address.
+_FRAME = r"""\s*(?:at |File ")"""
+_PATH = r"(?<!\S)[^\s/\\]*+[/\\]\S*+"
+_CANDIDATES = 3
+
+
+def add_for_failure(view: View, block: Block, output: str, command: str, sent: Sent, reasons: dict[str, str]) -> None:
+    lines = error_lines(output)
+    query = Query("\n".join([*lines, re.sub(_PATH, "", command[:_LINE_CHARS])]))
+    relevance = Relevance(view, query)
+    matches = relevance.likeliest(Filter.injectable(view.roots))[:_CANDIDATES]
+    for match in matches:
+        match.score += _QUOTATION_WORTH * _quotes(view.catalog.text(match.row), lines)
+        reasons[match.row.path] = f"it does not explain this failure well enough (relevance {match.score:.1f})"
+    explaining = [
+        match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR)
+    ]
+    if best := max(explaining, key=lambda match: match.score, default=None):
+        reasons[best.row.path] = f"{tell(view, block, best, sent, 'failure')} (relevance {best.score:.1f})"
+
+
+def _quotes(text: str, lines: list[str]) -> bool:
+    def phrases(line: str) -> Iterator[str]:
+        words = re.findall(r"\w+", line.lower())
+        return (" ".join(words[at : at + _QUOTED_WORDS]) for at in range(len(words) - _QUOTED_WORDS + 1))
+
+    spaced = " ".join(re.findall(r"\w+", text.lower()))
+    # "exited with code 1" is in many notes, and says nothing of the cause.
+    wanted = (phrase for line in lines for phrase in phrases(line) if phrase in spaced)
+    return any(sum(not query.is_slight(term) for term in query.terms) > 1 for query in map(Query, wanted))
+
+
+def error_lines(output: str) -> list[str]:
+    """Return the lines that say what went wrong, or else the last ones."""
+    ends = output if len(output) <= 2 * _END_CHARS else f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
+    plain = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", ends)
+    lines = [line[:_LINE_CHARS] for line in plain.splitlines() if line.strip() and not re.match(_FRAME, line)]
+    lines = list(dict.fromkeys(re.sub(_PATH, "", line).strip() for line in lines))
+    # The line before a bare "Error: exit code 1" is often the message itself.
+    marked = [number for number, line in enumerate(lines) if re.search(_ERROR, line)] or [len(lines) - 1]
+    chosen = sorted({*marked, *range(max(0, marked[0] - 2), marked[0])}) if len(marked) == 1 else marked
+    if len(chosen) > _MAX_LINES:
+        chosen = chosen[: _MAX_LINES // 2] + chosen[-_MAX_LINES // 2 :]
+    return [lines[number] for number in chosen if number >= 0]
