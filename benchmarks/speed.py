@@ -11,14 +11,15 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import versus_palinode
 from measure import PROMPTS, Bench, write_notes
 
 TARGETS = {
-    1000: {"hook": 4, "search": 9, "remember": 16, "first index": 100, "hook MiB": 25},
-    10000: {"hook": 7, "search": 13, "remember": 35, "first index": 800, "hook MiB": 40, "plan": 400},
+    1000: {"hook": 4, "search": 8, "remember": 16, "first index": 100, "hook MiB": 25},
+    10000: {"hook": 7, "search": 12, "remember": 35, "first index": 800, "hook MiB": 40, "plan": 400},
 }
 SEMANTIC_TARGETS = {1000: {"hook": 6}, 10000: {"hook": 12}}
 WORKSPACES = 10
@@ -84,9 +85,9 @@ def measure_semantic(folder: Path, size: int, runs: int) -> dict[str, float]:
     return bench.hook(runs)
 
 
-def report(size: int, label: str, figures: dict[str, float], targets: dict[str, int]) -> None:
+def report(size: int, label: str, figures: dict[str, float], targets: Mapping[str, float]) -> None:
     for name, figure in figures.items():
-        print(f"{size:>7} memories  {label:9} {name:12} {figure:8.1f}   target {targets.get(name, '-')}", flush=True)
+        print(f"{size:>7} memories  {label:9} {name:18} {figure:8.2f}   target {targets.get(name, '-')}", flush=True)
 
 
 def main() -> None:

@@ -27,36 +27,28 @@ from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+from mdbrain.store.warm import Warm
 
 Params = dict[str, Any]
 
 _THREADS = 16
 
 
-def _chat(store: Store, params: Params) -> Chat:
-    session = str(params.get("session", ""))
-    return Chat(store.layout, store.directory, store.clock(), Delivery("bridge", stays=False), session)
-
-
-def _check(store: Store, params: Params) -> object:
-    _chat(store, params).check()
-    return {"data_dir": store.layout.root}
-
-
 class _Bridge:
     def __init__(self, store: Store, replies: BinaryIO) -> None:
         self._store = store
         self._replies = replies
+        self.warm = Warm()
         self._writing = threading.Lock()
         self.host = HostLine(self._send)
         self._methods: dict[str, Callable[[Store, Params], object]] = {
             "tools": lambda store, params: [tool.definition() for tool in offered_tools(store)],
-            "standing": lambda store, params: _chat(store, params).start(),
-            "recalled": lambda store, params: _chat(store, params).prompt(params["prompt"]),
-            "check": _check,
+            "standing": lambda store, params: self._chat(store, params).start(),
+            "recalled": lambda store, params: self._chat(store, params).prompt(params["prompt"]),
+            "check": self._check,
             "tool": self._tool,
             "command": self._command,
-            "compaction": lambda store, params: _chat(store, params).compacting(),
+            "compaction": lambda store, params: self._chat(store, params).compacting(),
             "turn": self._turn,
             "answer": lambda store, params: self.host.receive(params),
         }
@@ -83,6 +75,15 @@ class _Bridge:
             reply["error"] = cause_of(error)
         self._send(reply)
 
+    def _chat(self, store: Store, params: Params) -> Chat:
+        session = str(params.get("session", ""))
+        delivery = Delivery("bridge", stays=False)
+        return Chat(store.layout, store.directory, store.clock(), delivery, session, warm=self.warm)
+
+    def _check(self, store: Store, params: Params) -> object:
+        self._chat(store, params).check()
+        return {"data_dir": store.layout.root}
+
     def _tool(self, store: Store, params: Params) -> object:
         host = self.host.following(params.get("route"))
         text, failed = call_tool(store, params["name"], params.get("args"), host, str(params.get("session", "")))
@@ -103,7 +104,7 @@ class _Bridge:
             threading.Thread(target=work).start()
             return True
 
-        _chat(store, params).turn_ended(f"/{params['turn']}", params["text"], params.get("route"), learn_here)
+        self._chat(store, params).turn_ended(f"/{params['turn']}", params["text"], params.get("route"), learn_here)
 
 
 def serve(store: Store, requests: BinaryIO, replies: BinaryIO) -> None:
@@ -114,3 +115,4 @@ def serve(store: Store, requests: BinaryIO, replies: BinaryIO) -> None:
             if line.strip():
                 pool.submit(bridge.answer, line)
     bridge.host.close()
+    bridge.warm.close()

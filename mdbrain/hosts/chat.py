@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
+    from mdbrain.store.warm import Warm
+
     Result = TypeVar("Result")
 
 
@@ -50,6 +52,7 @@ class Chat:
         name: str = "",
         *,
         is_subagent: bool = False,
+        warm: Warm | None = None,
     ) -> None:
         layout.prepare_to_read()
         self._layout = layout
@@ -57,6 +60,7 @@ class Chat:
         self._now = now
         self._delivery = delivery
         self._name = name
+        self._warm = warm
         # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
         self._learns = bool(name) and not is_subagent
 
@@ -74,9 +78,10 @@ class Chat:
         """Return what to add to a prompt, and keep it for learning as part of `turn`: "" if turns have no ids."""
 
         def answer(view: View) -> str:
+            told = self._tell(view, text)
             if text and turn is not None and self._learns:
                 self._keeping_record(lambda: open_turn(view, self._name + turn, text, adding=bool(turn)))
-            return self._tell(view, text)
+            return told
 
         return self._look(answer)
 
@@ -123,7 +128,7 @@ class Chat:
     def _look(self, operation: Callable[[View], Result]) -> Result:
         # A host that asks twice for each prompt shares the time between the two.
         deadline = Deadline(PROMPT_READING_S if self._delivery.stays else PROMPT_READING_S / 2)
-        return look(self._layout, self._directory, self._now, operation, deadline)
+        return look(self._layout, self._directory, self._now, operation, deadline, self._warm)
 
     def _tell(self, view: View, prompt: str | None) -> str:
         delivery = self._delivery

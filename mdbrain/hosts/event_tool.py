@@ -8,7 +8,9 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 
+from mdbrain.errors import BrainError
 from mdbrain.hosts.events import Event, answer
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.project import ancestors
@@ -16,6 +18,7 @@ from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+from mdbrain.store.warm import Warm
 
 EVENT_TOOL = "brain_event"
 
@@ -24,7 +27,7 @@ _STRUCTURED = ("tool_input", "tool_response")
 _NAMING_FILES = ("transcript_path", "agent_transcript_path")
 
 
-def answer_event(store: Store, arguments: Mapping[str, object] | None) -> str:
+def answer_event(store: Store, arguments: Mapping[str, object] | None, warm: Warm | None = None) -> str:
     """Return what `mdbrain-hook` would print for an event. This never raises."""
     if os.environ.get(INNER_VARIABLE):
         return ""
@@ -33,10 +36,17 @@ def answer_event(store: Store, arguments: Mapping[str, object] | None) -> str:
         event["cwd"] = _directory(store, event.get("cwd"))
         if event["cwd"] is None:
             return ""
-        return answer(store.layout, event, store.clock(), is_from_host=False).decode()
+        return answer(store.layout, event, store.clock(), is_from_host=False, warm=warm).decode()
     except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
         record_fault(store.layout, store.clock(), "hook", cause_of(error))
         return ""
+
+
+def warm_up(store: Store, warm: Warm) -> None:
+    """Do, while the person is still typing, the scan and the imports that the first prompt would wait for."""
+    with suppress(BrainError, OSError):  # the first event reports what is wrong with the store
+        if store.layout.check():
+            answer_event(store, {"hook_event_name": "MdbrainCheck"}, warm)
 
 
 def _event(arguments: Mapping[str, object]) -> Event:
@@ -61,7 +71,10 @@ def _directory(store: Store, claimed: object) -> str | None:
     layout.prepare_to_read()
 
     def choose() -> str | None:
-        with View(layout, own, now, hurried=True) as here, View(layout, claimed, now, hurried=True) as there:
+        with View(layout, own, now, hurried=True) as here:
+            there = copy(here)
+            there.directory = claimed
+            there.load_top_level()
             if _is_within_reach(here, there):
                 return claimed
             return None if there.is_disabled else own

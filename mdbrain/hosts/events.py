@@ -11,6 +11,10 @@ from mdbrain.recall.block import SHORTENED, defuse
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, size_of
 from mdbrain.store.layout import Layout
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mdbrain.store.warm import Warm
+
 Event = dict[str, object]
 
 
@@ -24,7 +28,7 @@ def _output(name: str, context: str) -> bytes:
     return json.dumps({"hookSpecificOutput": specific}, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
 
 
-def answer(layout: Layout, event: Event, now: float, *, is_from_host: bool = True) -> bytes:
+def answer(layout: Layout, event: Event, now: float, *, is_from_host: bool = True, warm: Warm | None = None) -> bytes:
     """Return what to print for an event; nothing for events that take no context.
 
     An event that came as a tool call is not known to be from the host, since a model could have made it.
@@ -36,7 +40,7 @@ def answer(layout: Layout, event: Event, now: float, *, is_from_host: bool = Tru
     is_subagent = bool(event.get("agent_id"))
     # A sub-agent shares its parent's session id, but not what the parent was sent.
     session = _field(event, "session_id") and _field(event, "session_id") + _field(event, "agent_id")
-    chat = Chat(layout, directory, now, Delivery("hook", stays=True), session, is_subagent=is_subagent)
+    chat = Chat(layout, directory, now, Delivery("hook", stays=True), session, is_subagent=is_subagent, warm=warm)
     prompt, turn = _field(event, "prompt"), _field(event, "prompt_id") or _field(event, "turn_id")
 
     context = ""

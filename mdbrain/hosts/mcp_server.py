@@ -1,16 +1,19 @@
 """Serves the tools to any MCP client, on stdio."""
 
 import asyncio
+import threading
+from contextlib import closing
 from importlib.metadata import version
 
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from mdbrain.hosts.event_tool import EVENT_TOOL, answer_event
+from mdbrain.hosts.event_tool import EVENT_TOOL, answer_event, warm_up
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.tools import Tool
 from mdbrain.store.store import Store
+from mdbrain.store.warm import Warm
 from mdbrain.template import read_template
 
 
@@ -28,13 +31,14 @@ def _described(tool: type[Tool]) -> types.Tool:
 
 def serve(store: Store) -> None:
     """Answer until stdin ends. A broken store fails each call, but does not stop a host from starting."""
+    warm = Warm()
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(tool) for tool in offered_tools(store)])
 
     async def call(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name == EVENT_TOOL:
-            text, failed = await asyncio.to_thread(answer_event, store, params.arguments), False
+            text, failed = await asyncio.to_thread(answer_event, store, params.arguments, warm), False
         else:
             text, failed = await asyncio.to_thread(call_tool, store, params.name, params.arguments)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
@@ -51,4 +55,6 @@ def serve(store: Store) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    asyncio.run(run())
+    with closing(warm):
+        threading.Thread(target=warm_up, args=(store, warm), daemon=True).start()
+        asyncio.run(run())

@@ -74,6 +74,13 @@ def memory_entry(view: View, part: str, row: Row, shown: str, told: int) -> Entr
     return Entry(part, list_item(f"[{row.id}]{age}{scope} {shown}"), row, told)
 
 
+def age_changes_at(view: View, row: Row) -> float:
+    """Return when the age in a memory's entry may next change."""
+    if not view.settings.number("context.stale_after_days"):
+        return float("inf")
+    return view.now + _DAY_SECONDS - (view.now - row.updated) % _DAY_SECONDS
+
+
 class Block:
     """Entries gathered within a budget. With `frames=2` it leaves room to be sent as two blocks."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 
-from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, list_item, memory_entry
+from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, age_changes_at, list_item, memory_entry
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, estimate_tokens
 from mdbrain.recall.personality import guidance
 from mdbrain.recall.recalled import add_recalled
@@ -17,6 +17,13 @@ from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import NAMED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
 from mdbrain.store.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    # Its entries, and why each memory that was tried is not among them.
+    _StandingPart = tuple[list[Entry], dict[str, str]]
 
 # The name, among what a chat has been sent, of the line that counts what was left out.
 _LEFT_OUT = "left out"
@@ -47,18 +54,18 @@ def compose(
     `reasons` is filled with why memories were or were not chosen, by path.
     """
     sent = sent or Sent()
-    standing, block = (Block(_budget(view, json_bytes), frames) for _ in range(2))
+    block = Block(_budget(view, json_bytes), frames)
     if not view.is_disabled:
-        _add_personality(view, standing, block, sent)
+        _add_personality(view, block, sent)
     if why_silent(view):
         return block
     if view.unread:
         block.add(Entry("notices", f"Notes not read yet, and so left out here: {len(view.unread)}.\n"))
-    refusals = Standing(view, standing).reasons
+    standing, refusals = _standing_part(view, json_bytes, frames)
     if reasons is not None:
         reasons |= refusals
     _add_corrections(view, block, sent)
-    for entry in (entry for entry in standing.entries if entry.part != "personality"):
+    for entry in (entry for entry in standing if entry.part != "personality"):
         name, version = (entry.row.path, entry.row.version) if entry.row else (_LEFT_OUT, 0)
         told = sent.told(name)
         # A note that was only named before it became a rule is told again, as one.
@@ -66,6 +73,7 @@ def compose(
         if is_news and not block.add(entry):
             sent.note(name, version, entry.told)
     add_recalled(view, block, prompt, sent, reasons)
+    _confirm(view, sent.items)
     return block
 
 
@@ -84,6 +92,7 @@ def compose_for_tool(
         from mdbrain.recall.failures import add_for_failure
 
         add_for_failure(view, block, failure, command, sent, reasons)
+    _confirm(view, [entry.row.path for entry in block.entries if entry.row])
     return block
 
 
@@ -98,11 +107,31 @@ def compose_for_subagent(view: View, sent: Sent) -> Block:
 
 def left_out(view: View) -> list[Row]:
     """Return the rules that do not fit into a chat here."""
-    if why_silent(view):
-        return []
-    standing, block = (Block(_budget(view, HOOK_JSON_BYTES)) for _ in range(2))
-    _add_personality(view, standing, block, Sent())
-    return Standing(view, standing).left_out()
+    return [] if why_silent(view) else Standing(view, _with_personality(view, HOOK_JSON_BYTES)).left_out()
+
+
+def _confirm(view: View, names: Iterable[str]) -> None:
+    if view.trust:
+        view.trust.confirm(names)
+
+
+def _with_personality(view: View, json_bytes: int, frames: int = 1) -> Block:
+    block = Block(_budget(view, json_bytes), frames)
+    if text := guidance(view):
+        block.add(Entry("personality", list_item(text)))
+    return block
+
+
+def _standing_part(view: View, json_bytes: int, frames: int) -> _StandingPart:
+    def make() -> _StandingPart:
+        block = _with_personality(view, json_bytes, frames)
+        return block.entries, Standing(view, block).reasons
+
+    def lasts_until(part: _StandingPart) -> float:
+        birthdays = (age_changes_at(view, entry.row) for entry in part[0] if entry.row)
+        return min([view.catalog.next_expiry(view.roots), *birthdays])
+
+    return view.trust.kept(("standing", json_bytes, frames), make, lasts_until) if view.trust else make()
 
 
 def _budget(view: View, json_bytes: int) -> Budget:
@@ -115,12 +144,10 @@ def _budget(view: View, json_bytes: int) -> Budget:
     )
 
 
-def _add_personality(view: View, standing: Block, block: Block, sent: Sent) -> None:
+def _add_personality(view: View, block: Block, sent: Sent) -> None:
     text = guidance(view)
     entry = Entry("personality", list_item(text or "The earlier note on style no longer applies."))
     version = zlib.crc32(text.encode())
-    if text:
-        standing.add(entry)
     if version != (sent.version(PERSONALITY_FILE) or 0) and not block.add(entry):
         sent.note(PERSONALITY_FILE, version, WHOLE)
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from mdbrain.store.cache.history import History
+    from mdbrain.store.warm import Trust, Warm
 
     Result = TypeVar("Result")
 
@@ -40,6 +41,10 @@ class Deadline:
         return self._end - self.clock()
 
 
+class OutdatedError(Exception):
+    """A file that was taken on trust has changed, so `look` starts again with a scan."""
+
+
 class View:
     """An open cache, with its top-level files current. It takes no lock. Close it after use."""
 
@@ -52,6 +57,8 @@ class View:
     scopes: list[Scope]
     # The notes that a prompt had no time to read. The catalog has nothing of them, not even an older text.
     unread: frozenset[str] = frozenset()
+    # Set where a process that stays up may have left out a scan.
+    trust: Trust | None = None
 
     def __init__(
         self,
@@ -143,9 +150,9 @@ class View:
             self.require_project()
         return roots
 
-    def refresh_scopes(self, deadline: Deadline) -> bool:
-        """Take in as much of the chat's scopes as there is time for, and return whether that was everything."""
-        stale = stale_areas(self.layout, self.cache, self.roots)
+    def refresh_scopes(self, deadline: Deadline, roots: list[str]) -> bool:
+        """Take in as much of these scopes as there is time for, and return whether that was everything."""
+        stale = stale_areas(self.layout, self.cache, roots)
         if not stale:
             return True
         from mdbrain.store.cache.backlog import read_until
@@ -165,16 +172,21 @@ def look(
     now: float,
     operation: Callable[[View], Result],
     deadline: Deadline | None = None,
+    warm: Warm | None = None,
 ) -> Result:
     """Run something on a chat's own scopes as they are on disk. This is the prompt path: no lock, and no commit.
 
-    Files that cannot be read by the deadline are left to a background process.
+    Files that cannot be read by the deadline are left to a background process. With `warm`, an operation must pass
+    the files whose text it gives out to `view.trust.confirm`, before it records anything.
     """
     reading = deadline or Deadline()
 
-    def attempt() -> Result:
+    def attempt(trusting: bool = True) -> Result:
         with View(layout, directory, now, hurried=True) as view:
-            is_complete = view.refresh_scopes(reading)
+            if warm:
+                is_complete = warm.refresh(view, reading, trusting=trusting)
+            else:
+                is_complete = view.refresh_scopes(reading, view.roots)
             result = operation(view)
         if not is_complete:
             from mdbrain.store.state.background import start_chore
@@ -182,4 +194,7 @@ def look(
             start_chore(layout, "indexing")
         return result
 
-    return despite_damage(layout, attempt)
+    try:
+        return despite_damage(layout, attempt)
+    except OutdatedError:
+        return despite_damage(layout, lambda: attempt(trusting=False))

@@ -15,6 +15,7 @@ from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.files import WATCH_LOCK
 from mdbrain.store.store import Store, is_settled
+from mdbrain.store.watches import CHANGES
 
 # An editor's save is over when the files have stood still for this long.
 _QUIET_S = 0.4
@@ -22,17 +23,6 @@ _MAX_WAIT_FOR_QUIET_S = 10
 # Events can be lost without a word, as on network folders.
 _RESCAN_S = 15
 _STOP_POLL_S = 0.2
-# Reading a file makes events too, which would wake the scan that read it. EventsLostEvent must be asked for.
-_CHANGES: list[type[events.FileSystemEvent]] = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileMovedEvent,
-    events.FileDeletedEvent,
-    events.DirCreatedEvent,
-    events.DirMovedEvent,
-    events.DirDeletedEvent,
-    events.EventsLostEvent,
-]
 
 
 class _Waker(events.FileSystemEventHandler):
@@ -84,7 +74,7 @@ def _watch_folder(
     root = os.path.realpath(layout.root)  # inotify would watch a link, and not the folder behind it
     waker = _Waker(root)
     observer = Observer()
-    observer.schedule(waker, root, recursive=True, event_filter=_CHANGES)
+    observer.schedule(waker, root, recursive=True, event_filter=CHANGES)
     try:
         observer.start()
     except OSError as error:

@@ -176,6 +176,17 @@ class Catalog:
         query = "SELECT id, path, blob FROM files WHERE path IN (SELECT value FROM json_each(?))"
         return self._cache._db.execute(query, (json.dumps(paths),)).fetchall()
 
+    def signatures(self, paths: list[str]) -> dict[str, int | None]:
+        """Return the signature that each of these files had when it was read."""
+        query = "SELECT path, signature FROM files WHERE path IN (SELECT value FROM json_each(?))"
+        return dict(self._cache._db.execute(query, (json.dumps(paths),)))
+
+    def next_expiry(self, roots: Sequence[str]) -> float:
+        """Return the last moment before another memory expires."""
+        query = f"SELECT min(expires) FROM memories WHERE scope IN ({marks(roots)}) AND expires >= ?"
+        (moment,) = self._cache._db.execute(query, (*roots, self._now)).fetchone()
+        return float("inf" if moment is None else moment)
+
     def text(self, row: Row) -> str:
         found = self._cache._db.execute("SELECT text FROM texts WHERE id = ?", (row.rowid,)).fetchone()
         return str(found[0]) if found else ""

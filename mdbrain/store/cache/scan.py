@@ -59,6 +59,14 @@ def scan(layout: Layout, area: str) -> Listing:
     return listing
 
 
+def signature_of(layout: Layout, path: str) -> int | None:
+    """Return the signature that a scan gives a scope's file once it is trusted, or None if there is no such file."""
+    try:
+        return hash(_stamp(os.lstat(layout.file(path))))
+    except OSError:
+        return None
+
+
 def digest(listing: Listing) -> str:
     """Return a short value that differs when any file does, or "" if some signature cannot be trusted yet."""
     signatures = tuple(listing.values())

@@ -1,0 +1,85 @@
+"""What a process that stays up keeps from one prompt to the next, so that it need not scan or work it out again.
+
+It holds no file open between prompts, so a purge, a sync or another release may replace the cache at any time.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+from mdbrain.store.cache.scan import signature_of
+from mdbrain.store.scopes import scope_of
+from mdbrain.store.view import Deadline, OutdatedError, View
+from mdbrain.store.watches import Mark, Watches
+
+Result = TypeVar("Result")
+
+_MAX_KEPT = 64
+
+
+class Warm:
+    """One process's knowledge of one store. Threads may share it. Close it after use."""
+
+    def __init__(self) -> None:
+        self._watches = Watches(self._drop_kept)
+        # For each scope's root, its folder's mark before the last whole scan, and the digest that the scan left.
+        self._scanned: dict[str, tuple[Mark, str]] = {}
+        self._kept: dict[Hashable, Any] = {}
+
+    def close(self) -> None:
+        self._watches.close()
+
+    def refresh(self, view: View, deadline: Deadline, *, trusting: bool) -> bool:
+        """Do what `View.refresh_scopes` does, and if `trusting`, leave out the scopes where nothing has happened."""
+        # Taken first, so that a change during the scan leads to another.
+        kept = self._kept
+        marks = {root: self._watches.mark(view.layout.file(root)) for root in view.roots}
+        digests = {root: view.bookmarks.digest(root) for root in marks}
+        doubtful = [root for root in marks if not trusting or self._scanned.get(root) != (marks[root], digests[root])]
+        is_complete = view.refresh_scopes(deadline, doubtful)
+        for root in doubtful:
+            mark, digests[root] = marks[root], view.bookmarks.digest(root)
+            if is_complete and mark is not None and digests[root]:
+                self._scanned[root] = (mark, digests[root])
+            else:
+                self._scanned.pop(root, None)
+        is_known = is_complete and None not in marks.values() and all(digests.values())
+        state = (view.bookmarks.digest(""), view.bookmarks.head(), *digests.items())
+        may_keep = is_known and state[0] and not view.cache.is_private
+        view.trust = Trust(view, set(marks) - set(doubtful), kept if may_keep else None, state)
+        return is_complete
+
+    def _drop_kept(self) -> None:
+        """What is kept holds memories' text, which must not outlast a purge even in an idle process."""
+        self._kept = {}
+
+
+class Trust:
+    """What one view takes on trust: the scopes that it did not scan, and what earlier views worked out."""
+
+    def __init__(self, view: View, unscanned: set[str], kept: dict[Hashable, Any] | None, state: Hashable) -> None:
+        self._layout = view.layout
+        self._catalog = view.catalog
+        self._now = view.now
+        self._unscanned = unscanned
+        self._kept = kept
+        self._state = state
+
+    def confirm(self, paths: Iterable[str]) -> None:
+        """Raise OutdatedError unless these files are as the cache has them. An event may still be on its way."""
+        wanted = [path for path in paths if scope_of(path) in self._unscanned]
+        known = self._catalog.signatures(wanted) if wanted else {}
+        if any(known.get(path) != signature_of(self._layout, path) for path in wanted):
+            raise OutdatedError
+
+    def kept(self, name: Hashable, make: Callable[[], Result], lasts_until: Callable[[Result], float]) -> Result:
+        """Return what `make` gave an earlier view of the same files, settings and history, if it still lasts."""
+        if self._kept is None:
+            return make()
+        value: Result
+        value, since, until = self._kept.get((name, self._state), (None, 0, 0))
+        if not since <= self._now < until:
+            value = make()
+            if len(self._kept) >= _MAX_KEPT:
+                self._kept.clear()
+            self._kept[name, self._state] = (value, self._now, lasts_until(value))
+        return value
