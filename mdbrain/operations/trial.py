@@ -86,6 +86,8 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
             )
         kind = "notes" if row.tier == OTHER_TIER else "rules"
         standing = reasons.get(row.path, f"the standing part has no room for more {kind}")
+        room = room_of(any(scope.is_project for scope in view.scopes if scope.root == row.scope))
+        standing = standing if view.settings.number(room) else f"{room} is 0"
         if not prompt.strip():
             return standing
         if not typed.strip():

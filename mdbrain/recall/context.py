@@ -167,7 +167,9 @@ def _add_corrections(view: View, block: Block, sent: Sent) -> None:
             if row.is_short or (was_whole and row.chars <= PREVIEW_CHARS * 3):
                 entry = memory_entry(view, "changed", row, view.catalog.wording(row), WHOLE)
             else:
-                entry = memory_entry(view, "changed", row, row.point.rstrip(".…") + SHORTENED, NAMED)
+                entry = memory_entry(
+                    view, "changed", row, f"(read it again) {row.point.rstrip('.…')}{SHORTENED}", NAMED
+                )
             if not block.add(entry):
                 sent.note(path, row.version, entry.told)
 

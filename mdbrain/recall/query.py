@@ -7,13 +7,23 @@ import re
 from mdbrain.memory.terms import own_terms, terms
 from mdbrain.recall.common_words import EVERYDAY_SHARE, usual_shares
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 MAX_TERMS = 192
 _MAX_SENTENCES = 40
+# This many are read for their place alone. The rest of a long paste is skimmed for the store's own words.
+_SURE_SENTENCES = 8
+_MOST_SENTENCES_SKIMMED = 600
 _MAX_SENTENCE_CHARS = 600
+_STRANGE_WORD_COST = 0.2
 _TAIL_CHARS = 80
 _DIGITS = dict.fromkeys(range(ord("0"), ord("9") + 1))
 _END_CHARS = 100_000
+_SHORT_PROMPT_SENTENCES = 3
 _END_SENTENCES = 4
+_ASKING = ("why ", "how ", "what ", "what'", "where ", "which ")
 _QUESTION_MARKS = ("?", "？")
 # Hosts wrap what they add to a prompt in tags of several words, such as <task-notification> or <ide_selection>.
 _HOST_TAG = r"\s*<([a-zA-Z]+[-_][\w-]+)[^<>]{0,300}>"
@@ -27,19 +37,24 @@ class Sentence:
     def __init__(self, text: str, line: int) -> None:
         self.text = text
         self.line = line
-        self.is_question = text.endswith(_QUESTION_MARKS)
+        self.is_question = text.endswith(_QUESTION_MARKS) or text[:6].lower().startswith(_ASKING)
         self.terms: list[str] = []
 
 
 class Query:
     """A prompt's distinct terms, the sentences that they came from, and each term's share of everyday text."""
 
-    __slots__ = ("sentences", "terms", "text", "usual")
+    __slots__ = ("sentence_count", "sentences", "terms", "text", "usual")
 
-    def __init__(self, prompt: str) -> None:
+    def __init__(self, prompt: str, spreads: Callable[[list[str]], dict[str, int]] | None = None) -> None:
+        """`spreads` says how widely the store uses some terms, which helps to choose among a paste's sentences."""
+        sentences = _by_promise(prompt)
+        self.sentence_count = len(sentences)
+        if spreads and len(sentences) > _SURE_SENTENCES * 2:
+            sentences[_SURE_SENTENCES:] = _by_familiarity(sentences[_SURE_SENTENCES:_MOST_SENTENCES_SKIMMED], spreads)
         found: dict[str, None] = {}
         self.sentences: list[Sentence] = []
-        for sentence in _by_promise(prompt):
+        for sentence in sentences[:_MAX_SENTENCES]:
             own = list(dict.fromkeys(terms(sentence.text)))
             found.update(dict.fromkeys([term for term in own if term not in found][: MAX_TERMS - len(found)]))
             sentence.terms = [term for term in own if term in found]
@@ -57,8 +72,8 @@ class Query:
 
     def add_questions_about_the_user(self) -> None:
         """Let "what's my name?" meet "My name is …" by the phrase, since its words alone are too common to tell."""
-        for sentence in self.sentences if len(self.sentences) == 1 else ():
-            for term in own_terms(sentence.text) if sentence.is_question or len(sentence.terms) == 1 else ():
+        for sentence in self.sentences if len(self.sentences) <= _SHORT_PROMPT_SENTENCES else ():
+            for term in own_terms(sentence.text) if sentence.is_question or len(self.terms) == 1 else ():
                 sentence.terms.append(term)
                 self.terms.append(term)
                 self.usual[term] = 0
@@ -68,9 +83,9 @@ def typed_part(prompt: str) -> str:
     """Return a prompt without what its host put before it. Of the host's own notice, nothing is left."""
     start = 0
     while prompt[start : start + 100].lstrip().startswith("<") and (tag := re.compile(_HOST_TAG).match(prompt, start)):
-        if "notification" in tag[1].lower():
-            return ""
         end = prompt.find(f"</{tag[1]}>", tag.end())
+        if tag[1] == "task-notification" or (end > 0 and tag[1].endswith("notification")):
+            return ""
         if end < 0:
             break
         start = end + len(f"</{tag[1]}>")
@@ -88,11 +103,20 @@ def _by_promise(prompt: str) -> list[Sentence]:
     from_the_end = slice(-1, -_END_SENTENCES - 1, -1)
     ordered = dict.fromkeys([*questions[from_the_end], *prose[from_the_end], *prose[:1], *questions, *prose, *code])
     chosen = []
-    for sentence in list(ordered)[:_MAX_SENTENCES]:
+    for sentence in ordered:
         if len(sentence.text) > _MAX_SENTENCE_CHARS:
             chosen.append(Sentence(sentence.text[-_TAIL_CHARS:], sentence.line))
         chosen.append(Sentence(sentence.text[:_MAX_SENTENCE_CHARS], sentence.line))
     return chosen
+
+
+def _by_familiarity(sentences: list[Sentence], spreads: Callable[[list[str]], dict[str, int]]) -> list[Sentence]:
+    """Return sentences, first those with most words that only a few memories hold, and fewest that none does."""
+    own = {sentence: set(terms(sentence.text)) for sentence in sentences}
+    spread = spreads(sorted(set().union(*own.values())))
+    usual = usual_shares(list(spread))
+    worth = {term: count**-0.5 * (usual[term] < EVERYDAY_SHARE) for term, count in spread.items()}
+    return sorted(sentences, key=lambda sentence: -sum(worth.get(term, -_STRANGE_WORD_COST) for term in own[sentence]))
 
 
 def _sentences(pieces: list[str], first_line: int) -> list[Sentence]:

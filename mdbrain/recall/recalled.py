@@ -9,6 +9,7 @@ from mdbrain.recall.query import Query, typed_part
 from mdbrain.recall.ranking import Match
 from mdbrain.recall.relevance import POINTER_BAR, PREVIEW_BAR, Relevance
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.postings import Postings
 from mdbrain.store.state.chats import POINTED, WHOLE, Sent
 from mdbrain.store.view import View
 
@@ -24,7 +25,7 @@ _SCRIPT = "script"
 
 
 def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dict[str, str] | None) -> None:
-    query = Query(typed_part(prompt))
+    query = Query(typed_part(prompt), Postings(view.cache, view.roots).row_counts)
     if not query.terms:
         return
     query.add_questions_about_the_user()
@@ -76,6 +77,8 @@ def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
     if gone:
         shown += f"\n{_gone_mark(gone)}"
     if limit := block.add(memory_entry(view, part, row, shown, giving)):
+        if part == "previews":
+            return tell(view, block, match, sent, "pointers")
         return f"matches the prompt, but there is no room ({limit})"
     for told_part in (giving, POINTED):
         sent.note(row.path, row.version, told_part)
@@ -83,13 +86,17 @@ def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
 
 
 def _gone_mark(files: list[str]) -> str:
-    return f"(names {'a file that is' if len(files) == 1 else 'files that are'} gone: {', '.join(files)})"
+    return (
+        f"(names {'a file that is' if len(files) == 1 else 'files that are'} gone or missing here: {', '.join(files)})"
+    )
 
 
 def _preview(view: View, match: Match, *, is_listed: bool) -> str:
     """Return what a memory is, unless the block lists that already, and under it the passage that matched."""
     point = match.row.point
-    shown = passage(view, match, PREVIEW_CHARS, SHORTENED, said=point.removesuffix("…"))
+    # A point that is a title and a first paragraph has those apart in the text.
+    opening = match.row.description if point.endswith(match.row.description) else point
+    shown = passage(view, match, PREVIEW_CHARS, SHORTENED, said=opening.removesuffix("…"))
     return shown if is_listed or not shown else f"{point}\n{shown}"
 
 

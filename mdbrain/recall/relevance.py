@@ -41,6 +41,7 @@ _LENGTH_POWER = 0.22
 _STORE_TOLL = 0.5
 _QUESTION_TOLL = 1.0
 _SENTENCE_TOLL = 1.5
+_SKIMMED_FOR_ONE = 2
 # Unspaced scripts are matched by overlapping pieces, each of which is only part of a word's evidence.
 _PIECE_WEIGHT = 0.5
 _FIRST_UNSPACED = "\u3000"
@@ -55,6 +56,16 @@ _CANDIDATES = 16
 _CANDIDATES_A_PART = 3
 _MOST_CANDIDATES = 48
 _WORDS_NAMED = 5
+
+
+def _with_overlaps(usual: dict[str, float]) -> dict[str, float]:
+    """In an unspaced script, a common word's characters are as common as it, and so is a pair across two such."""
+    pairs = [term for term in usual if len(term) == 2 and term >= _FIRST_UNSPACED]
+    covering: dict[str, float] = {}
+    for pair in pairs:
+        covering |= {char: max(covering.get(char, 0), usual[pair]) for char in pair}
+    pieces = (term for term in usual if term in covering or term in pairs)
+    return usual | {term: max(usual[term], min(map(covering.__getitem__, term))) for term in pieces}
 
 
 class _Part:
@@ -73,7 +84,7 @@ class Relevance:
     def __init__(self, view: View, query: Query) -> None:
         self._view = view
         self._query = query
-        self._usual = {term: share + _RARE_SHARE for term, share in query.usual.items()}
+        self._usual = {term: share + _RARE_SHARE for term, share in _with_overlaps(query.usual).items()}
         grammar = function_terms(query.text)
         self.weights = {term: self._weight(term) for term in query.terms if term not in grammar}
         self.weights = {term: weight for term, weight in self.weights.items() if weight > 0}
@@ -86,16 +97,18 @@ class Relevance:
         return weight * _PIECE_WEIGHT if term >= _FIRST_UNSPACED else weight
 
     def _parts_of(self, query: Query) -> list[_Part]:
-        choices = log(max(1, len(query.sentences)))
+        # A question is read for being one, while any other sentence may have been picked out of many.
+        question_toll = _QUESTION_TOLL * log(max(1, len(query.sentences)))
+        sentence_toll = _SENTENCE_TOLL * log(max(1, len(query.sentences), query.sentence_count // _SKIMMED_FOR_ONE))
         tolls = {frozenset(query.terms): 0.0}
         lines: dict[int, frozenset[str]] = {}
         for sentence in query.sentences:
             lines[sentence.line] = lines.get(sentence.line, frozenset()).union(sentence.terms)
-            tolls.setdefault(frozenset(sentence.terms), _QUESTION_TOLL if sentence.is_question else _SENTENCE_TOLL)
+            tolls.setdefault(frozenset(sentence.terms), question_toll if sentence.is_question else sentence_toll)
         for line in lines.values():
-            tolls.setdefault(line, _SENTENCE_TOLL)
+            tolls.setdefault(line, sentence_toll)
         return [
-            _Part({term: self.weights[term] for term in sorted(part) if term in self.weights}, toll * choices)
+            _Part({term: self.weights[term] for term in sorted(part) if term in self.weights}, toll)
             for part, toll in tolls.items()
         ]
 
@@ -112,7 +125,8 @@ class Relevance:
         ]
         rows: dict[int, Row] = {}
         for number, scores in enumerate(shortlists):
-            count = _CANDIDATES if number <= bool(near) else _CANDIDATES_A_PART
+            is_for_a_part = number > len(shortlists) - len(self._parts)
+            count = _CANDIDATES_A_PART if is_for_a_part else _CANDIDATES
             if len(rows) < _MOST_CANDIDATES:
                 rows |= {row.rowid: row for row in leaders(self._view, scores, count, among)}
 
@@ -181,4 +195,4 @@ class Relevance:
             "for it: " + ", ".join(f"{term} {gain:+.1f}" for term, gain in gains),
             *([f"it lacks: {', '.join(lacking)}"] if lacking else []),
         ]
-        return "; ".join(parts)
+        return "; ".join(parts).replace("my#", "my ")

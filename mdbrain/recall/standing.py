@@ -14,9 +14,10 @@ from mdbrain.store.view import View
 
 # How much of each limit the standing part may fill: with rules, with their whole texts, and with other notes.
 # The rest is left for what a prompt recalls.
-_RULES_PERCENT = 92
+_RULES_PERCENT = 88
 _WHOLE_RULES_PERCENT = 75
 _INDEX_PERCENT = 55
+_KEPT_FOR_RECALL = 3
 _INDEX_LINE_CHARS = 160
 # A rule that is not pinned stands whole only up to this length.
 _WHOLE_RULE_CHARS = 1200
@@ -46,6 +47,7 @@ class Standing:
 
         shares = [block.budget.share(percent) for percent in (_RULES_PERCENT, _WHOLE_RULES_PERCENT, _INDEX_PERCENT)]
         shares[0].spend(size_of(_LEFT_OUT * 2, memories=0))
+        shares[0].memories = block.budget.memories - min(_KEPT_FOR_RECALL, block.budget.memories // _KEPT_FOR_RECALL)
         self._fill(shares, rules=True)
         self._lengthen_rules(shares[1:])
         self._fill(shares[2:], rules=False)

@@ -1,6 +1,7 @@
 """Guards recall and silence on a small made-up store, alone and among many other notes."""
 
 import tomllib
+from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
@@ -83,7 +84,10 @@ def test_a_recalled_note_says_which_of_its_files_are_gone(brain, project):
     brain.configure({"context.index_bytes": 0})
     write(project, "src/tokens.py", "")
     brain.remember("Refresh tokens are checked in src/auth.py and made in src/tokens.py", scope="workspace")
-    assert "(names a file that is gone: src/auth.py)" in brain.context("where are refresh tokens checked?").text
+    assert (
+        "(names a file that is gone or missing here: src/auth.py)"
+        in brain.context("where are refresh tokens checked?").text
+    )
 
 
 def test_explain_says_why_recall_missed_a_note(notes):
@@ -93,3 +97,26 @@ def test_explain_says_why_recall_missed_a_note(notes):
     }
     assert "it lacks: " in reasons["global/stripe"]
     assert "shares no word with the prompt" in reasons["global/kafka"]
+
+
+def test_a_request_deep_in_a_long_paste_is_found(notes):
+    words = ["".join(letters) for letters in product("bdfgk", "aeiou", "lmnp", "aeo")]
+    prose = [f"The {first} team has moved its {second} rota." for first, second in pairwise(words)]
+    prompt = "\n".join([*prose[:150], "Replay the payouts in the dead-letter queue and check the ledger", *prose[150:]])
+    assert notes.context(prompt).recalled == ["global/runbook"]
+    assert notes.context("\n".join(prose)).recalled == []
+
+
+def test_rules_leave_room_for_recall(brain, store):
+    brain.configure({"context.max_memories": 10})
+    brain.remember(NOTES["staging"][0], key="staging")
+    for number in range(12):
+        write(store, f"global/rule-{number}.md", f"---\nkind: instruction\n---\nRule {number}")
+    context = brain.context("what port is staging on?")
+    assert (len(context.standing), context.recalled) == (7, ["global/staging"])
+
+
+def test_a_chinese_follow_up_is_silent_beside_a_note_with_its_words(notes):
+    notes.remember("登录失败时先检查时钟偏差，错误处理在中间件里")
+    assert [notes.context(prompt).recalled for prompt in ("还是失败", "又出错了，处理一下")] == [[], []]
+    assert notes.context("Hi! What's my name?").recalled == ["global/name"]

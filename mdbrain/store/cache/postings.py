@@ -67,6 +67,15 @@ class Postings:
         query = f"SELECT total(doc) FROM term_counts WHERE {self._is_wanted}"
         return int(self._cache._db.execute(query, self._in_each_scope(term)).fetchone()[0])
 
+    def row_counts(self, terms: list[str]) -> dict[str, int]:
+        """Return how many rows hold each of many terms, leaving out those that none holds."""
+        wanted = json.dumps([name for term in terms for name in self._in_each_scope(term)])
+        counts: Counter[str] = Counter()
+        query = "SELECT term, doc FROM json_each(?) CROSS JOIN term_counts ON term = value"
+        for name, count in self._cache._db.execute(query, (wanted,)):
+            counts[name[len(_prefix("")) :]] += count
+        return counts
+
     def section_terms(self, memory: int, section: int) -> list[str]:
         first = memory << MEMORY_SHIFT | section << FIELD_BITS
         query = "SELECT words FROM terms WHERE rowid BETWEEN ? AND ?"
