@@ -18,12 +18,8 @@ from mdbrain.store.state.chats import NAMED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
 from mdbrain.store.view import View
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    # Its entries, and why each memory that was tried is not among them.
-    _StandingPart = tuple[list[Entry], dict[str, str]]
+# Its entries, and why each memory that was tried is not among them.
+_StandingPart = tuple[list[Entry], dict[str, str]]
 
 # The name, among what a chat has been sent, of the line that counts what was left out.
 _LEFT_OUT = "left out"
@@ -64,7 +60,7 @@ def compose(
     standing, refusals = _standing_part(view, json_bytes, frames)
     if reasons is not None:
         reasons |= refusals
-    _add_corrections(view, block, sent)
+    _add_corrections(view, block, sent, standing)
     for entry in (entry for entry in standing if entry.part != "personality"):
         name, version = (entry.row.path, entry.row.version) if entry.row else (_LEFT_OUT, 0)
         told = sent.told(name)
@@ -73,7 +69,7 @@ def compose(
         if is_news and not block.add(entry):
             sent.note(name, version, entry.told)
     add_recalled(view, block, prompt, sent, reasons)
-    _confirm(view, sent.items)
+    view.confirm(sent.items)
     return block
 
 
@@ -92,7 +88,7 @@ def compose_for_tool(
         from mdbrain.recall.failures import add_for_failure
 
         add_for_failure(view, block, failure, command, sent, reasons)
-    _confirm(view, [entry.row.path for entry in block.entries if entry.row])
+    view.confirm(entry.row.path for entry in block.entries if entry.row)
     return block
 
 
@@ -108,11 +104,6 @@ def compose_for_subagent(view: View, sent: Sent) -> Block:
 def left_out(view: View) -> list[Row]:
     """Return the rules that do not fit into a chat here."""
     return [] if why_silent(view) else Standing(view, _with_personality(view, HOOK_JSON_BYTES)).left_out()
-
-
-def _confirm(view: View, names: Iterable[str]) -> None:
-    if view.trust:
-        view.trust.confirm(names)
 
 
 def _with_personality(view: View, json_bytes: int, frames: int = 1) -> Block:
@@ -131,7 +122,7 @@ def _standing_part(view: View, json_bytes: int, frames: int) -> _StandingPart:
         birthdays = (age_changes_at(view, entry.row) for entry in part[0] if entry.row)
         return min([view.catalog.next_expiry(view.roots), *birthdays])
 
-    return view.trust.kept(("standing", json_bytes, frames), make, lasts_until) if view.trust else make()
+    return view.kept(("standing", json_bytes, frames), make, lasts_until)
 
 
 def _budget(view: View, json_bytes: int) -> Budget:
@@ -152,10 +143,13 @@ def _add_personality(view: View, block: Block, sent: Sent) -> None:
         sent.note(PERSONALITY_FILE, version, WHOLE)
 
 
-def _add_corrections(view: View, block: Block, sent: Sent) -> None:
+def _add_corrections(view: View, block: Block, sent: Sent, standing: list[Entry]) -> None:
     """Tell the chat of each memory that it was sent and that has since changed or gone."""
     among = Filter.injectable(view.roots)
-    among.paths = [path for path in sent.items if scope_of(path) and path not in view.unread]
+    # Most of what a chat holds still stands as it was sent, and needs no look-up.
+    current = {entry.row.path: entry.row.version for entry in standing if entry.row}
+    doubtful = (path for path in sent.items if current.get(path) != sent.version(path))
+    among.paths = [path for path in doubtful if scope_of(path) and path not in view.unread]
     rows = {row.path: row for row in view.catalog.at_paths(among)} if among.paths else {}
     for path in among.paths:
         row = rows.get(path)

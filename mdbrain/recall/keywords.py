@@ -60,7 +60,7 @@ class Keywords:
             room -= self.spread.get(term, 0)
             if room < 0 and any(self._postings.values()):
                 break
-            self._postings[term] = self.index.of(term)
+            self._postings[term] = {} if self.spread.get(term) == 0 else self.index.of(term)
             self._scores[term] = self._saturated(self._postings[term])
             self.spread[term] = len(self._scores[term])
         self._unread = set(wanted) - self._postings.keys()

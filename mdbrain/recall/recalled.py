@@ -104,12 +104,16 @@ def _add_script_notice(view: View, block: Block, query: Query, sent: Sent) -> No
     """Keywords cannot cross from one script to another, but the agent can."""
     if sent.told(_SCRIPT):
         return
-    counts = view.catalog.scripts(view.roots, english_too=not query.text.isascii())
+    english_too = not query.text.isascii()
+    counts = view.kept(("scripts", english_too), lambda: view.catalog.scripts(view.roots, english_too=english_too))
     if not counts:
         return
     from mdbrain.memory.terms import script_of
 
-    script, total = max(counts, key=counts.__getitem__), view.catalog.count(Filter(view.roots))
+    script, total = (
+        max(counts, key=counts.__getitem__),
+        view.kept("count", lambda: view.catalog.count(Filter(view.roots))),
+    )
     is_apart = script_of(query.text) not in ("", script, "Latin" if script == "English" else script)
     if is_apart and counts[script] >= _MOSTLY * total:
         name = script if script in ("English", "Chinese", "Japanese", "Korean") else f"{script} script"

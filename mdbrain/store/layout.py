@@ -156,17 +156,18 @@ def remove_file(file: str | bytes) -> None:
 class Layout:
     """One store's place on disk."""
 
-    __slots__ = ("git", "root", "state")
+    __slots__ = ("_top", "git", "root", "state")
 
     def __init__(self, data_dir: str | os.PathLike[str] | None) -> None:
         chosen = data_dir or os.environ.get("MDBRAIN_HOME") or os.path.join("~", ".mdbrain")
         self.root = os.path.abspath(os.path.expanduser(chosen))
+        self._top = os.fsencode(os.path.join(self.root, ""))
         self.git = os.path.join(self.root, ".git")
         self.state = os.path.join(self.git, "mdbrain")
 
     def file(self, path: str) -> bytes:
         """Return a path's place on disk. As bytes, so that names are UTF-8 whatever the locale."""
-        return os.path.join(os.fsencode(self.root), path.replace("/", os.sep).encode())
+        return self._top + path.replace("/", os.sep).encode()
 
     def shown(self, path: str) -> str:
         return self.file(path).decode("utf-8", "replace")

@@ -18,7 +18,7 @@ from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspac
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Hashable, Iterable
     from typing import TypeVar
 
     from mdbrain.store.cache.history import History
@@ -150,6 +150,20 @@ class View:
             self.require_project()
         return roots
 
+    def confirm(self, paths: Iterable[str]) -> None:
+        """Make sure that the cache has these files as they are, before their text is given out or recorded as told."""
+        if self.trust:
+            self.trust.confirm(paths)
+
+    def kept(
+        self, name: Hashable, make: Callable[[], Result], lasts_until: Callable[[Result], float] | None = None
+    ) -> Result:
+        """Return what `make` gives. A process that stays up reuses it while the files, settings and scopes stand.
+
+        Threads share the value, so it is not to be changed.
+        """
+        return self.trust.kept(name, make, lasts_until) if self.trust else make()
+
     def refresh_scopes(self, deadline: Deadline, roots: list[str]) -> bool:
         """Take in as much of these scopes as there is time for, and return whether that was everything."""
         stale = stale_areas(self.layout, self.cache, roots)
@@ -177,7 +191,7 @@ def look(
     """Run something on a chat's own scopes as they are on disk. This is the prompt path: no lock, and no commit.
 
     Files that cannot be read by the deadline are left to a background process. With `warm`, an operation must pass
-    the files whose text it gives out to `view.trust.confirm`, before it records anything.
+    the files whose text it gives out to `View.confirm`, before it records anything.
     """
     reading = deadline or Deadline()
 

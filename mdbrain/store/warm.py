@@ -71,7 +71,7 @@ class Trust:
         if any(known.get(path) != signature_of(self._layout, path) for path in wanted):
             raise OutdatedError
 
-    def kept(self, name: Hashable, make: Callable[[], Result], lasts_until: Callable[[Result], float]) -> Result:
+    def kept(self, name: Hashable, make: Callable[[], Result], lasts_until: Callable[[Result], float] | None) -> Result:
         """Return what `make` gave an earlier view of the same files, settings and history, if it still lasts."""
         if self._kept is None:
             return make()
@@ -81,5 +81,5 @@ class Trust:
             value = make()
             if len(self._kept) >= _MAX_KEPT:
                 self._kept.clear()
-            self._kept[name, self._state] = (value, self._now, lasts_until(value))
+            self._kept[name, self._state] = (value, self._now, lasts_until(value) if lasts_until else float("inf"))
         return value

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 
 from mdbrain.store.cache.fields import field_columns
 from mdbrain.store.layout import Layout, remove_file
@@ -11,10 +10,14 @@ from mdbrain.store.state.files import CACHE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable
     from typing import TypeVar
 
     Result = TypeVar("Result")
+else:
+    # The same functions and classes. The package around them adds only adapters for dates, which cost the hook 3 ms.
+    import _sqlite3 as sqlite3
 
 # Raise this when the schema, or the way that files are read into it, changes.
 VERSION = 8
@@ -79,6 +82,8 @@ CREATE INDEX changes_by_path ON changes (folded_path, sequence);
 
 # What any use of the cache may raise.
 CacheError = sqlite3.Error
+# A cache that is busy, read-only or full raises this, as do some kinds of damage.
+RefusedError = sqlite3.OperationalError
 
 
 class StaleCacheError(sqlite3.DatabaseError):

@@ -8,13 +8,16 @@ holds all else that ranking needs, which saves a look-up for every posting.
 from __future__ import annotations
 
 import json
-import sqlite3
 import zlib
 from collections import Counter
 
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.filter import marks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
 
 # A row's id is the memory's id, the section's number and the memory's length in terms.
 FIELD_BITS = 12

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 
 from mdbrain.store.cache.bookmarks import Bookmarks
-from mdbrain.store.cache.database import Cache, is_damage
+from mdbrain.store.cache.database import Cache, RefusedError, is_damage
 from mdbrain.store.cache.scan import UNTRUSTED, Listing, digest, scan
 from mdbrain.store.layout import Layout, read_file
 from mdbrain.store.state.files import INTENT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
 
 
 def refresh(layout: Layout, cache: Cache, areas: list[str], *, writer: bool = False) -> None:
@@ -19,7 +22,7 @@ def refresh(layout: Layout, cache: Cache, areas: list[str], *, writer: bool = Fa
         return
     try:
         update(layout, cache, stale, writer=writer)
-    except sqlite3.OperationalError as error:
+    except RefusedError as error:
         if writer or is_damage(error):
             raise
         cache.copy_to_memory()  # the disk has filled up

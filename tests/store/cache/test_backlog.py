@@ -142,7 +142,7 @@ def test_a_read_only_cache_still_gives_hand_edits(store, prompt, monkeypatch):
     def read_only(file, **options):  # permissions would not stop root
         return connect(file if file == ":memory:" else f"{(store / CACHE).as_uri()}?mode=ro", uri=True, **options)
 
-    monkeypatch.setattr(sqlite3, "connect", read_only)
+    monkeypatch.setattr("mdbrain.store.cache.database.sqlite3.connect", read_only)
     block = prompt(files=1)
     assert ("Friday" in block, unread(block)) == (True, NOTES - 5)
 
