@@ -23,6 +23,9 @@ OPEN_TURNS = "open-turns"
 QUEUE = "queue"
 LEARNED_TURNS = "learned-turns"
 LAST_CONTEXT = "last-context.json"
+# Lines that wait to be shown to the user, and where each chat stopped.
+NOTICES = "notices"
+HANDOFFS = "handoffs"
 
 PLANS = "plans"
 LAST_CONSOLIDATION = "last-consolidation"

@@ -10,6 +10,7 @@ import os
 import re
 import time
 
+from mdbrain.memory.off_record import on_the_record
 from mdbrain.memory.secrets import without_secrets
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.faults import record_fault
@@ -47,7 +48,8 @@ def why_not_learning(view: View) -> str:
 
 
 def bounded(view: View, text: str) -> str:
-    """Return the whole sentences that fit `learning.max_chars`, less any that hold a secret."""
+    """Return the whole sentences that fit `learning.max_chars`, less what is off the record or holds a secret."""
+    text = on_the_record(text)
     limit = view.settings.number("learning.max_chars")
     if len(text) > limit:
         whole = re.match(r"(?s).*(?:[.!?](?=\s)|[。！？\n])", text[: limit + 1])
