@@ -68,12 +68,14 @@ class Keywords:
     def _saturated(self, rows: dict[int, int]) -> dict[int, float]:
         counts: dict[int, float] = {}
         per_term = _B / self.mean_length
+        # These loops are most of a prompt's cost in a very large store, so nothing constant is worked out in them.
+        base, ceiling = 1 - _B, _K1 + 1
+        section, title = FIELD_MASK << FIELD_BITS, TITLE << FIELD_BITS
         for row, count in rows.items():
             memory = row >> MEMORY_SHIFT
-            is_title = row >> FIELD_BITS & FIELD_MASK == TITLE
-            share = count * TITLE_WEIGHT if is_title else count / (1 - _B + per_term * (row & FIELD_MASK))
-            counts[memory] = counts.get(memory, 0) + share
-        return {memory: count * (_K1 + 1) / (count + _K1) for memory, count in counts.items()}
+            share = count * TITLE_WEIGHT if row & section == title else count / (base + per_term * (row & FIELD_MASK))
+            counts[memory] = counts[memory] + share if memory in counts else share
+        return {memory: count * ceiling / (count + _K1) for memory, count in counts.items()}
 
     def rarity(self, term: str) -> float:
         """Return a term's IDF. One that is in no memory counts as one that is in a single memory."""
@@ -83,7 +85,7 @@ class Keywords:
         totals: dict[int, float] = {}
         for term, weight in weights.items():
             for memory, score in self._scores.get(term, {}).items():
-                totals[memory] = totals.get(memory, 0) + weight * score
+                totals[memory] = totals[memory] + weight * score if memory in totals else weight * score
         return totals
 
     def term_scores(self, memory: int, weights: dict[str, float]) -> dict[str, float]:

@@ -46,6 +46,26 @@ def test_the_server_answers_an_event_through_a_tool_that_it_does_not_list(send, 
     assert (bad.is_error, bad.content[0].text) == (False, "")
 
 
+def test_two_servers_follow_each_others_writes_and_a_purge(send, brain, project):
+    server = StdioServerParameters(command=str(SCRIPTS / "mdbrain"), args=["mcp"], env=dict(os.environ), cwd=project)
+
+    async def told(client):
+        event = {"hook_event_name": "UserPromptSubmit", "prompt": "hello"}
+        return (await client.call_tool("brain_event", event)).content[0].text
+
+    async def session():
+        async with Client(server) as first, Client(server) as second:
+            assert "pelicans" in await told(first)
+            await second.call_tool("brain_remember", {"text": "Herons nest here"})
+            assert "Herons" in await told(first)
+            brain.purge("workspace/deploy")
+            return await asyncio.gather(told(first), told(second))
+
+    for text in asyncio.run(session()):
+        assert "Herons" in text
+        assert "pelicans" not in text
+
+
 @pytest.mark.parametrize("prompt", ["how do we deploy?", "/brain list"])
 def test_a_sub_folder_gets_the_answer_of_the_hook(send, store, project, prompt):
     (project / "src").mkdir()

@@ -85,7 +85,7 @@ def _scan_folder(top: bytes, top_prefix: bytes, listing: Listing, now: int) -> N
     while folders:
         folder, prefix = folders.pop()
         try:
-            names, stamps, below = _read_folder(folder, prefix == top_prefix + _TOMBSTONES + b"/")
+            names, signatures, below = _read_folder(folder, prefix == top_prefix + _TOMBSTONES + b"/", now)
         except (FileNotFoundError, NotADirectoryError):
             continue
         for name in map(os.fsencode, below):
@@ -93,15 +93,13 @@ def _scan_folder(top: bytes, top_prefix: bytes, listing: Listing, now: int) -> N
                 folders.append((os.path.join(folder, name), prefix + name + b"/"))
         if names:
             paths = (prefix + os.fsencode("\0".join(names)).replace(b"\0", b"\0" + prefix)).split(b"\0")
-            is_quiet = now - max(stamps)[0] > _COARSE_TICK_NS and os.name != "nt"
-            listing.update(
-                zip(paths, map(hash, stamps) if is_quiet else (_signature(stamp, now) for stamp in stamps), strict=True)
-            )
+            listing.update(zip(paths, signatures, strict=True))
 
 
-def _read_folder(folder: bytes, of_tombstones: bool) -> tuple[list[str], list[_Stamp], list[str]]:
-    """Return the files that matter with their stamps, and the sub-folders. This loop is most of a big store's cost."""
-    names, stamps, below = [], [], []
+def _read_folder(folder: bytes, of_tombstones: bool, now: int) -> tuple[list[str], list[int], list[str]]:
+    """Return the files that matter with their signatures, and the sub-folders. This is most of a big store's cost."""
+    names, signatures, below = [], [], []
+    long_ago = 0 if os.name == "nt" else now - _COARSE_TICK_NS
     # Through a descriptor, the system need not walk the whole path again for each file.
     descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0)) if os.scandir in os.supports_fd else None
     try:
@@ -111,14 +109,15 @@ def _read_folder(folder: bytes, of_tombstones: bool) -> tuple[list[str], list[_S
                 below.append(name)
             elif name[0] != "." and (name.endswith(_ENDINGS) or of_tombstones or _is_linked_folder(entry, folder)):
                 try:
-                    stamps.append(_stamp(entry.stat(follow_symlinks=False)))
+                    stamp = _stamp(entry.stat(follow_symlinks=False))
                 except FileNotFoundError:
                     continue
                 names.append(name)
+                signatures.append(hash(stamp) if stamp[0] < long_ago else _signature(stamp, now))
     finally:
         if descriptor is not None:
             os.close(descriptor)
-    return names, stamps, below
+    return names, signatures, below
 
 
 def _is_linked_folder(entry: os.DirEntry[str], folder: bytes) -> bool:
