@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import PROMPTS, Bench, write_notes
+from measure import PROMPTS, TOPICS, Bench, write_notes
 from speed import report
 
 PROMPT_TARGETS = {1000: 1, 10000: 1.5, 100000: 3}
@@ -55,7 +55,9 @@ class Server:
         return time.perf_counter() - start, text
 
     def prompt(self, chat: str, run: int, *, is_first: bool) -> float:
-        seconds, text = self.event("UserPromptSubmit", chat, prompt=PROMPTS[run % len(PROMPTS)], prompt_id=str(run))
+        # A chat is told of a memory once, so prompts that only repeated themselves would have less to do.
+        prompt = PROMPTS[run % len(PROMPTS)] + ("" if is_first else f" {TOPICS[run % len(TOPICS)]}")
+        seconds, text = self.event("UserPromptSubmit", chat, prompt=prompt, prompt_id=os.urandom(8).hex())
         assert "Relevant to this request" in text or not is_first
         return seconds
 

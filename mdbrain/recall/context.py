@@ -12,7 +12,7 @@ from mdbrain.recall.recalled import add_recalled
 from mdbrain.recall.standing import Standing
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, read_file, replace_file
+from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import NAMED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
@@ -173,6 +173,8 @@ def note_injection(view: View, block: Block) -> None:
     if text := block.text():
         memories = sum(1 for entry in block.entries if entry.row)
         size = {"time": int(view.now), "memories": memories, "chars": len(text), "tokens": estimate_tokens(text)}
+        # Renaming over a file makes ext4 start a write to the disk first, which this record is not worth.
+        remove_file(view.layout.state_file(LAST_CONTEXT))
         replace_file(view.layout.state_file(LAST_CONTEXT), json.dumps(size).encode())
 
 
