@@ -1,8 +1,10 @@
 """Finds the text files that ship with mdbrain, without the import cost of importlib.resources."""
 
 import os
+from functools import cache
 
 
+@cache
 def template_path(name: str) -> str:
     """Return where a template is: inside the package in a wheel, beside it in a checkout."""
     package = os.path.dirname(__file__)
@@ -11,6 +13,7 @@ def template_path(name: str) -> str:
     return os.path.join(folder, *name.split("/"))
 
 
+@cache
 def read_template(name: str) -> str:
     with open(template_path(name), encoding="utf-8") as file:
         return file.read()

@@ -37,7 +37,10 @@ def serve(store: Store) -> None:
         return types.ListToolsResult(tools=[_described(tool) for tool in offered_tools(store)])
 
     async def call(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if params.name == EVENT_TOOL:
+        if params.name == EVENT_TOOL and (params.arguments or {}).get("tool_name"):
+            # A tool's event takes no write lock, and is over so soon that passing it to a thread would show.
+            text, failed = answer_event(store, params.arguments, warm), False
+        elif params.name == EVENT_TOOL:
             text, failed = await asyncio.to_thread(answer_event, store, params.arguments, warm), False
         else:
             text, failed = await asyncio.to_thread(call_tool, store, params.name, params.arguments)
