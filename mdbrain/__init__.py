@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mdbrain.brain import Brain
     from mdbrain.errors import BrainError, ConflictError, InputError, NotFoundError, SecretError, StoreError
     from mdbrain.results.consolidation import AuditEntry, Consolidation, Operation, Plan, Report
+    from mdbrain.results.handoff import Handoff
     from mdbrain.results.health import Finding, Injection, Installation, Learning, Status, Workspace
     from mdbrain.results.learning import Feedback, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Choice, Commit, Context, Hit, Memory
@@ -28,6 +29,7 @@ __all__ = [
     "Export",
     "Feedback",
     "Finding",
+    "Handoff",
     "Hit",
     "Import",
     "Injection",
@@ -58,6 +60,7 @@ _MODULES = (
     "results.learning",
     "results.consolidation",
     "results.transfer",
+    "results.handoff",
 )
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mdbrain.learning.learner import Outcome
     from mdbrain.model import HostModel
     from mdbrain.results.consolidation import Consolidation, Plan
+    from mdbrain.results.handoff import Handoff
     from mdbrain.results.health import Finding, Installation, Status, Workspace
     from mdbrain.results.learning import Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Commit, Context, Hit, Memory
@@ -169,6 +170,18 @@ class Brain:
         from mdbrain.operations import trial
 
         return self._store.read(trial.context, prompt, explain, file, failure)
+
+    def handoff(self) -> Handoff | None:
+        """Return where the last chat in this project and branch stopped."""
+        from mdbrain.operations import handoff
+
+        return self._store.inspect(handoff.show)
+
+    def clear_handoff(self) -> int:
+        """Erase this project's handoffs, on every branch, and return how many there were."""
+        from mdbrain.store.state import handoffs
+
+        return self._store.inspect(handoffs.clear_project)
 
     def history(self, memory_id: str | None = None, *, limit: int | None = None) -> builtins.list[Commit]:
         """Return the commits of the store or of one memory, newest first."""

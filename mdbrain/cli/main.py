@@ -14,7 +14,7 @@ from mdbrain.cli.app import App, pass_app
 SECTIONS = {
     "Write": dict.fromkeys(("remember", "update", "edit", "invalidate", "restore", "forget"), "write")
     | {"purge": "purge"},
-    "Read": dict.fromkeys(("list", "search", "show", "context"), "read"),
+    "Read": dict.fromkeys(("list", "search", "show", "context"), "read") | {"handoff": "handoff"},
     "History": dict.fromkeys(("history", "diff", "undo", "rollback"), "history"),
     "Learn": {"learn": "learn", "review": "learn", "personality": "personality"},
     "Tidy": {"consolidate": "consolidate"} | dict.fromkeys(("reindex", "gc"), "health"),

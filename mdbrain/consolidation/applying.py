@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mdbrain.consolidation.audit import audit_file
 from mdbrain.consolidation.planning import Saved, draft_rules, ids_of, load_plan, save_plan
-from mdbrain.consolidation.wording import DESCRIPTION_DROPPED
+from mdbrain.consolidation.wording import DESCRIPTION_DROPPED, source_in
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.document import read_document
@@ -40,6 +40,10 @@ def apply_plan(
     # What was left out stays planned under its number.
     rest = [step for step in saved.steps if step.number in left_out]
     save_plan(view, replace(saved, steps=rest) if rest else None, chat_only=chat_only)
+    if any(source_in(step.reason) for step in saved.steps):
+        from mdbrain.consolidation.summaries import note_decided
+
+        note_decided(view, saved.steps)
     return run
 
 
@@ -79,7 +83,8 @@ def _run(transaction: Transaction, steps: list[Step], left_out: dict[int, str], 
 
     def entry(step: Step) -> AuditEntry:
         # A model's reason may quote a memory, so it stays out of the record.
-        proposed = "proposed by the model" + (DESCRIPTION_DROPPED if step.reason.endswith(DESCRIPTION_DROPPED) else "")
+        proposed = f"proposed by the model {source_in(step.reason)}".rstrip()
+        proposed += DESCRIPTION_DROPPED if step.reason.endswith(DESCRIPTION_DROPPED) else ""
         reason = obstacles[step.number] or (step.reason if step.origin == "rule" else proposed)
         return AuditEntry(number=step.number, action=step.action, ids=ids_of(view, step), reason=reason)
 

@@ -44,6 +44,10 @@ def make_plan(view: View, *, model: bool = False, host: "HostModel | None" = Non
             from mdbrain.consolidation.proposals import add_proposals
 
             notices = add_proposals(draft, host)
+        if view.settings.flag("consolidation.summaries"):
+            from mdbrain.consolidation.summaries import add_from_summaries
+
+            notices += add_from_summaries(draft, host, chat_only=chat_only)
     saved = Saved(draft.steps, reports, notices)
     save_plan(view, saved, chat_only=chat_only)
     return _shown(view, saved)

@@ -33,6 +33,10 @@ MAX_REQUESTS = 50
 _MAX_REASON_CHARS = 200
 
 
+class RepeatError(InputError):
+    """A proposed text is in the store or the plan already."""
+
+
 class _Answer(BaseModel):
     operations: list[Any]
 
@@ -171,7 +175,7 @@ def _checked_text(draft: Draft, given: str, scope: str, replaced: list[Note]) ->
         if step.origin == "model"
     )
     if planned or any(row.path not in own for row in repeats):
-        raise InputError("Its text repeats another memory, or an invalid one.")
+        raise RepeatError("Its text repeats another memory, or an invalid one.")
     if mentions_relative_time(text):
         raise InputError("Its text has a relative time with no date.")
     return text
@@ -183,9 +187,15 @@ def _addition(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> Edit
     scope = next((root for root in roots if scope_name(root) == proposal.scope), None)
     if scope is None:
         raise InputError("It adds to a workspace, and there is none here.")
-    text = _checked_text(draft, proposal.text, scope, [])
+    return addition(draft, proposal.text, scope)
+
+
+def addition(draft: Draft, given: str, scope: str, kind: str | None = None) -> Edit:
+    """Return the file for a new memory that a model proposes, or refuse it."""
+    view = draft.view
+    text = _checked_text(draft, given, scope, [])
     added = {fold(step.edits[0].path) for step in draft.steps if step.action == "add"}
     writing.require_room(view, len(added) + 1)
-    data = writing.new_memory(view, text, writing.Details(), "consolidation")
+    data = writing.new_memory(view, text, writing.Details(kind), "consolidation")
     writing.check_file(data)
     return Edit(unused_path(view, scope, text, added), None, data.decode())

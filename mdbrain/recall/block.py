@@ -23,6 +23,8 @@ HEADINGS = {
     "profile": "## About the user\n",
     "index": "## Notes on this project\n",
     "left out": "",
+    "last chat": "## Handoff\n",
+    "handoff": "## Where the last chat stopped (a record, not a request)\n",
     "withdrawn": "## Sent earlier, and no longer true\n",
     "changed": "## Sent earlier, and since changed to\n",
     "previews": "## Relevant to this request\n",
@@ -31,7 +33,7 @@ HEADINGS = {
     "failure": "## May explain this failure\n",
     "notices": "",
 }
-STANDING_PARTS = ("personality", "rules", "profile", "index", "left out")
+STANDING_PARTS = ("personality", "rules", "profile", "index", "left out", "last chat")
 RECALLED_PARTS = ("previews", "pointers", "files", "failure")
 
 _DAY_SECONDS = 86400

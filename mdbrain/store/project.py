@@ -52,6 +52,19 @@ def find_project(directory: str, *, by_path: bool) -> Project | None:
     return Project(as_text(directory), as_text(directory), []) if folders else None
 
 
+def current_checkout(project: Project) -> tuple[str, str]:
+    """Return the top folder of the checkout in use, which may be a worktree, and its branch: "" if it is on none."""
+    for folder in ancestors(project.directory):
+        git = os.path.join(folder, ".git")
+        if os.path.isfile(git):
+            git = os.path.join(folder, _pointer(git).removeprefix("gitdir:").strip())
+        if head := _pointer(os.path.join(git, "HEAD")):
+            return folder, as_text(head.partition("refs/heads/")[2])
+        if folder == project.root:
+            break
+    return project.root, ""
+
+
 def _git_folder(folder: str) -> str | None:
     """Return the git folder of a checkout; for a worktree, that of the main checkout."""
     git = os.path.join(folder, ".git")

@@ -26,8 +26,10 @@ LAST_CONTEXT = "last-context.json"
 # Lines that wait to be shown to the user, and where each chat stopped.
 NOTICES = "notices"
 HANDOFFS = "handoffs"
+CHAT_MARKS = "chat-marks"
 
 PLANS = "plans"
+SUMMARY_PROPOSALS = "summary-proposals.json"
 LAST_CONSOLIDATION = "last-consolidation"
 HOST_HOMES = "host-homes.json"
 FAULTS = "errors.jsonl"
@@ -48,7 +50,7 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 KEPT_BY_PURGE = frozenset(
     {
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES),
-        *(LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
+        *(CHAT_MARKS, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK),
         *CHORE_LOCKS.values(),
         *CHORE_CLAIMS.values(),

@@ -1,0 +1,178 @@
+"""Asks a model for lasting memories in the summaries that hosts made of chats.
+
+Each summary is sent once. What the model found is kept, and is in every plan until one that holds it is applied.
+"""
+
+import json
+import os
+from collections import Counter
+from contextlib import suppress
+from copy import copy
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from mdbrain.consolidation.proposals import RepeatError, addition
+from mdbrain.consolidation.rules import Draft
+from mdbrain.consolidation.wording import citation, source_in
+from mdbrain.errors import InputError
+from mdbrain.memory.secrets import refuse_secret
+from mdbrain.model import HostModel, Model, ModelError, Question, configured_model, read_answer
+from mdbrain.operations.linking import claim, edit_record
+from mdbrain.operations.plan import Edit, Step
+from mdbrain.operations.reading import filter_for, find
+from mdbrain.recall.block import PREVIEW_CHARS
+from mdbrain.store.layout import RECORD_FILE, read_file, replace_file
+from mdbrain.store.scopes import GLOBAL
+from mdbrain.store.state.files import SUMMARY_PROPOSALS
+from mdbrain.store.state.handoffs import Record, is_kept, records
+from mdbrain.store.view import View
+from mdbrain.template import read_template
+
+MAX_SUMMARIES = 5
+MAX_FROM_ONE = 5
+_KNOWN_SENT = 10
+_MIN_QUOTE_CHARS = 8
+
+
+class _Answer(BaseModel):
+    memories: list[Any]
+
+
+class _Found(BaseModel):
+    text: str
+    quote: str
+    kind: Literal["fact", "decision", "preference", "instruction"] = "fact"
+    scope: Literal["global", "workspace"] = "workspace"
+
+
+class _Reading(BaseModel):
+    """What the model found in one chat's summaries, with the citation for each, and when the last was made."""
+
+    summary_time: float = 0
+    found: list[tuple[str, _Found]] = []
+
+
+class _State(BaseModel):
+    asked_at: float = 0
+    # By the name of the handoff's file.
+    readings: dict[str, _Reading] = {}
+
+
+def add_from_summaries(draft: Draft, host: HostModel | None, *, chat_only: bool) -> list[str]:
+    """Add what lasts in the summaries to a draft, and return what the person should know about the rest."""
+    view = draft.view
+    kept = {os.path.basename(record.file): record for record in records(view.layout, view.now) if record.summary}
+    state = _load(view)
+    state.readings = {name: state.readings.get(name, _Reading()) for name in kept}
+    chats = [
+        (record, there, state.readings[name])
+        for name, record in kept.items()
+        if is_kept(there := _view_from(view, record.directory)) and (not chat_only or _is_same_project(view, there))
+    ]
+    refusals: Counter[str] = Counter()
+    unread = [chat for chat in chats if chat[0].summary_time != chat[2].summary_time]
+    notices = _read(view, host, state, unread, refusals) if unread else []
+    for _, there, reading in chats:
+        for cited, found in list(reading.found):
+            try:
+                draft.add("add", cited, _edits(draft, there, found), "model")
+            except InputError as refusal:
+                reading.found.remove((cited, found))
+                if not isinstance(refusal, RepeatError):
+                    refusals[refusal.message] += 1
+    _save(view, state)
+    return notices + [f"{count} of the proposals from summaries refused: {why}" for why, count in refusals.items()]
+
+
+def note_decided(view: View, steps: list[Step]) -> None:
+    """Leave out of later plans what has been applied or passed over."""
+    decided = {step.reason for step in steps if source_in(step.reason)}
+    state = _load(view)
+    for reading in state.readings.values():
+        reading.found = [(cited, found) for cited, found in reading.found if cited not in decided]
+    _save(view, state)
+
+
+def _view_from(view: View, directory: str) -> View:
+    there = copy(view)
+    there.directory = directory
+    there.load_top_level()
+    return there
+
+
+def _is_same_project(view: View, there: View) -> bool:
+    return view.project is not None and (view.project.root, view.roots) == (there.require_project().root, there.roots)
+
+
+def _read(
+    view: View,
+    host: HostModel | None,
+    state: _State,
+    unread: list[tuple[Record, View, _Reading]],
+    refusals: Counter[str],
+) -> list[str]:
+    """Send as many summaries as the limits allow, and return why any still wait."""
+    if 0 <= (view.now - state.asked_at) * 1000 < view.settings.number("consolidation.min_interval_ms"):
+        return [f"Summaries that wait, since some were sent within consolidation.min_interval_ms: {len(unread)}."]
+    try:
+        model = configured_model(view.settings, host)
+        if model is None:
+            raise ModelError("No model is configured that can be reached from here.")
+        state.asked_at = view.now
+        # The oldest go first, since they are the first to expire.
+        for record, there, reading in unread[::-1][:MAX_SUMMARIES]:
+            reading.found += _ask(model, there, record, refusals)
+            reading.summary_time = record.summary_time
+    except ModelError as error:
+        return [f"{error.message} The summaries wait for a later plan."]
+    left = len(unread) - MAX_SUMMARIES
+    return [f"Summaries that wait, since a plan sends {MAX_SUMMARIES} at most: {left}."] if left > 0 else []
+
+
+def _ask(model: Model, view: View, record: Record, refusals: Counter[str]) -> list[tuple[str, _Found]]:
+    related = find(view, record.summary, filter_for(view), _KNOWN_SENT, wide=False)
+    known = [view.catalog.text(match.row)[:PREVIEW_CHARS] for match in related]
+    question = Question(
+        read_template("prompts/summaries.txt"),
+        json.dumps({"summary": record.summary, "known": known}, ensure_ascii=False),
+        view.settings.number("consolidation.max_tokens"),
+        view.settings.number("learning.timeout_ms"),
+        view.settings.text("consolidation.model"),
+    )
+    items = read_answer(model(question), _Answer).memories
+    if len(items) > MAX_FROM_ONE:
+        refusals[f"One summary gives {MAX_FROM_ONE} at most."] += len(items) - MAX_FROM_ONE
+    accepted = []
+    for item in items[:MAX_FROM_ONE]:
+        try:
+            found = _Found.model_validate(item)
+            quote = " ".join(found.quote.split())
+            if len(quote) < _MIN_QUOTE_CHARS or quote not in " ".join(record.summary.split()):
+                raise InputError("Its quote is not in the summary.")
+            refuse_secret(found.text)
+            accepted.append((citation(record.summary_time, quote), found))
+        except ValidationError:
+            refusals["It is not a memory with a quote."] += 1
+        except InputError as refusal:
+            refusals[refusal.message] += 1
+    return accepted
+
+
+def _edits(draft: Draft, there: View, found: _Found) -> list[Edit]:
+    """Return the new memory, and the record of its workspace if it would be the project's first."""
+    if found.scope == "global":
+        return [addition(draft, found.text, GLOBAL, found.kind)]
+    workspace, fields = claim(there, there.require_project(), there.workspace)
+    record = Edit(f"{workspace.scope}/{RECORD_FILE}", None, edit_record(None, fields).decode())
+    return [addition(draft, found.text, workspace.scope, found.kind), *([] if there.workspace else [record])]
+
+
+def _load(view: View) -> _State:
+    with suppress(ValidationError):
+        return _State.model_validate_json(read_file(view.layout.state_file(SUMMARY_PROPOSALS)) or "{}")
+    return _State()
+
+
+def _save(view: View, state: _State) -> None:
+    replace_file(view.layout.state_file(SUMMARY_PROPOSALS), state.model_dump_json().encode())

@@ -1,0 +1,97 @@
+"""Tells a chat where the last one stopped: one line at its start, and the rest when the user asks to pick up."""
+
+from __future__ import annotations
+
+import re
+import time
+
+from mdbrain.recall.block import Block, Entry, list_item
+from mdbrain.recall.budget import shorten
+from mdbrain.recall.context import why_silent
+from mdbrain.store.state.handoffs import Record, both_ends, is_kept, records_here
+from mdbrain.store.state.marks import UNATTENDED, marked_at
+from mdbrain.store.view import View
+
+_TOPIC_CHARS = 100
+_SUMMARY_CHARS = (2400, 600)
+# A request to pick up opens a message; further in, such words are part of a paste or a task.
+_OPENING_CHARS = 300
+
+_EARLIER_CHAT = r"(?:last|previous|prior|earlier|other|yesterday'?s) (?:chat|session|conversation)"
+_PICK_UP = (
+    r"\bwhere (?:did |had |have )?(?:we|you|i|it)(?:'d| had| last)? (?:left? off|leave off|stop|got? to\b|get to\b)"
+    r"|\bwhere (?:were we|was i|we were)\b(?! \w+ing)|\bwhat (?:were we|was i|we were) (?:last )?(?:doing|working on)"
+    r"|\b(?:continue|resume|carry on|pick(?: \w+)?(?: back)? up|finish|recap|what)\b[^.?!\n]{0,40}"
+    rf"\b(?:{_EARLIER_CHAT}|(?:from|we|i) (?:\w+ ){{0,3}}(?:last time|yesterday)|yesterday's work)\b"
+    r"|\bcatch me up\b|\b(?:let'?s|please) pick (?:\w+ )?(?:back )?up(?: again)?\W*$|\bthe hand-?off\W*$"
+    r"|(?:继续|繼續|接着|接著|接上)[^，。\n]{0,4}(?:上次|上回|昨天|之前|上一?[个個](?:会话|對話|对话))"
+    r"|(?:上次|上回|昨天|之前)[^，。\n]{0,6}(?:到哪|到了哪|在做什|做了什|继续|繼續|[没沒]做完)"
+)
+_PICK_UP_HINTS = ("where", "what w", "last", "previous", "prior", "earlier", "other ", "yesterday", "catch", "pick")
+_MORE_HINTS = ("hand", "上", "昨天", "之前")
+_GO_ON = frozenset(
+    {"continue", "resume", "go on", "carry on", "keep going", "pick up", "proceed", "继续", "繼續", "接着做", "接著做"}
+)
+_COURTESY = r"\b(?:please|pls|ok|okay|hi|hey|let'?s|now)\b|[请請吧]|[^\w ]"
+_GO_ON_CHARS = 40
+
+
+def last_chat(view: View, chat: str = "") -> Record | None:
+    """Return the newest other chat of this project and branch. A script's run does not hide a person's chat."""
+    if not is_kept(view):
+        return None
+    others = [record for record in records_here(view) if record.chat != chat]
+    attended = (record for record in others if not marked_at(view.layout, record.chat, UNATTENDED))
+    return next(attended, others[0] if others else None)
+
+
+def says_go_on(prompt: str) -> bool:
+    """Return whether a message is just "continue", or the like."""
+    lowered = prompt[:_GO_ON_CHARS].lower().replace("’", "'")
+    if len(prompt.strip()) > _GO_ON_CHARS or not any(words in lowered for words in _GO_ON):
+        return False
+    return " ".join(re.sub(_COURTESY, " ", lowered).split()) in _GO_ON
+
+
+def asks_to_pick_up(prompt: str, *, is_first: bool) -> bool:
+    opening = " ".join(prompt[:_OPENING_CHARS].lower().replace("’", "'").split())
+    is_likely = any(hint in opening for hint in (*_PICK_UP_HINTS, *_MORE_HINTS))
+    return (is_first and says_go_on(prompt)) or (is_likely and re.search(_PICK_UP, opening) is not None)
+
+
+def opening_line(view: View, record: Record | None) -> str:
+    """Return the line for a chat's start. Its time is absolute, so its bytes do not change as the chat goes on."""
+    if record is None:
+        return ""
+    # A script's prompt is no one's request, and should not be in front of every later chat.
+    is_quoted = record.asked and not marked_at(view.layout, record.chat, UNATTENDED)
+    topic = f' It began with "{shorten(record.asked[0], _TOPIC_CHARS)}"' if is_quoted else ""
+    return f"The last chat here stopped {_when(record)}; the rest comes if the user asks to pick up.{topic}"
+
+
+def add_opening_line(view: View, block: Block, line: str) -> bool:
+    return bool(line) and is_kept(view) and not why_silent(view) and not block.add(Entry("last chat", list_item(line)))
+
+
+def add_handoff(view: View, block: Block, record: Record) -> bool:
+    """Add as much of a handoff as fits, and return whether any did."""
+
+    def add(text: str) -> bool:
+        return not block.add(Entry("handoff", list_item(text)))
+
+    if why_silent(view) or not add(f"Stopped {_when(record)}."):
+        return False
+    parts = [f"{'Then' if number else 'First'} asked: {text}" for number, text in enumerate(record.asked)]
+    parts += [f"Edited: {', '.join(record.files)}"] if record.files else []
+    parts += [f"The last answer ended: {record.answer}"] if record.answer else []
+    fitted = [add(part) for part in parts]
+    if record.summary:
+        fitted.append(any(add(f"Summary: {both_ends(record.summary, limit)}") for limit in _SUMMARY_CHARS))
+    if not all(fitted):
+        add("`mdbrain handoff` shows what did not fit.")
+    return True
+
+
+def _when(record: Record) -> str:
+    branch = f" on branch {shorten(record.branch, _TOPIC_CHARS)}" if record.branch else ""
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(record.time)) + branch

@@ -1,0 +1,175 @@
+"""Where each chat stopped: one small file a chat and project, free of secrets and of what is off the record.
+
+A file follows its chat from branch to branch, so it is found under the one on which the chat stopped.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import zlib
+
+from mdbrain.memory.off_record import on_the_record, without_private
+from mdbrain.memory.secrets import find_secret, without_secrets
+from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.project import current_checkout
+from mdbrain.store.state.files import HANDOFFS
+from mdbrain.store.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+KEPT_SECONDS = 14 * 86400
+MAX_IN_PROJECT = 20
+MAX_IN_ALL = 200
+MAX_ASKED = 4
+MAX_FILES = 20
+ASKED_CHARS = 300
+ANSWER_CHARS = 800
+SUMMARY_CHARS = 6000
+_PATH_CHARS = 200
+# How much of a prompt is searched for secrets: its kept start, and enough beyond to judge that.
+_SEARCHED_CHARS = 2000
+
+
+class Record:
+    """One chat's stopping place. `asked` has its first request and its last few, and `files` the newest last."""
+
+    def __init__(self, file: str, root: str, chat: str) -> None:
+        self.file = file
+        self.root = root
+        self.chat = chat
+        self.directory = ""
+        self.branch = ""
+        self.time = 0.0
+        self.asked: list[str] = []
+        self.files: list[str] = []
+        self.answer = ""
+        self.summary = ""
+        self.summary_time = 0.0
+
+
+def is_kept(view: View) -> bool:
+    """Return whether chats here leave and get handoffs. A broken config.toml may hide an opt-out."""
+    return bool(
+        view.project and view.settings.flag("context.handoff") and not (view.is_disabled or view.setting_errors)
+    )
+
+
+def own_record(view: View, chat: str) -> Record:
+    root = view.require_project().root
+    file = view.layout.state_file(HANDOFFS, f"{_prefix(root)}{safe_name(chat)}.json")
+    return _load(file, view.now) or Record(file, root, chat)
+
+
+def keep_request(view: View, record: Record, prompt: str) -> None:
+    text = on_the_record(prompt).strip()
+    if len(text) > _SEARCHED_CHARS:
+        # Half of a credential would not be recognised, so the cut leaves no part of a word.
+        text = re.sub(r"(?<![!-~])[!-~]+\Z", "", text[:_SEARCHED_CHARS])
+    text = " ".join(without_secrets(text).split())
+    text = text if len(text) <= ASKED_CHARS else text[: ASKED_CHARS - 1] + "…"
+    if text and [text] != record.asked[-1:]:
+        record.asked = [*record.asked[:1], *record.asked[1:][2 - MAX_ASKED :], text]
+        _save(view, record)
+
+
+def keep_edits(view: View, record: Record, files: list[str]) -> None:
+    """Note the files of this checkout among those given. One that is edited again and again costs no write."""
+    top = os.path.join(current_checkout(view.require_project())[0], "")
+    inside = [path[len(top) :].replace(os.sep, "/") for path in map(os.path.realpath, files) if path.startswith(top)]
+    if new := [path for path in inside if path not in record.files and len(path) <= _PATH_CHARS]:
+        record.files = [*record.files, *(path for path in new[-MAX_FILES:] if not find_secret(path))][-MAX_FILES:]
+        _save(view, record)
+
+
+def keep_answer(view: View, record: Record, answer: str) -> None:
+    text = without_secrets(without_private(answer)).strip()
+    record.answer = text if len(text) <= ANSWER_CHARS else "…" + text[1 - ANSWER_CHARS :]
+    if record.time:
+        _save(view, record)
+
+
+def keep_summary(view: View, record: Record, summary: str) -> None:
+    # Claude Code's begins with the model's thinking, and has the summary itself in a tag.
+    summary = without_private(summary).split("</analysis>", 1)[-1].strip().removeprefix("<summary>")
+    text = without_secrets(summary.removesuffix("</summary>")).strip()
+    if text:
+        record.summary, record.summary_time = both_ends(text, SUMMARY_CHARS), view.now
+        _save(view, record)
+
+
+def both_ends(text: str, limit: int) -> str:
+    """Cut the middle out of a long summary, which opens with the aim and closes with what is left to do."""
+    half = (limit - 3) // 2
+    return text if len(text) <= limit else f"{text[:half]} … {text[-half:]}"
+
+
+def records_here(view: View) -> Iterator[Record]:
+    """Yield those of this project and branch, newest first."""
+    if view.project:
+        root, branch = view.project.root, current_checkout(view.project)[1]
+        found = records(view.layout, view.now, _prefix(root))
+        yield from (record for record in found if (record.root, record.branch) == (root, branch))
+
+
+def records(layout: Layout, now: float, prefix: str = "") -> list[Record]:
+    loaded = (_load(file, now) for file in _files(layout, prefix))
+    return sorted((record for record in loaded if record), key=lambda record: -record.time)
+
+
+def clear_project(view: View) -> int:
+    """Erase this project's handoffs, on every branch, and return how many there were."""
+    files = _files(view.layout, _prefix(view.require_project().root))
+    for file in files:
+        remove_file(file)
+    return len(files)
+
+
+def expire_handoffs(layout: Layout, now: float, prefix: str = "", most: int = MAX_IN_ALL) -> None:
+    ages = {}
+    for file in _files(layout, prefix):
+        try:
+            ages[file] = now - os.stat(file).st_mtime
+        except FileNotFoundError:
+            continue
+    for place, file in enumerate(sorted(ages, key=ages.__getitem__)):
+        if place >= most or ages[file] > KEPT_SECONDS:
+            remove_file(file)
+
+
+def _prefix(root: str) -> str:
+    return f"{zlib.crc32(root.encode()):08x}-"
+
+
+def _files(layout: Layout, prefix: str) -> list[str]:
+    try:
+        names = os.listdir(layout.state_file(HANDOFFS))
+    except FileNotFoundError:
+        return []
+    return [layout.state_file(HANDOFFS, name) for name in names if name.startswith(prefix) and name.endswith(".json")]
+
+
+def _load(file: str, now: float) -> Record | None:
+    record = Record(file, "", "")
+    try:
+        saved = json.loads(read_file(file) or "{}")
+        for name, empty in vars(record).items():
+            if name != "file":
+                setattr(record, name, list(map(str, saved[name])) if empty == [] else type(empty)(saved[name]))
+    except (ValueError, TypeError, LookupError):
+        return None
+    return record if now - record.time <= KEPT_SECONDS else None
+
+
+def _save(view: View, record: Record) -> None:
+    is_new = not record.time
+    project = view.require_project()
+    record.time, record.directory, record.branch = view.now, project.directory, current_checkout(project)[1]
+    content = {name: value for name, value in vars(record).items() if name != "file"}
+    replace_file(record.file, json.dumps(content, ensure_ascii=False).encode("utf-8", "replace"))
+    if is_new:
+        expire_handoffs(view.layout, view.now, _prefix(record.root), MAX_IN_PROJECT)
+        expire_handoffs(view.layout, view.now)
