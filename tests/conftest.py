@@ -20,8 +20,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def unknown_hosts(tmp_path_factory):
+    """A folder of programs that have the hosts' names, and say nothing."""
+    folder = tmp_path_factory.mktemp("hosts")
+    for name in ("claude", "codex"):
+        (folder / (f"{name}.cmd" if sys.platform == "win32" else name)).touch(0o755)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, unknown_hosts):
     """Give every test its own home folder and store, and start it in the home folder."""
     folder = tmp_path / "home"
     folder.mkdir()
@@ -32,6 +41,8 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("MDBRAIN_HOME", str(tmp_path / "store"))
+    # `install` asks the hosts on PATH for their versions, and the developer's own must not be run.
+    monkeypatch.setenv("PATH", f"{unknown_hosts}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.chdir(folder)
     return folder
 

@@ -20,6 +20,7 @@ from mdbrain.hosts.chat import Chat, Delivery
 from mdbrain.hosts.hook import MAX_EVENT_BYTES
 from mdbrain.hosts.host_model import HostLine
 from mdbrain.hosts.slash import run_slash
+from mdbrain.hosts.tool_events import ToolUse, command_use, text_field
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
 from mdbrain.settings import model_route
@@ -43,8 +44,9 @@ class _Bridge:
         self.host = HostLine(self._send)
         self._methods: dict[str, Callable[[Store, Params], object]] = {
             "tools": lambda store, params: [tool.definition() for tool in offered_tools(store)],
-            "standing": lambda store, params: self._chat(store, params).start(),
+            "standing": self._standing,
             "recalled": lambda store, params: self._chat(store, params).prompt(params["prompt"]),
+            "used": self._used,
             "check": self._check,
             "tool": self._tool,
             "command": self._command,
@@ -75,10 +77,29 @@ class _Bridge:
             reply["error"] = cause_of(error)
         self._send(reply)
 
-    def _chat(self, store: Store, params: Params) -> Chat:
-        session = str(params.get("session", ""))
-        delivery = Delivery("bridge", stays=False)
-        return Chat(store.layout, store.directory, store.clock(), delivery, session, warm=self.warm)
+    def _chat(self, store: Store, params: Params, *, stays: bool = False) -> Chat:
+        delivery, session = Delivery("bridge", stays=stays), str(params.get("session", ""))
+        is_subagent = bool(params.get("subagent"))
+        return Chat(
+            store.layout, store.directory, store.clock(), delivery, session, is_subagent=is_subagent, warm=self.warm
+        )
+
+    def _standing(self, store: Store, params: Params) -> str:
+        if not params.get("subagent"):
+            return self._chat(store, params).start()
+        # The system prompt is built anew at each step, so no record is kept of what it held.
+        return self._chat(store, params | {"session": ""}).subagent_started()
+
+    def _used(self, store: Store, params: Params) -> str:
+        """Answer a tool call of the agent's. Unlike what a prompt recalls, this stays in the chat."""
+        directory = os.path.join(store.directory or "", text_field(params, "workdir"))
+        if command := text_field(params, "command"):
+            use = command_use(directory, command, text_field(params, "failure"))
+        else:
+            use = ToolUse(directory, [text_field(params, "file")])
+        if use.is_empty:
+            return ""
+        return self._chat(store, params, stays=True).tool_used(use.files, use.failure, use.command)
 
     def _check(self, store: Store, params: Params) -> object:
         self._chat(store, params).check()

@@ -63,6 +63,7 @@ class Chat:
         self._warm = warm
         # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
         self._learns = bool(name) and not is_subagent
+        self._is_subagent = is_subagent
 
     def check(self) -> None:
         """Raise whatever would keep a prompt from being answered."""
@@ -79,6 +80,8 @@ class Chat:
 
         def answer(view: View) -> str:
             told = self._tell(view, text)
+            if self._is_subagent and not view.settings.flag("context.subagents"):
+                return ""
             if text and turn is not None and self._learns:
                 self._keeping_record(lambda: open_turn(view, self._name + turn, text, adding=bool(turn)))
             return told

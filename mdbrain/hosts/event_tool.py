@@ -1,7 +1,8 @@
 """`brain_event`: a hook's event as a call to the chat's running MCP server, so that no process starts.
 
 The tool is never listed, but the server cannot tell a host's call from a model's. So an event is believed only as
-far as the chat's tools and `/brain` reach anyway: the server's own project, and no file that the caller names.
+far as the chat's tools and `/brain` reach anyway: the server's own project, and no file that the caller names
+but its own transcript, for a command's exit code.
 """
 
 import json
@@ -12,6 +13,7 @@ from copy import copy
 
 from mdbrain.errors import BrainError
 from mdbrain.hosts.events import Event, answer
+from mdbrain.hosts.tool_events import read_tool_event, text_field
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.project import ancestors
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -22,21 +24,29 @@ from mdbrain.store.warm import Warm
 
 EVENT_TOOL = "brain_event"
 
-# Claude Code can put only text into a hook's arguments, so it sends these as JSON.
-_STRUCTURED = ("tool_input", "tool_response")
+# Claude Code can put only text into a hook's arguments, so it sends this as JSON.
+_STRUCTURED = ("tool_input",)
 _NAMING_FILES = ("transcript_path", "agent_transcript_path")
 
 
-def answer_event(store: Store, arguments: Mapping[str, object] | None, warm: Warm | None = None) -> str:
-    """Return what `mdbrain-hook` would print for an event. This never raises."""
+def answer_event(
+    store: Store, arguments: Mapping[str, object] | None, warm: Warm | None = None, thread: object = None
+) -> str:
+    """Return what `mdbrain-hook` would print for an event. This never raises.
+
+    `thread` is Codex's id for the agent that calls, which Codex itself adds beside the arguments.
+    """
     if os.environ.get(INNER_VARIABLE):
         return ""
     try:
-        event = _event(arguments or {})
+        event = _event(arguments or {}) | _from_thread(arguments or {}, thread)
+        use = read_tool_event(event)
+        if use and use.is_empty:
+            return ""
         event["cwd"] = _directory(store, event.get("cwd"))
         if event["cwd"] is None:
             return ""
-        return answer(store.layout, event, store.clock(), is_from_host=False, warm=warm).decode()
+        return answer(store.layout, event, store.clock(), is_from_host=False, warm=warm, use=use).decode()
     except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
         record_fault(store.layout, store.clock(), "hook", cause_of(error))
         return ""
@@ -54,9 +64,20 @@ def _event(arguments: Mapping[str, object]) -> Event:
     for name in _STRUCTURED:
         value = event.get(name)
         if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-            with suppress(ValueError):  # a tool's plain output may begin so too
+            with suppress(ValueError):
                 event[name] = json.loads(value)
     return event
+
+
+def _from_thread(arguments: Mapping[str, object], thread: object) -> Event:
+    """Return whether a Codex thread is a sub-agent, which its hooks cannot say, and its transcript if it names that."""
+    if not isinstance(thread, str) or not thread:
+        return {}
+    transcript = text_field(arguments, "transcript_path")
+    return {
+        "agent_id": "" if thread == arguments.get("session_id") else thread,
+        "transcript_path": transcript if transcript.endswith(f"-{thread}.jsonl") else "",
+    }
 
 
 def _directory(store: Store, claimed: object) -> str | None:

@@ -7,6 +7,7 @@ import os
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.chat import Chat, Delivery
+from mdbrain.hosts.tool_events import ToolUse, read_tool_event, text_field
 from mdbrain.recall.block import SHORTENED, defuse
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, size_of
 from mdbrain.store.layout import Layout
@@ -18,30 +19,37 @@ if TYPE_CHECKING:
 Event = dict[str, object]
 
 
-def _field(event: Event, name: str) -> str:
-    value = event.get(name)
-    return value if isinstance(value, str) else ""
-
-
 def _output(name: str, context: str) -> bytes:
     specific = {"hookEventName": name, "additionalContext": context}
     return json.dumps({"hookSpecificOutput": specific}, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
 
 
-def answer(layout: Layout, event: Event, now: float, *, is_from_host: bool = True, warm: Warm | None = None) -> bytes:
+def answer(
+    layout: Layout,
+    event: Event,
+    now: float,
+    *,
+    is_from_host: bool = True,
+    warm: Warm | None = None,
+    use: ToolUse | None = None,
+) -> bytes:
     """Return what to print for an event; nothing for events that take no context.
 
-    An event that came as a tool call is not known to be from the host, since a model could have made it.
+    An event that came as a tool call is not known to be from the host, since a model could have made it. `use` is
+    for a caller that has read a tool event already.
     """
-    name = _field(event, "hook_event_name")
+    name = text_field(event, "hook_event_name")
     if not name:
         raise InputError("The event had no hook_event_name.")
-    directory = _field(event, "cwd") or os.getcwd()
+    use = use or read_tool_event(event)
+    if use and use.is_empty:
+        return b""
+    directory = text_field(event, "cwd") or os.getcwd()
     is_subagent = bool(event.get("agent_id"))
     # A sub-agent shares its parent's session id, but not what the parent was sent.
-    session = _field(event, "session_id") and _field(event, "session_id") + _field(event, "agent_id")
+    session = text_field(event, "session_id") and text_field(event, "session_id") + text_field(event, "agent_id")
     chat = Chat(layout, directory, now, Delivery("hook", stays=True), session, is_subagent=is_subagent, warm=warm)
-    prompt, turn = _field(event, "prompt"), _field(event, "prompt_id") or _field(event, "turn_id")
+    prompt, turn = text_field(event, "prompt"), text_field(event, "prompt_id") or text_field(event, "turn_id")
 
     context = ""
     match name:
@@ -49,11 +57,15 @@ def answer(layout: Layout, event: Event, now: float, *, is_from_host: bool = Tru
             chat.check()
             return json.dumps({"result": {"data_dir": layout.root}}).encode()
         case "SessionStart":
-            context = chat.start(is_empty=_field(event, "source") != "resume")
+            context = chat.start(is_empty=text_field(event, "source") != "resume")
         case "UserPromptSubmit" if prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent:
             context = _run_command(layout, directory, prompt.strip().removeprefix("/brain"), is_from_host)
         case "UserPromptSubmit":
             context = chat.prompt(prompt, turn)
+        case _ if use:
+            context = chat.tool_used(use.files, use.failure, use.command)
+        case "SubagentStart" if is_subagent:
+            context = chat.subagent_started()
         case "Stop":
             chat.turn_ended(turn)
         case "PreCompact":

@@ -37,11 +37,12 @@ def serve(store: Store) -> None:
         return types.ListToolsResult(tools=[_described(tool) for tool in offered_tools(store)])
 
     async def call(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        thread = (params.meta or {}).get("threadId")
         if params.name == EVENT_TOOL and (params.arguments or {}).get("tool_name"):
             # A tool's event takes no write lock, and is over so soon that passing it to a thread would show.
-            text, failed = answer_event(store, params.arguments, warm), False
+            text, failed = answer_event(store, params.arguments, warm, thread), False
         elif params.name == EVENT_TOOL:
-            text, failed = await asyncio.to_thread(answer_event, store, params.arguments, warm), False
+            text, failed = await asyncio.to_thread(answer_event, store, params.arguments, warm, thread), False
         else:
             text, failed = await asyncio.to_thread(call_tool, store, params.name, params.arguments)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

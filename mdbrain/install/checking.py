@@ -12,8 +12,8 @@ from itertools import pairwise
 from typing import TextIO, cast
 
 from mdbrain.errors import BrainError, StoreError
-from mdbrain.install.hooks import EVENTS
-from mdbrain.install.host import Configured, Host
+from mdbrain.install.hooks import ESSENTIAL_EVENTS, EVENT_TOOL
+from mdbrain.install.host import Configured, Host, adds_moments
 from mdbrain.install.installing import known_hosts
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding
@@ -40,9 +40,14 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
         return
     for message in found.problems:
         yield problem(f"{host.name}: {message}")
+    for message in found.notes:
+        yield note(f"{host.name}: {message}")
     again = f"Run `mdbrain install {host.name}` again."
-    if (found.hooks or found.servers) and (missing := [event for event in EVENTS if event not in found.hooks]):
-        yield problem(f"{host.name}: there is no {' or '.join(missing)} hook. {again}")
+    missing = [event for event in host.wanted_hooks if event not in found.hooks] if found.hooks or found.servers else []
+    if essential := [event for event in missing if event in ESSENTIAL_EVENTS]:
+        yield problem(f"{host.name}: there is no {' or '.join(essential)} hook. {again}")
+    elif missing:
+        yield note(f"{host.name}: there is no {' or '.join(missing)} hook. {adds_moments(host.name)}")
     if found.hooks and not found.servers:
         yield problem(f"{host.name}: there is no MCP server. {again}")
     for what, probe in _probes(store, found):
@@ -58,12 +63,15 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
 
 def _probes(store: Store, found: Configured) -> Iterator[tuple[str, Callable[[], None]]]:
     where = {"cwd": store.directory}
-    for command in sorted(set(found.hooks.values())):
-        yield "hook", partial(_ask, store, command, {"hook_event_name": "MdbrainCheck", **where})
+    check: dict[str, object] = {"hook_event_name": "MdbrainCheck", **where}
+    for command in sorted(set(filter(None, found.hooks.values()))):
+        yield "hook", partial(_ask, store, command, check)
     for words in sorted(set(map(tuple, found.bridges))):
         yield "plugin's bridge", partial(_ask, store, list(words), {"id": 1, "method": "check", "params": where})
     for server in found.servers:
-        yield "MCP server", partial(_call_server, store, server)
+        yield "MCP server", partial(_list_memories, store, server)
+        if None in found.hooks.values():
+            yield "hook through the MCP server", partial(_send_event, store, server, check)
 
 
 def _ask(store: Store, command: str | list[str], request: dict[str, object]) -> None:
@@ -76,11 +84,19 @@ def _ask(store: Store, command: str | list[str], request: dict[str, object]) -> 
         timeout=_TIMEOUT_S,
         check=False,
     )
+    _require_answer(store, done.stdout, done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2])
+
+
+def _send_event(store: Store, server: list[str], event: dict[str, object]) -> None:
+    text, failed = _call_server(server, EVENT_TOOL, event)
+    _require_answer(store, text, text if failed else "")
+
+
+def _require_answer(store: Store, answer: str | bytes, complaint: str) -> None:
     try:
-        data_dir = json.loads(done.stdout)["result"]["data_dir"]
+        data_dir = json.loads(answer)["result"]["data_dir"]
     except (ValueError, KeyError, TypeError):
-        said = done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
-        raise _ProbeError(said or "it gave no answer") from None
+        raise _ProbeError(complaint or "it gave no answer") from None
     _require_same_store(store, data_dir)
 
 
@@ -89,27 +105,32 @@ def _require_same_store(store: Store, data_dir: str) -> None:
         raise _ProbeError(f"it reads another store, {data_dir}")
 
 
-def _call_server(store: Store, command: list[str]) -> None:
+def _list_memories(store: Store, server: list[str]) -> None:
+    text, failed = _call_server(server, "brain_list", {"scope": "global", "limit": 1})
+    for option, value in pairwise(server):
+        if option == "--data-dir":
+            _require_same_store(store, value)
+    if failed:
+        raise StoreError(text)
+
+
+def _call_server(command: list[str], tool: str, arguments: dict[str, object]) -> tuple[str, bool]:
+    """Start the server and call one tool. Return its text, and whether it failed."""
     from mcp import Client, StdioServerParameters, stdio_client
 
-    async def call() -> str:
+    async def call() -> tuple[str, bool]:
         with tempfile.TemporaryFile("w+") as errors:
             server = StdioServerParameters(command=command[0], args=command[1:])
             transport = stdio_client(server, cast(TextIO, errors))
             async with Client(transport, read_timeout_seconds=_TIMEOUT_S) as client:
-                result = await client.call_tool("brain_list", {"scope": "global", "limit": 1})
-        return str(getattr(result.content[0], "text", "")) if result.is_error else ""
+                result = await client.call_tool(tool, arguments)
+        return "".join(getattr(part, "text", "") for part in result.content), result.is_error
 
     try:
         # In a thread of its own, in case the caller is already inside an event loop.
         with ThreadPoolExecutor(1) as pool:
-            refusal = pool.submit(asyncio.run, call()).result()
+            return pool.submit(asyncio.run, call()).result()
     except OSError:
         raise
     except Exception as error:
         raise _ProbeError("it did not start or answer") from error
-    for option, value in pairwise(command):
-        if option == "--data-dir":
-            _require_same_store(store, value)
-    if refusal:
-        raise StoreError(refusal)

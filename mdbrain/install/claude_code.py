@@ -6,17 +6,37 @@ from typing import Any
 
 from mdbrain.install import hooks
 from mdbrain.install.files import NAME, Edits, edit_json, program, read_json, read_text, set_entry
+from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.versions import is_at_least
 from mdbrain.template import read_template
 
 _PERMISSION = f"mcp__{NAME}"
 _OWN_COMMAND = "Installed by mdbrain"
+# The oldest version whose hooks were seen to call a tool that the server does not list.
+_CALLS_SERVER_SINCE = (2, 1, 358)
+# A field that an event lacks is sent as "".
+_CHAT = ("session_id", "agent_id", "cwd")
+_TOOL = (*_CHAT, "tool_name", "tool_input.command")
+_HOOKS = {
+    # The server is not yet connected when a chat starts.
+    "SessionStart": Hook(),
+    "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt")),
+    "PostToolUse": Hook(
+        (*_TOOL, "tool_input.file_path", "tool_input.notebook_path"), matcher="Read|Edit|Write|NotebookEdit|Bash"
+    ),
+    "PostToolUseFailure": Hook((*_TOOL, "error"), matcher="Bash"),
+    "SubagentStart": Hook(_CHAT),
+    "Stop": Hook((*_CHAT, "prompt_id", "last_assistant_message")),
+    "PreCompact": Hook(),
+}
 
 
 class ClaudeCode(Host):
     name = "claude-code"
     home_variable = "CLAUDE_CONFIG_DIR"
     home_folder = ".claude"
+    wanted_hooks = _HOOKS
 
     def advice(self) -> list[str]:
         return [
@@ -40,11 +60,17 @@ class ClaudeCode(Host):
 
     def install(self, data_dir: str) -> Edits:
         def add(settings: dict[str, Any]) -> None:
-            hooks.add_hooks(settings, hooks.hook_command(data_dir))
+            hooks.add_hooks(settings, _HOOKS, data_dir, calls_server=is_at_least("claude", _CALLS_SERVER_SINCE))
             allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
             allowed.extend({_PERMISSION}.difference(allowed))
 
-        server = {"type": "stdio", "command": program(NAME), "args": ["mcp", "--data-dir", data_dir]}
+        server = {
+            "type": "stdio",
+            "command": program(NAME),
+            "args": ["mcp", "--data-dir", data_dir],
+            # Otherwise `claude -p` sends its first request before the server is up.
+            "alwaysLoad": True,
+        }
         return (
             edit_json(self._settings, add)
             | edit_json(self._servers, lambda document: set_entry(document, "mcpServers", server))
@@ -71,7 +97,7 @@ class ClaudeCode(Host):
     def configured(self) -> Configured:
         settings = read_json(self._settings)
         server = read_json(self._servers).get("mcpServers", {}).get(NAME)
-        commands = hooks.configured_commands(settings)
+        commands = hooks.configured_hooks(settings)
         is_off = commands and settings.get("disableAllHooks")
         return Configured(
             hooks=commands,

@@ -20,16 +20,34 @@ from mdbrain.install.files import (
     set_entry,
     unreadable,
 )
+from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.versions import is_at_least
 
 _SERVERS = "mcp_servers"
 _APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
+# The oldest version whose hooks were seen to call the server.
+_CALLS_SERVER_SINCE = (0, 177, 3)
+# Codex fails a hook that names a field which the event lacks. So `agent_id` is named only where it is always there,
+# and elsewhere the server knows a sub-agent by the thread that calls it.
+_TURN = ("session_id", "turn_id", "cwd", "transcript_path")
+_HOOKS = {
+    "SessionStart": Hook(),
+    "UserPromptSubmit": Hook((*_TURN, "prompt")),
+    "PostToolUse": Hook(
+        (*_TURN, "tool_name", "tool_input", "tool_response", "tool_use_id"), matcher="Bash|apply_patch"
+    ),
+    "SubagentStart": Hook((*_TURN, "agent_id")),
+    "Stop": Hook((*_TURN, "last_assistant_message")),
+    "PreCompact": Hook(),
+}
 
 
 class Codex(Host):
     name = "codex"
     home_variable = "CODEX_HOME"
     home_folder = ".codex"
+    wanted_hooks = _HOOKS
 
     def advice(self) -> list[str]:
         return [_APPROVE, TOOLS_ALLOWED]
@@ -74,8 +92,11 @@ class Codex(Host):
             "required": True,
             "default_tools_approval_mode": "approve",
         }
-        command = hooks.hook_command(data_dir)
-        return edit_json(self._hooks, lambda document: hooks.add_hooks(document, command)) | self._set_server(server)
+
+        def add(document: dict[str, Any]) -> None:
+            hooks.add_hooks(document, _HOOKS, data_dir, calls_server=is_at_least("codex", _CALLS_SERVER_SINCE))
+
+        return edit_json(self._hooks, add) | self._set_server(server)
 
     def uninstall(self) -> Edits:
         return edit_json(self._hooks, hooks.remove_hooks) | self._set_server(None)
@@ -83,13 +104,18 @@ class Codex(Host):
     def configured(self) -> Configured:
         config = self._read_config()
         server = config.get(_SERVERS, {}).get(NAME)
-        commands = hooks.configured_commands(read_json(self._hooks))
-        approved = any(f"{self._hooks}:user_prompt_submit:" in key for key in config.get("hooks", {}).get("state", {}))
+        commands = hooks.configured_hooks(read_json(self._hooks))
+        approvals = config.get("hooks", {}).get("state", {})
+        approved = all(any(f"{self._hooks}:{_snake_case(event)}:" in key for key in approvals) for event in commands)
         return Configured(
             hooks=commands,
             servers=[[server["command"], *server.get("args", [])]] if server else [],
-            problems=[_APPROVE] if commands and not approved else [],
+            problems=[_APPROVE] if not approved else [],
         )
+
+
+def _snake_case(event: str) -> str:
+    return re.sub(r"\B(?=[A-Z])", "_", event).lower()
 
 
 def _as_own_table(source: str, server: dict[str, Any] | None) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 import yaml
 
 from mdbrain.errors import InputError
-from mdbrain.install.files import NAME, Edits, in_style_of, program, read_plain, unreadable
-from mdbrain.install.host import Configured, Host
+from mdbrain.install.files import NAME, Edits, in_style_of, program, read_json, read_plain, unreadable
+from mdbrain.install.host import Configured, Host, adds_moments
 from mdbrain.memory.splice import value_end
 from mdbrain.template import read_template, template_path
 
@@ -61,8 +61,10 @@ class DeepSeekHarness(Host):
                 continue
             command = read_plain(profile / NAME / _COMMAND_FILE)
             current = all(read_plain(profile / NAME / name) == read_template(f"dsh/{name}") for name in _plugin_files())
-            if not (command and current):
-                found.problems.append(f"The plugin in {profile} is outdated or damaged. Run `mdbrain install dsh`.")
+            if command and _is_from_another_release(profile / NAME):
+                found.notes.append(f"the plugin in {profile} is from another release. {adds_moments(self.name)}")
+            elif not (command and current):
+                found.problems.append(f"The plugin in {profile} is damaged. Run `mdbrain install dsh`.")
             if command:
                 found.bridges.append(json.loads(command))
         return found
@@ -70,6 +72,14 @@ class DeepSeekHarness(Host):
 
 def _plugin_files() -> list[str]:
     return sorted(os.listdir(template_path("dsh")))
+
+
+def _is_from_another_release(plugin: Path) -> bool:
+    """The plugin's version is raised whenever its files change, which tells an older copy from a damaged one."""
+    if not all(read_plain(plugin / name) for name in _plugin_files()):
+        return False
+    current: str = json.loads(read_template("dsh/package.json"))["version"]
+    return current != read_json(plugin / "package.json").get("version")
 
 
 class _Patch:

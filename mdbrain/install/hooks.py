@@ -1,47 +1,89 @@
-"""Command hooks, which Claude Code and Codex configure in the same shape."""
+"""Hooks, which Claude Code and Codex configure in the same shape.
+
+A hook either starts `mdbrain-hook`, or calls the chat's running MCP server, which starts no process.
+"""
 
 import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from mdbrain.install.files import program, shell_command
+from mdbrain.install.files import NAME, program, shell_command
 
-EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
+# Without one of these a chat loses its memory. The other events only add moments.
+ESSENTIAL_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
+EVENT_TOOL = "brain_event"
 _PROGRAM = "mdbrain-hook"
+# Left to itself, a host waits ten minutes for a server that hangs.
+_SERVER_TIMEOUT_S = 30
+_OWN_KEYS = ("type", "command", "server", "tool", "input")
+
+Handler = dict[str, Any]
 
 
-def hook_command(data_dir: str) -> str:
-    return shell_command([program(_PROGRAM), "--data-dir", data_dir])
+@dataclass(frozen=True)
+class Hook:
+    """How to hear of one event: the `fields` to send to the server, or none if it must be a command.
+
+    A field with a dot is part of an object. `matcher` names the tools whose events are wanted.
+    """
+
+    fields: tuple[str, ...] = ()
+    matcher: str = ""
 
 
-def _is_ours(handler: dict[str, Any]) -> bool:
-    """Return whether the command is mdbrain's hook itself, and not some script that mentions it."""
+def _handler(event: str, hook: Hook, data_dir: str, calls_server: bool) -> Handler:
+    if not (calls_server and hook.fields):
+        return {"type": "command", "command": shell_command([program(_PROGRAM), "--data-dir", data_dir])}
+    template: dict[str, Any] = {"hook_event_name": event}
+    for field in hook.fields:
+        parent, _, name = field.rpartition(".")
+        (template.setdefault(parent, {}) if parent else template)[name] = f"${{{field}}}"
+    return {"type": "mcp_tool", "server": NAME, "tool": EVENT_TOOL, "input": template}
+
+
+def _calls_server(handler: Handler) -> bool:
+    return (handler.get("type"), handler.get("server"), handler.get("tool")) == ("mcp_tool", NAME, EVENT_TOOL)
+
+
+def _is_ours(handler: Handler) -> bool:
+    """Return whether this is mdbrain's hook itself, and not some script that mentions it."""
     first_word = re.match(r"""\s*((?:'[^']*'|"[^"]*"|[^\s'"])*)""", str(handler.get("command")))
-    return bool(first_word and re.search(rf"""(?:^|[/\\'"]){_PROGRAM}(?:\.exe)?['"]?$""", first_word[1]))
+    is_program = first_word and re.search(rf"""(?:^|[/\\'"]){_PROGRAM}(?:\.exe)?['"]?$""", first_word[1])
+    return bool(is_program) or _calls_server(handler)
 
 
-def configured_commands(document: dict[str, Any]) -> dict[str, str]:
-    """Return mdbrain's command for each event that has one."""
-    return {
-        event: handler["command"]
-        for event, groups in document.get("hooks", {}).items()
-        for group in groups
-        for handler in filter(_is_ours, group.get("hooks", []))
-    }
+def _ours(document: dict[str, Any]) -> Iterator[tuple[str, Handler]]:
+    for event, groups in document.get("hooks", {}).items():
+        for group in groups:
+            for handler in filter(_is_ours, group.get("hooks", [])):
+                yield event, handler
 
 
-def add_hooks(document: dict[str, Any], command: str) -> None:
-    for event in EVENTS:
-        groups = document.setdefault("hooks", {}).setdefault(event, [])
-        ours = [handler for group in groups for handler in group.get("hooks", []) if _is_ours(handler)]
-        for handler in ours:
-            handler["command"] = command
+def configured_hooks(document: dict[str, Any]) -> dict[str, str | None]:
+    """Return mdbrain's command for each event that has a hook, or None where the hook calls the server."""
+    return {event: None if _calls_server(handler) else handler["command"] for event, handler in _ours(document)}
+
+
+def add_hooks(document: dict[str, Any], wanted: Mapping[str, Hook], data_dir: str, *, calls_server: bool) -> None:
+    """Add the hooks, or bring them up to date where they stand: Codex approves each hook by its position."""
+    for event, hook in wanted.items():
+        ours = [handler for name, handler in _ours(document) if name == event]
         if not ours:
-            groups.append({"hooks": [{"type": "command", "command": command}]})
+            ours = [{}]
+            group = {"matcher": hook.matcher, "hooks": ours} if hook.matcher else {"hooks": ours}
+            document.setdefault("hooks", {}).setdefault(event, []).append(group)
+        for handler in ours:
+            added_by_user = {key: value for key, value in handler.items() if key not in _OWN_KEYS}
+            handler.clear()
+            handler.update(_handler(event, hook, data_dir, calls_server) | added_by_user)
+            if _calls_server(handler):
+                handler.setdefault("timeout", _SERVER_TIMEOUT_S)
 
 
 def remove_hooks(document: dict[str, Any]) -> None:
     """Remove mdbrain's handlers, and whatever only they kept from being empty."""
-    for event in configured_commands(document):
+    for event in configured_hooks(document):
         groups = document["hooks"][event]
         for group in [group for group in groups if any(map(_is_ours, group.get("hooks", [])))]:
             group["hooks"] = [handler for handler in group["hooks"] if not _is_ours(handler)]

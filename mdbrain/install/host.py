@@ -2,23 +2,33 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
 from mdbrain.install.files import Edits
+from mdbrain.install.hooks import Hook
 
 TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write can be undone."
 
 
+def adds_moments(host: str) -> str:
+    return f"Run `mdbrain install {host}` again to add recall for files, failed commands and sub-agents."
+
+
 @dataclass(frozen=True)
 class Configured:
-    """The mdbrain commands found in a host's settings, and what else there keeps them from working."""
+    """The mdbrain commands found in a host's settings, and what else there keeps them from working.
 
-    hooks: dict[str, str] = field(default_factory=dict)
+    A hook with no command calls the server. `notes` are about what works, but could do more.
+    """
+
+    hooks: dict[str, str | None] = field(default_factory=dict)
     servers: list[list[str]] = field(default_factory=list)
     bridges: list[list[str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 class Host(ABC):
@@ -27,6 +37,7 @@ class Host(ABC):
     name: ClassVar[str]
     home_variable: ClassVar[str]
     home_folder: ClassVar[str]
+    wanted_hooks: ClassVar[Mapping[str, Hook]] = {}
 
     def __init__(self, home: str | os.PathLike[str] | None = None, profile: str | None = None) -> None:
         self.usual_home = Path.home() / self.home_folder

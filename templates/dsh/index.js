@@ -11,6 +11,9 @@ const PROMPT_TIMEOUT_MS = 10_000
 const WORK_TIMEOUT_MS = 150_000
 // A prompt is searched by its two ends, so a huge paste need not be sent whole.
 const MAX_PROMPT_CHARS = 200_000
+const WATCHED_TOOLS = new Set(['read', 'edit', 'write', 'bash'])
+// What is told at a tool call stays in the chat, so it has a source of its own, which is never withdrawn.
+const TOOL_SOURCE = `${name}-tool`
 const UNREACHABLE = { failed: true, text: 'mdbrain did not answer. Run `mdbrain doctor` in a terminal.' }
 
 export async function apply(ctx) {
@@ -26,7 +29,8 @@ export async function apply(ctx) {
     // A chat can change directory; its header keeps only the first one.
     const cwd = ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
     const { provider, model } = session.requestHeader()?.config ?? {}
-    return bridge.call(method, { ...params, cwd, session: session.id, route: { provider, model } }, timeoutMs)
+    const chat = { cwd, session: session.id, subagent: session.header.origin === 'subagent' }
+    return bridge.call(method, { ...params, ...chat, route: { provider, model } }, timeoutMs)
   }
 
   let hasTools = false
@@ -64,6 +68,15 @@ export async function apply(ctx) {
     if (step.kind !== 'enter') return step
     const text = await quietly(() => call('recalled', agent.session, { prompt }, PROMPT_TIMEOUT_MS))
     return text ? { ...step, messages: [...step.messages, ownMessage([{ type: 'text', text }])] } : step
+  })
+
+  ctx.on('tools/post-execute', async (exec, result, next) => {
+    const decision = await next()
+    if (!WATCHED_TOOLS.has(exec.name) || !exec.agent || result.isError) return decision
+    const text = await quietly(() => call('used', exec.agent.session, toolUse(exec, result), PROMPT_TIMEOUT_MS))
+    if (!text) return decision
+    const told = ownMessage([{ type: 'text', text }], TOOL_SOURCE)
+    return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), told] }
   })
 
   const messagesOfTurn = new WeakMap()
@@ -143,8 +156,13 @@ function clip(text) {
   return text.length > MAX_PROMPT_CHARS ? `${text.slice(0, half)}\n${text.slice(-half)}` : text
 }
 
-function ownMessage(content) {
-  return { id: randomUUID(), role: 'user', content, source: { kind: name } }
+function toolUse({ arguments: { file_path, command, workdir } }, { value }) {
+  const failure = value?.exitCode ? clip(`${value.stdout?.text ?? ''}\n${value.stderr?.text ?? ''}`) : ''
+  return { file: file_path, command: command && clip(command), workdir, failure }
+}
+
+function ownMessage(content, kind = name) {
+  return { id: randomUUID(), role: 'user', content, source: { kind } }
 }
 
 // Empties our earlier message, so that recalled memories do not pile up in the chat.

@@ -1,9 +1,10 @@
 import json
 import threading
 
+from tests.e2e.rig.calls import delegate
 from tests.e2e.rig.model import DONE
 from tests.e2e.rig.waiting import PATIENCE_S, learned, until
-from tests.e2e.rig.wires import Call, Failure
+from tests.e2e.rig.wires import Failure
 
 PREFERENCE = "I prefer tabs over spaces."
 # No rule takes this one.
@@ -11,11 +12,6 @@ HINT = "Semicolons make my eyes hurt."
 PICKED = {"memories": [{"quote": HINT, "kind": "preference", "scope": "global", "value": 0.9}]}
 LEARNING_PROMPT = "You pick out what is worth remembering"
 TASK = "I prefer pnpm over yarn."
-DELEGATIONS = {
-    "dsh": Call("subagent", {"description": "Look around", "prompt": TASK}),
-    "claude-code": Call("Agent", {"description": "Look around", "prompt": TASK, "subagent_type": "general-purpose"}),
-    "codex": Call("spawn_agent", {"message": TASK}),
-}
 
 
 def test_the_rules_carry_a_preference_to_the_next_chat(host, model, brain, store, project, other_project):
@@ -43,7 +39,7 @@ def test_a_sub_agent_teaches_nothing(host, model, brain, store, project):
     has_run = threading.Event()
     model.on(TASK, lambda: has_run.set() or "I prefer short branch names.")
     # The parent answers last, or the host could exit with its sub-agent not yet started.
-    model.on("Delegate this.", DELEGATIONS[host.name], lambda: has_run.wait(PATIENCE_S) and DONE)
+    model.on("Delegate this.", delegate(host, TASK), lambda: has_run.wait(PATIENCE_S) and DONE)
     host.chat(project, f"{PREFERENCE} Delegate this.")
     assert any(TASK in request and request.tools and "Delegate this." not in request for request in model.requests)
     assert learned(brain, store) == [PREFERENCE]

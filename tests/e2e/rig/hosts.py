@@ -14,7 +14,7 @@ from uuid import uuid4
 
 import tomlkit
 
-from tests.support import SCRIPTS, require
+from tests.support import SCRIPTS, require, write
 
 TIMEOUT_S = 90
 _RIG = Path(__file__).parent
@@ -24,6 +24,7 @@ class Host(ABC):
     name: str
     # Where .ci/install-hosts puts the program, as a glob.
     pattern: str
+    hooks_file = None
 
     def __init__(self, programs, home, store, model, network):
         self.program = next(programs.glob(self.pattern), None)
@@ -43,19 +44,27 @@ class Host(ABC):
     def open(self, cwd):
         """Return a context manager that gives a new Chat."""
 
+    def open_running(self, cwd):
+        """Like `open`, but one process of the host, and so one server of mdbrain's, takes all the turns."""
+        return self.open(cwd)
+
     def chat(self, cwd, *prompts):
         """Hold a whole chat, and return its requests to the model."""
         with self.open(cwd) as chat:
             return [request for prompt in prompts for request in chat.say(prompt)]
 
     def install(self):
-        self.run(SCRIPTS / "mdbrain", "install", self.name, "--data-dir", self.store)
+        """Install as a user does who has the host on their PATH, where the installer asks it for its version."""
+        path = f"PATH={self.program.parent}{os.pathsep}{self.env['PATH']}"
+        self.run("env", path, SCRIPTS / "mdbrain", "install", self.name, "--data-dir", self.store)
+        if self.hooks_file:
+            assert "mcp_tool" in (self.home / self.hooks_file).read_text()
 
     def run(self, *command, cwd=None, fails=False):
         """Run a command to its end as the host's user, and return its output."""
         with self.start(*command, cwd=cwd, stdin=subprocess.DEVNULL) as process:
             output = process.stdout.read()
-            assert bool(process.wait()) == fails, output + process.errors()
+            assert bool(process.wait()) == fails, output + process.logged()
         return output
 
     @contextmanager
@@ -89,23 +98,24 @@ class _Process(subprocess.Popen):
         with suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
 
-    def errors(self):
+    def logged(self):
         self._log.seek(0)
         return self._log.read().decode("utf-8", "replace")
 
-    def ask(self, request):
-        """Send a JSON line, and return the reply: the next line, or the one with the request's id."""
+    def ask(self, request, is_reply=None):
+        """Send a JSON line, and return the reply: by default the next line, or the one with the request's id."""
         print(json.dumps(request), file=self.stdin, flush=True)
-        for line in self.stdout:
-            reply = json.loads(line)
-            if "id" not in request or reply.get("id") == request["id"]:
-                return reply
-        raise AssertionError(f"No reply to {request}: {self.errors()}")
+        return self.wait_for(is_reply or (lambda reply: "id" not in request or reply.get("id") == request["id"]))
+
+    def wait_for(self, is_wanted):
+        wanted = next(filter(is_wanted, map(json.loads, self.stdout)), None)
+        assert wanted is not None, f"The host ended with no reply: {self.logged()}"
+        return wanted
 
 
 class Chat(ABC):
-    def __init__(self, host, cwd):
-        self.host, self.cwd = host, cwd
+    def __init__(self, host, cwd, process=None):
+        self.host, self.cwd, self._process = host, cwd, process
 
     def __enter__(self):
         return self
@@ -156,10 +166,6 @@ class DeepSeekHarness(Host):
 
 
 class _HarnessChat(Chat):
-    def __init__(self, host, cwd, process):
-        super().__init__(host, cwd)
-        self._process = process
-
     def _take_turn(self, prompt, fails):
         turn = self._process.ask({"prompt": prompt})
         assert turn["finish"] == ("error" if fails else "completed"), turn["log"]
@@ -179,6 +185,7 @@ class _HarnessChat(Chat):
 class ClaudeCode(Host):
     name = "claude-code"
     pattern = "npm/node_modules/@anthropic-ai/claude-code-*/claude"
+    hooks_file = ".claude/settings.json"
 
     def set_up(self):
         self.env |= {
@@ -189,10 +196,25 @@ class ClaudeCode(Host):
             "DISABLE_TELEMETRY": "1",
             "DISABLE_ERROR_REPORTING": "1",
         }
+        write(self.home, ".claude/settings.json", json.dumps({"permissions": {"allow": ["Write", "Bash(sh:*)"]}}))
         self.install()
 
     def open(self, cwd):
         return _ClaudeChat(self, cwd)
+
+    @contextmanager
+    def open_running(self, cwd):
+        streaming = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        with self.start(self.program, "-p", *streaming, cwd=cwd) as process:
+            yield _RunningClaudeChat(self, cwd, process)
+            process.communicate()
+
+
+class _RunningClaudeChat(Chat):
+    def _take_turn(self, prompt, fails):
+        message = {"type": "user", "message": {"role": "user", "content": prompt}}
+        result = self._process.ask(message, lambda reply: reply["type"] == "result")
+        assert result["is_error"] == fails, result
 
 
 class _ClaudeChat(Chat):
@@ -207,6 +229,7 @@ class _ClaudeChat(Chat):
 class Codex(Host):
     name = "codex"
     pattern = "npm/node_modules/@openai/codex-*/vendor/*/bin/codex"
+    hooks_file = ".codex/hooks.json"
 
     def set_up(self):
         self.env["SCRIPTED_KEY"] = "dummy"
@@ -214,6 +237,7 @@ class Codex(Host):
         online = "plugins remote_plugin apps daemon_auto_start daemon_updates unbounded_connection_retries"
         settings = {
             "model": "scripted",
+            "sandbox_mode": "workspace-write",
             "model_provider": "scripted",
             "check_for_update_on_startup": False,
             "analytics": {"enabled": False},
@@ -230,14 +254,37 @@ class Codex(Host):
 
     def _approval(self):
         """Return the settings that Codex saves when a user approves the hooks in /hooks."""
-        with self.start(self.program, "app-server") as server:
-            server.ask({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "0"}}})
+        with self._app_server() as server:
             listed = server.ask({"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.home)]}})
         hooks = listed["result"]["data"][0]["hooks"]
         return {"hooks": {"state": {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}}}
 
     def open(self, cwd):
         return _CodexChat(self, cwd)
+
+    @contextmanager
+    def open_running(self, cwd):
+        with self._app_server() as server:
+            yield _RunningCodexChat(self, cwd, server)
+
+    @contextmanager
+    def _app_server(self):
+        with self.start(self.program, "app-server") as server:
+            server.ask({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "0"}}})
+            yield server
+
+
+class _RunningCodexChat(Chat):
+    _id = None
+
+    def _take_turn(self, prompt, fails):
+        if self._id is None:
+            started = self._process.ask({"id": 2, "method": "thread/start", "params": {"cwd": str(self.cwd)}})
+            self._id = started["result"]["thread"]["id"]
+        turn = {"threadId": self._id, "input": [{"type": "text", "text": prompt}]}
+        request = {"id": str(uuid4()), "method": "turn/start", "params": turn}
+        ended = self._process.ask(request, lambda reply: reply.get("method") == "turn/completed")
+        assert ended["params"]["turn"]["status"] == ("failed" if fails else "completed"), ended
 
 
 class _CodexChat(Chat):

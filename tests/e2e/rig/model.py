@@ -40,6 +40,8 @@ class Model:
         """A scripted reply may be a function, which can hold the answer back."""
         self.requests.append(request)
         reply = self._scripted(request)
+        if isinstance(reply, Call):
+            reply.meanwhile()
         return reply() if callable(reply) else reply
 
     def _scripted(self, request):

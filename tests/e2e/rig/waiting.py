@@ -15,17 +15,19 @@ def until(condition, what):
         time.sleep(0.05)
 
 
+def processes_on(store):
+    """Return the arguments, by id, of each process that was given this store as one. Without /proc, none is seen."""
+    found = {}
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            arguments = os.fsdecode(file.read_bytes()).split("\0")
+            if str(store) in arguments:
+                found[int(file.parent.name)] = arguments
+    return found
+
+
 def wait_for_workers(store):
-    """Wait until no process was given this store as an argument. Without /proc, none is seen."""
-
-    def is_in_use():
-        for file in Path("/proc").glob("[0-9]*/cmdline"):
-            with suppress(OSError):
-                if os.fsencode(store) in file.read_bytes().split(b"\0"):
-                    return True
-        return False
-
-    until(lambda: not is_in_use(), "the workers to exit")
+    until(lambda: not processes_on(store), "the workers to exit")
 
 
 def learned(brain, store):

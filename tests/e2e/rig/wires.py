@@ -1,6 +1,7 @@
 """What a model is asked and what it answers, on the Anthropic Messages and OpenAI Responses wires."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -12,6 +13,8 @@ class Call:
     name: str
     arguments: dict
     id: str = field(default_factory=lambda: f"call_{uuid4().hex}")
+    # Runs when the call is made, while the host is certain to be up and waiting.
+    meanwhile: Callable[[], object] = lambda: None
 
 
 @dataclass(frozen=True)

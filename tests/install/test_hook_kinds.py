@@ -1,0 +1,111 @@
+import json
+import os
+import re
+import sys
+
+import pytest
+
+from mdbrain.install import versions
+from tests.support import SCRIPTS, problems, write
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The stand-ins for the hosts are shell scripts.")
+
+FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
+THEIRS = {"hooks": [{"type": "mcp_tool", "server": "other", "tool": "brain_event"}]}
+FIRST_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
+
+
+@pytest.fixture
+def hosts_run(tmp_path, monkeypatch):
+    """Put programs with the hosts' names on PATH, which run this script."""
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+    def set_script(script):
+        for name in ("claude", "codex"):
+            write(tmp_path, f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+    return set_script
+
+
+def hooks_in(home, host):
+    return json.loads((home / FILES[host]).read_text())["hooks"]
+
+
+def calling_server(home, host):
+    return {event for event, groups in hooks_in(home, host).items() if groups[0]["hooks"][0]["type"] == "mcp_tool"}
+
+
+def install_as_first_release(brain, home, store, host):
+    brain.install(host)
+    ours = {"hooks": [{"type": "command", "command": f"{SCRIPTS / 'mdbrain-hook'} --data-dir {store}", "timeout": 7}]}
+    write(home, FILES[host], json.dumps({"hooks": {event: [ours, THEIRS] for event in FIRST_EVENTS}}))
+
+
+@pytest.mark.parametrize(
+    ("host", "script", "is_new"),
+    [
+        ("claude-code", "echo '2.1.358 (Claude Code)'", True),
+        ("claude-code", "echo '2.10.0 (Claude Code)'", True),
+        ("claude-code", "echo '2.1.99 (Claude Code)'", False),
+        ("codex", "echo codex-cli 0.177.3", True),
+        ("codex", "echo codex-cli 0.98.0", False),
+        ("codex", "echo Needs Node 20.0.0; exit 1", False),
+        ("codex", r"printf '\377'", False),
+    ],
+)
+def test_hooks_call_the_server_only_where_the_host_is_known_to(brain, home, hosts_run, host, script, is_new):
+    hosts_run(script)
+    brain.install(host)
+    events = set(hooks_in(home, host))
+    assert {"PostToolUse", "SubagentStart", *FIRST_EVENTS} <= events
+    assert calling_server(home, host) == (events - {"SessionStart", "PreCompact"} if is_new else set())
+
+
+def test_a_host_that_hangs_gets_commands(brain, home, hosts_run, monkeypatch):
+    monkeypatch.setattr(versions, "_TIMEOUT_S", 0.1)
+    hosts_run("echo 9.9.9; exec sleep 60")
+    brain.install("codex")
+    assert not calling_server(home, "codex")
+
+
+@pytest.mark.parametrize("host", FILES)
+def test_an_earlier_install_is_upgraded_in_place_and_removed_whole(brain, home, store, hosts_run, host):
+    install_as_first_release(brain, home, store, host)
+    for version, kind in (("9.0.0", "mcp_tool"), ("0.1.0", "command"), ("9.0.0", "mcp_tool")):
+        hosts_run(f"echo {version}")
+        brain.install(host)
+        ours, theirs = hooks_in(home, host)["UserPromptSubmit"]
+        (handler,) = ours["hooks"]
+        assert (handler["type"], handler["timeout"], theirs) == (kind, 7, THEIRS)
+        assert ("command" in handler) != ("input" in handler)
+        assert brain.install(host).files == []
+    brain.uninstall(host)
+    assert hooks_in(home, host) == {event: [THEIRS] for event in FIRST_EVENTS}
+
+
+def test_doctor_only_notes_what_an_earlier_install_lacks(brain, home, store):
+    install_as_first_release(brain, home, store, "claude-code")
+    brain.install("dsh", profile="web")
+    plugin = home / ".dsh/profiles/web/mdbrain"
+    write(plugin, "index.js", "// other code")
+    assert "is damaged" in problems(brain)
+    write(plugin, "package.json", '{"name": "dsh-mdbrain"}')
+    findings = brain.doctor()
+    assert sum("again to add recall for files" in finding.message for finding in findings) == 2
+    assert not problems(brain)
+
+
+def test_doctor_sends_an_event_through_the_server(brain, hosts_run):
+    hosts_run("echo 9.0.0")
+    brain.install("claude-code")
+    assert "claude-code: its hook through the MCP server answers." in [finding.message for finding in brain.doctor()]
+
+
+def test_doctor_asks_for_codexs_new_hooks_to_be_approved(brain, home):
+    brain.install("codex")
+    config = home / ".codex/config.toml"
+    for events, is_enough in ((FIRST_EVENTS, False), (("PostToolUse", "SubagentStart"), True)):
+        for event in events:
+            key = f"{home / FILES['codex']}:{'_'.join(re.findall('[A-Z][a-z]+', event)).lower()}:0:0"
+            config.write_text(f'{config.read_text()}\n[hooks.state."{key}"]\ntrusted_hash = "x"\n')
+        assert ("/hooks" not in problems(brain)) == is_enough
