@@ -1,6 +1,6 @@
 """Measures the recall of `search` through the public API, beside plain FTS5.
 
-Usage: python benchmarks/recall.py DATA_DIR [--semantic [MODEL]] [--only SET...]
+Usage: python benchmarks/recall.py DATA_DIR [--semantic [MODEL] [--word-table]] [--only SET...]
 
 DATA_DIR holds recall/<set>/<store>.json, coding/<project>/ and learning/arena-coding.jsonl; docs/figures.md
 describes them. Each memory is written under an opaque key, since its id could give the answer away.
@@ -12,6 +12,7 @@ import re
 import sqlite3
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import mean
@@ -19,12 +20,17 @@ from statistics import mean
 from mdbrain import Brain
 
 
-def open_store(folder: Path, model: str | None) -> Brain:
+def open_store(folder: Path, model: str | None, *, word_table: bool = False) -> Brain:
+    """Return a Brain that has the model loaded or, with `word_table`, one that recalls as a fresh hook does."""
     brain = Brain(folder)
     brain.configure({"context.profile_bytes": 0})
     if model:
         brain.configure({"search.semantic": True, "search.semantic_model": model})
         brain.reindex()
+        if word_table:
+            brain._store = replace(brain._store, encoder=None)
+        for _ in range(2):
+            brain.search("warm up")
     return brain
 
 
@@ -60,13 +66,13 @@ def grade(found: list[str], relevant: set[str]) -> tuple[float, float, float]:
     return len(relevant & set(found[:5])) / len(relevant), len(relevant & set(found)) / len(relevant), first
 
 
-def measure_set(data: Path, name: str, scratch: Path, model: str | None) -> None:
+def measure_set(data: Path, name: str, scratch: Path, model: str | None, word_table: bool) -> None:
     ours, plain = [], []
     for file in sorted((data / "recall" / name).glob("*.json")):
         content = json.loads(file.read_bytes())
         queries = [query for query in content["queries"] if query["relevant"]]
         keys = write_memories(scratch / name / file.stem, content["memories"])
-        brain = open_store(scratch / name / file.stem, model)
+        brain = open_store(scratch / name / file.stem, model, word_table=word_table)
         for query, baseline in zip(queries, plain_fts5(content["memories"], queries), strict=True):
             right = {keys[memory_id] for memory_id in query["relevant"]}
             ours.append(grade([hit.key for hit in brain.search(query["text"], limit=10)], right))
@@ -82,11 +88,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--semantic", nargs="?", const="Xenova/all-MiniLM-L6-v2", metavar="MODEL")
+    parser.add_argument("--word-table", action="store_true", help="Never load the model for a query.")
     parser.add_argument("--only", nargs="+", metavar="SET")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.only or sorted(path.name for path in (options.data / "recall").iterdir()):
-            measure_set(options.data, name, Path(scratch), options.semantic)
+            measure_set(options.data, name, Path(scratch), options.semantic, options.word_table)
 
 
 if __name__ == "__main__":

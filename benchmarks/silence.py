@@ -1,6 +1,7 @@
 """Measures what `context` brings: a right note where one is needed, and nothing elsewhere.
 
-Usage: python benchmarks/silence.py DATA_DIR [--stores DIR] [--semantic [MODEL]] [--curve] [--only STORE...]
+Usage: python benchmarks/silence.py DATA_DIR [--stores DIR] [--semantic [MODEL] [--word-table]] [--curve]
+                                    [--only STORE...]
 
 DATA_DIR is as for recall.py, with learning/agent-chats.jsonl too. The standing part is turned off, so every character
 counted is recalled. Stores are grouped by whether the constants were fitted on them.
@@ -100,6 +101,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--stores", type=Path)
     parser.add_argument("--semantic", nargs="?", const="Xenova/all-MiniLM-L6-v2", metavar="MODEL")
+    parser.add_argument("--word-table", action="store_true", help="Never load the model for a prompt.")
     parser.add_argument("--curve", action="store_true", help="Also try other bars for a pointer.")
     parser.add_argument("--only", nargs="+", metavar="STORE")
     options = parser.parse_args()
@@ -109,7 +111,7 @@ def main() -> None:
         for name, folder, prompts in stores(options.data, options.stores or Path(scratch)):
             if options.only and name not in options.only:
                 continue
-            brain = open_store(folder, options.semantic)
+            brain = open_store(folder, options.semantic, word_table=options.word_table)
             group = name if name == MERGED else "fitted" if name in FITTED_ON else "held out"
             for bar in bars:
                 with patch.object(recalled, "POINTER_BAR", bar):

@@ -12,6 +12,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Self
 
 from mdbrain.errors import InputError
+from mdbrain.semantic.resident import ResidentEncoder
 from mdbrain.settings import Value, route_fault
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
@@ -48,7 +49,8 @@ class Brain:
         directory = None if workspace is None else os.path.abspath(os.path.expanduser(workspace))
         if directory and not os.path.isdir(directory):
             raise InputError(f"The workspace {directory} is not a folder.", "Give a directory of the project.")
-        self._store = Store(Layout(data_dir), directory)
+        layout = Layout(data_dir)
+        self._store = Store(layout, directory, encoder=ResidentEncoder(Store(layout)))
         # For `/brain`: the model of the chat in which the command was typed.
         self._host: HostModel | None = None
 
@@ -56,7 +58,7 @@ class Brain:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Nothing is held open between calls, so there is nothing to release."""
+        """No file is held open between calls, so there is nothing to release."""
 
     def remember(
         self,

@@ -23,6 +23,7 @@ from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.tool_events import ToolUse, command_use, text_field
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
+from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.settings import model_route
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
@@ -39,7 +40,7 @@ class _Bridge:
     def __init__(self, store: Store, replies: BinaryIO) -> None:
         self._store = store
         self._replies = replies
-        self.warm = Warm()
+        self.warm = Warm(store.encoder)
         self._writing = threading.Lock()
         self.host = HostLine(self._send)
         self._methods: dict[str, Callable[[Store, Params], object]] = {
@@ -130,7 +131,7 @@ class _Bridge:
 
 def serve(store: Store, requests: BinaryIO, replies: BinaryIO) -> None:
     """Answer until `requests` ends."""
-    bridge = _Bridge(store, replies)
+    bridge = _Bridge(with_background_encoder(store), replies)
     with ThreadPoolExecutor(_THREADS) as pool:
         while line := requests.readline(MAX_EVENT_BYTES):
             if line.strip():

@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from mdbrain.hosts.event_tool import EVENT_TOOL, answer_event, warm_up
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.tools import Tool
+from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.store.store import Store
 from mdbrain.store.warm import Warm
 from mdbrain.template import read_template
@@ -31,7 +32,8 @@ def _described(tool: type[Tool]) -> types.Tool:
 
 def serve(store: Store) -> None:
     """Answer until stdin ends. A broken store fails each call, but does not stop a host from starting."""
-    warm = Warm()
+    store = with_background_encoder(store)
+    warm = Warm(store.encoder)
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(tool) for tool in offered_tools(store)])

@@ -23,15 +23,14 @@ _WHOLE_WEIGHT = 3
 _SECTION_SHARE = 0.8
 _SUBJECT_BONUS = 0.4
 _DATE_BONUS = 0.5
-_MEANING_WEIGHT = 1.1
 # This many of the best by their first score are looked at closely, when fewer than that are asked for.
 _CLOSE_LOOK = 40
 
 
 class Match:
-    """A memory that a query found. `section` counts from 1, and `closeness` is None without a vector."""
+    """A memory that a query found. `section` counts from 1."""
 
-    __slots__ = ("closeness", "found", "row", "score", "section", "signals")
+    __slots__ = ("found", "row", "score", "section", "signals")
 
     def __init__(self, row: Row) -> None:
         self.row = row
@@ -39,7 +38,6 @@ class Match:
         self.signals: dict[str, float] = {}
         self.section = 1
         self.found = Found()
-        self.closeness: float | None = None
 
 
 def leaders(view: View, scores: dict[int, float], count: int, among: Filter) -> list[Row]:
@@ -72,20 +70,18 @@ class Ranking:
         self.weights = {term: weight / self.perfect for term, weight in weights.items()}
         self.words = self.keywords.scores(self.weights)
         self.signals = {"words": self.words}
-        self._closeness: dict[int, tuple[float, int]] = {}
+        self._closest_sections: dict[int, int] = {}
         if any(char.isdigit() for char in query.text) and self.words:
             from mdbrain.recall.dated import written_then
 
             bonus = _DATE_BONUS * max(self.words.values())
             self.signals["date"] = dict.fromkeys(written_then(view, query.text) & self.words.keys(), bonus)
         if view.settings.flag("search.semantic"):
-            from mdbrain.recall.meaning import by_meaning
+            from mdbrain.recall.meaning import Meaning
 
-            near = by_meaning(view, query, self.weights)
-            self.signals["meaning"] = {
-                memory: _MEANING_WEIGHT * lead for memory, (lead, _, _) in near.items() if lead > 0
-            }
-            self._closeness = {memory: (closeness, section) for memory, (_, closeness, section) in near.items()}
+            meaning = Meaning(view, query, self.weights)
+            self.signals["meaning"] = meaning.search_scores()
+            self._closest_sections = meaning.sections
 
     def leaders(self, scores: dict[int, float], count: int) -> list[Row]:
         return leaders(self.view, scores, count, self._among)
@@ -103,7 +99,7 @@ class Ranking:
         match = Match(row)
         match.found = found
         match.signals = {name: scores[row.rowid] for name, scores in self.signals.items() if row.rowid in scores}
-        match.closeness, match.section = self._closeness.get(row.rowid, (None, 1))
+        match.section = self._closest_sections.get(row.rowid, 1)
         if row.sections > 1 and found.sections:
             match.section, held = found.best_section(self.weights)
             match.signals["words"] += _SECTION_SHARE * (held - match.signals["words"])

@@ -7,6 +7,7 @@ Relevance is the logarithm of the odds that the prompt's words came from the mem
 
 A word's weight falls to nothing as it gets common, so a follow-up scores nothing. A telling word that the memory lacks
 counts against it. Each sentence and line is also judged alone, at a toll, so that one question in a paste is found.
+With semantic recall, `meaning.py` adds one more term.
 The constants were fitted as docs/figures.md describes.
 """
 
@@ -23,6 +24,10 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.postings import TITLE
 from mdbrain.store.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mdbrain.recall.meaning import Meaning
 
 POINTER_BAR = 0.8
 PREVIEW_BAR = 4.5
@@ -45,11 +50,6 @@ _SKIMMED_FOR_ONE = 2
 # Unspaced scripts are matched by overlapping pieces, each of which is only part of a word's evidence.
 _PIECE_WEIGHT = 0.5
 _FIRST_UNSPACED = "\u3000"
-
-_CLOSENESS_WEIGHT = 3
-_SHORT_REQUEST_WEIGHT = 90
-_USUAL_CLOSENESS = 0.195
-_CLOSER_BY_CHANCE = 0.03
 
 # How many memories are judged: those with the most of the whole prompt, and of each of its parts.
 _CANDIDATES = 16
@@ -117,8 +117,9 @@ class Relevance:
         if not self.weights:
             return []
         keywords = self._keywords
-        near = self._by_meaning()
-        shortlists = [{memory: lead for memory, (lead, _, _) in near.items()}] if near else []
+        meaning = self._meaning()
+        near = meaning.leads if meaning else {}
+        shortlists = [near] if near else []
         shortlists += [
             keywords.scores({term: weight * keywords.rarity(term) for term, weight in part.weights.items()})
             for part in self._parts
@@ -130,23 +131,27 @@ class Relevance:
             if len(rows) < _MOST_CANDIDATES:
                 rows |= {row.rowid: row for row in leaders(self._view, scores, count, among)}
 
+        by_meaning = meaning.relevance(list(rows.values()), self._parts[0].weight) if meaning else {}
         matches = []
         for memory, found in keywords.found(set(rows)).items():
             match = Match(rows[memory])
             match.found = found
-            _, match.closeness, match.section = near.get(memory, (0, None, 1))
+            match.section = meaning.sections.get(memory, 1) if meaning else 1
             self._judge(match)
+            if memory in by_meaning:
+                match.signals["(meaning)"] = by_meaning[memory]
+                match.score += by_meaning[memory]
             matches.append(match)
         return sorted(matches, key=lambda match: (-match.score, -match.row.updated, match.row.path))
 
-    def _by_meaning(self) -> dict[int, tuple[float, float, int]]:
+    def _meaning(self) -> Meaning | None:
         if not self._view.settings.flag("search.semantic"):
-            return {}
-        from mdbrain.recall.meaning import by_meaning
+            return None
+        from mdbrain.recall.meaning import Meaning
 
         weights = {term: self._keywords.rarity(term) * self.weights.get(term, 0) for term in self._query.terms}
         total = sum(weights.values())
-        return by_meaning(self._view, self._query, {term: weight / total for term, weight in weights.items()})
+        return Meaning(self._view, self._query, {term: weight / total for term, weight in weights.items()})
 
     def _judge(self, match: Match) -> None:
         """Give a match the score, the words and the section of the part of the prompt that suits it best."""
@@ -168,22 +173,11 @@ class Relevance:
         match.score = worth(part) - self._store_toll
         if match.signals:
             match.section = match.found.best_section(part.weights)[0]
-        if match.closeness is not None:
-            match.signals["(meaning)"] = self._closeness_worth(match.closeness, row)
-            match.score += match.signals["(meaning)"]
 
     def _usual_here(self, term: str) -> float:
         keywords = self._keywords
         others = max(0, keywords.spread[term] - 1) / (keywords.memories + _UNSEEN_MEMORIES)
         return float(self._usual[term] + _STORE_SHARE * others / keywords.mean_length**0.5)
-
-    def _closeness_worth(self, closeness: float, row: Row) -> float:
-        # The closest of many sections is closer by chance than a single one.
-        lead = closeness - _USUAL_CLOSENESS - _CLOSER_BY_CHANCE * log(row.sections)
-        # The sum of a few words keeps their meaning, while that of many is close to everything.
-        weight = self._parts[0].weight
-        sharpness = _SHORT_REQUEST_WEIGHT * min(1, weight) / (weight + 1) if lead > 0 else 0
-        return (_CLOSENESS_WEIGHT + sharpness) * lead
 
     def described(self, match: Match) -> str:
         """Say in words how a match came by its relevance."""

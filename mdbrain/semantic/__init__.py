@@ -1,1 +1,1 @@
-"""Embeds memories with a sentence model, off the prompt path. It needs the extra `mdbrain[semantic]`."""
+"""Embeds memories and prompts with a sentence model. It needs the extra `mdbrain[semantic]`."""

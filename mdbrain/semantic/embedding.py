@@ -11,11 +11,12 @@ from mdbrain.semantic.encoder import Encoder, Vectors
 from mdbrain.store.cache import vectors
 from mdbrain.store.layout import remove_file
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.state.files import VECTORS
+from mdbrain.store.state.files import EXCHANGE_LOCK, VECTORS
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 
 _MEMORIES_A_TURN = 200
+_SECTIONS_A_TURN = 400
 _MAX_WORDS = 100_000
 # In a small scope the average says little, so it is drawn towards zero as if by this many more sections.
 _UNSEEN_SECTIONS = 5
@@ -38,42 +39,54 @@ def embed(store: Store, *, afresh: bool, progress: Callable[[str], None]) -> Non
         while True:
             # In turns, so that the lock is never held for long.
             with store.exchanging():
-                left = _embed_some(store, encoder, name, word_table)
+                left = _embed_some(store, encoder, word_table)
             if not left:
                 return
             progress(f"{left} memories left to embed")
 
 
-def _embed_some(store: Store, encoder: Encoder, name: str, word_table: str) -> int:
+def embed_a_turn(store: Store, encoder: Encoder) -> int:
+    """Embed some of what is new or changed, and return how many memories are left. It waits for no lock."""
+    with store.failures():
+        word_table = _word_table(encoder)
+        with store.locked(name=EXCHANGE_LOCK, wait=False):
+            return _embed_some(store, encoder, word_table)
+
+
+def _embed_some(store: Store, encoder: Encoder, word_table: str) -> int:
     """Embed one turn's worth, and return how many memories are left."""
     known, wanted = store.read(lambda view: (vectors.embedded(view), vectors.present(view)))
     if not known:
         remove_file(store.layout.state_file(VECTORS))
     missing = sorted(wanted - (known or set()))
-    sections = store.read(_sections, missing[:_MEMORIES_A_TURN])
+    sections, taken = store.read(_sections, missing[:_MEMORIES_A_TURN])
     texts = [text for *_, text in sections if encoder.can_read(text)]
     stored = dict(zip(texts, _bytes(encoder.encode(texts, "sections")), strict=True)) if texts else {}
     with vectors.VectorWriter(store.layout) as writer:
         if not known:
-            writer.create(name, word_table)
+            writer.create(encoder.name, word_table)
         writer.drop((known or set()) - wanted)
         writer.add((path, blob, number, stored.get(text)) for path, blob, number, text in sections)
-        left = max(0, len(missing) - _MEMORIES_A_TURN)
+        left = len(missing) - taken
         if not left:
             _summarise(writer)
     return left
 
 
-def _sections(view: View, memories: list[tuple[str, str]]) -> list[_Section]:
-    sections = []
-    for path, blob in memories:
+def _sections(view: View, memories: list[tuple[str, str]]) -> tuple[list[_Section], int]:
+    """Return the sections of as many of the memories as make a turn, and how many memories that is."""
+    sections: list[_Section] = []
+    for taken, (path, blob) in enumerate(memories):
+        if len(sections) >= _SECTIONS_A_TURN:
+            return sections, taken
         row = view.catalog.at(path)
         if row and view.catalog.on_disk(path) == blob:
             texts = view.catalog.sections(row)
-            if row.description[:40] not in " ".join(texts[0].split()) or len(texts) > 1 or not texts[0]:
-                sections.append((path, blob, 0, f"{row.key.replace('-', ' ').replace('_', ' ')}: {row.description}"))
+            # Section 0 is the memory's point, which says what all of it is about.
+            if not row.is_short or not texts[0]:
+                sections.append((path, blob, 0, row.point))
             sections += [(path, blob, number, text) for number, text in enumerate(texts, 1) if text]
-    return sections
+    return sections, len(memories)
 
 
 def _bytes(unit_vectors: Vectors) -> list[bytes]:
@@ -90,7 +103,7 @@ def _summarise(writer: vectors.VectorWriter) -> None:
         matrix = np.array([vector for _, vector in rows], np.float32) / vectors.SCALE
         mean = matrix.sum(axis=0) / (len(rows) + _UNSEEN_SECTIONS)
         typical = dict(zip(ids, (matrix @ mean).tolist(), strict=True))
-        writer.add_summary(scope, typical, np.packbits(matrix > mean, axis=1).tobytes())
+        writer.add_summary(scope, _bytes(mean[None])[0], typical, np.packbits(matrix > mean, axis=1).tobytes())
 
 
 def _word_table(encoder: Encoder) -> str:

@@ -17,9 +17,10 @@ Vectors = npt.NDArray[np.float32]
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _MAX_TOKENS = 256
-_BATCH = 64
+# A larger batch is no faster, and a server would keep the memory that it took.
+_BATCH = 8
 _FOREIGN_SHARE = 0.2
-_PROGRESS_EVERY_BATCHES = 64
+_PROGRESS_EVERY_BATCHES = 512
 
 
 def _fetch(name: str, choices: Sequence[str], *, may_download: bool) -> str:
@@ -49,6 +50,7 @@ def _fetch(name: str, choices: Sequence[str], *, may_download: bool) -> str:
 
 class Encoder:
     def __init__(self, name: str, *, may_download: bool, progress: Callable[[str], None]) -> None:
+        self.name = name
         self._tokenizer_file = _fetch(name, ("tokenizer.json",), may_download=may_download)
         self.file = _fetch(name, _MODEL_FILES, may_download=may_download)
         self._progress = progress
@@ -83,24 +85,31 @@ class Encoder:
     def _alphabet(self) -> set[str]:
         return set(normalize("NFKD", "".join(self.vocabulary)))
 
+    def load(self) -> None:
+        """Do now all that would make the first prompt slow."""
+        self.encode(["ready"], "words")
+        self.can_read("é")
+
     def can_read(self, text: str) -> bool:
         """Return whether the model knows a text's script. All that it does not know sounds alike to it."""
         letters = [letter for letter in normalize("NFKD", text.lower()) if letter.isalpha()]
         foreign = sum(not letter.isascii() and letter not in self._alphabet for letter in letters)
         return foreign <= _FOREIGN_SHARE * len(letters)
 
-    def encode(self, texts: Sequence[str], what: str) -> Vectors:
+    def encode(self, texts: Sequence[str], what: str, max_tokens: int = _MAX_TOKENS) -> Vectors:
         """Return a unit vector for each text: the mean of its tokens' vectors."""
         try:
-            return self._encode(texts, what)
+            return self._encode(texts, what, max_tokens)
         except Exception as error:  # neither library has a base class for its errors
             raise InputError(
                 f"{self.file} cannot be run as a sentence model ({type(error).__name__}).",
                 "Check search.semantic_model.",
             ) from error
 
-    def _encode(self, texts: Sequence[str], what: str) -> Vectors:
-        tokens = [self._tokenizer.encode(text, padding=None, truncation=None).ids[:_MAX_TOKENS] for text in texts]
+    def _encode(self, texts: Sequence[str], what: str, max_tokens: int) -> Vectors:
+        tokens = [self._tokenizer.encode(text, padding=None, truncation=None).ids for text in texts]
+        # The last token marks the end, and the model expects it.
+        tokens = [row[:-1][: max_tokens - 1] + row[-1:] for row in tokens]
         order = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
         names = {item.name for item in self._session.get_inputs()}
         batches = []

@@ -22,6 +22,7 @@ from mdbrain.store.view import View
 from mdbrain.store.write.replace import due_batches
 
 if TYPE_CHECKING:
+    from mdbrain.store.cache.vectors import PromptEncoder
     from mdbrain.store.write.transaction import Transaction
 
 _Arguments = ParamSpec("_Arguments")
@@ -65,6 +66,8 @@ class Store:
     clock: Callable[[], float] = time.time
     # A workspace's folder, to use in place of the directory's.
     scope: str | None = None
+    # The sentence model, in a process that stays up.
+    encoder: "PromptEncoder | None" = None
 
     def read(
         self,
@@ -76,6 +79,7 @@ class Store:
 
         def checked(view: View) -> _Result:
             view.require_settings()
+            view.encoder = self.encoder
             return operation(view, *args, **kwargs)
 
         return self.inspect(checked)
@@ -120,7 +124,10 @@ class Store:
             transaction.view.require_settings()
             return operation(transaction, *args, **kwargs)
 
-        return self._transact(checked, wait=True)
+        result = self._transact(checked, wait=True)
+        if self.encoder:
+            self.encoder.notice_write()
+        return result
 
     def settle(self, *, wait: bool = True) -> None:
         """Commit outside changes, and nothing else."""

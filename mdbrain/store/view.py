@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from mdbrain.store.cache.history import History
+    from mdbrain.store.cache.vectors import PromptEncoder
     from mdbrain.store.warm import Trust, Warm
 
     Result = TypeVar("Result")
@@ -59,6 +60,8 @@ class View:
     unread: frozenset[str] = frozenset()
     # Set where a process that stays up may have left out a scan.
     trust: Trust | None = None
+    # The sentence model, in a process that stays up.
+    encoder: PromptEncoder | None = None
 
     def __init__(
         self,

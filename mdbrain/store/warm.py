@@ -4,12 +4,15 @@ It holds no file open between prompts, so a purge, a sync or another release may
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mdbrain.store.cache.scan import signature_of
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import Deadline, OutdatedError, View
 from mdbrain.store.watches import Mark, Watches
+
+if TYPE_CHECKING:
+    from mdbrain.store.cache.vectors import PromptEncoder
 
 Result = TypeVar("Result")
 
@@ -19,7 +22,8 @@ _MAX_KEPT = 64
 class Warm:
     """One process's knowledge of one store. Threads may share it. Close it after use."""
 
-    def __init__(self) -> None:
+    def __init__(self, encoder: "PromptEncoder | None" = None) -> None:
+        self._encoder = encoder
         self._watches = Watches(self._drop_kept)
         # For each scope's root, its folder's mark before the last whole scan, and the digest that the scan left.
         self._scanned: dict[str, tuple[Mark, str]] = {}
@@ -30,6 +34,7 @@ class Warm:
 
     def refresh(self, view: View, deadline: Deadline, *, trusting: bool) -> bool:
         """Do what `View.refresh_scopes` does, and if `trusting`, leave out the scopes where nothing has happened."""
+        view.encoder = self._encoder
         # Taken first, so that a change during the scan leads to another.
         kept = self._kept
         marks = {root: self._watches.mark(view.layout.file(root)) for root in view.roots}

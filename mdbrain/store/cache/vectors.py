@@ -14,12 +14,24 @@ from mdbrain.store.view import View
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import TypeVar
+    from typing import Protocol, TypeVar
 
     Result = TypeVar("Result")
+    # A section's path, blob and number, how typical it is, and how close a prompt is to it and to its scope's average.
+    Closeness = tuple[str, str, int, float, float, float]
+
+    class PromptEncoder(Protocol):
+        """The model of a process that stays up. `semantic/resident.py` has the implementations."""
+
+        def closest(self, view: View, texts: list[str]) -> list[Closeness] | None: ...
+
+        def notice_write(self) -> None: ...
+
 
 # A unit vector's parts are small, so they are stored as signed bytes after multiplying by this.
 SCALE = 400
+# Sections are shortlisted by the signs of their vectors, and only this many are compared in full.
+SHORTLIST = 300
 
 _SCHEMA = """
 CREATE TABLE model (name TEXT NOT NULL, word_table TEXT NOT NULL);
@@ -27,8 +39,9 @@ CREATE TABLE model (name TEXT NOT NULL, word_table TEXT NOT NULL);
 CREATE TABLE sections (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, blob TEXT NOT NULL, section INTEGER, typical REAL, vector BLOB
 );
--- The ids of a scope's sections, and for each the signs of its difference from that average.
-CREATE TABLE scopes (scope TEXT PRIMARY KEY, ids BLOB, signs BLOB);
+CREATE INDEX sections_by_path ON sections (path, blob);
+-- A scope's average, the ids of its sections, and for each the signs of its difference from that average.
+CREATE TABLE scopes (scope TEXT PRIMARY KEY, average BLOB, ids BLOB, signs BLOB);
 """
 _WAIT_S = 0.2
 
@@ -64,10 +77,19 @@ class VectorReader:
         """Return, for each of these scopes, its sections' packed ids and their packed signs."""
         return self._db.execute(f"SELECT ids, signs FROM scopes WHERE scope IN ({marks(roots)})", roots).fetchall()
 
+    def averages(self, roots: list[str]) -> list[tuple[str, bytes]]:
+        """Return (root, average vector) for each of these scopes."""
+        return self._db.execute(f"SELECT scope, average FROM scopes WHERE scope IN ({marks(roots)})", roots).fetchall()
+
+    def has_vector(self, path: str, blob: str) -> bool:
+        query = "SELECT 1 FROM sections WHERE path = ? AND blob = ? AND typical NOTNULL"
+        return self._db.execute(query, (path, blob)).fetchone() is not None
+
     def sections(self, ids: list[int]) -> list[tuple[str, str, int, float, bytes]]:
         """Return (path, blob, section, typical, vector) for each of these sections."""
         query = "SELECT path, blob, section, typical, vector FROM sections WHERE id IN (SELECT value FROM json_each(?))"
-        return self._db.execute(query, (str(ids),)).fetchall()
+        # An id can pass to a new section, which is not ready until its scope is summarised again.
+        return self._db.execute(f"{query} AND typical NOTNULL", (str(ids),)).fetchall()
 
 
 def read_vectors(view: View, reading: Callable[[VectorReader], Result]) -> Result | None:
@@ -120,12 +142,13 @@ class VectorWriter:
     def clear_summaries(self) -> None:
         self._db.execute("DELETE FROM scopes")
 
-    def add_summary(self, root: str, typical: dict[int, float], signs: bytes) -> None:
-        """Record how typical of a scope each of its sections is, by id, and their signs in the same order."""
+    def add_summary(self, root: str, average: bytes, typical: dict[int, float], signs: bytes) -> None:
+        """Record a scope's average, how typical of it each section is, by id, and their signs in the same order."""
         self._db.executemany(
             "UPDATE sections SET typical = ? WHERE id = ?", zip(typical.values(), typical, strict=True)
         )
-        self._db.execute("INSERT INTO scopes VALUES (?, ?, ?)", (root, array("i", typical).tobytes(), signs))
+        ids = array("i", typical).tobytes()
+        self._db.execute("INSERT INTO scopes VALUES (?, ?, ?, ?)", (root, average, ids, signs))
 
 
 def write_word_table(file: str, vectors: Iterable[tuple[str, bytes]]) -> None:
@@ -156,12 +179,27 @@ def embedded(view: View) -> set[tuple[str, str]] | None:
     if db is None:
         return None
     try:
-        db.execute("SELECT ids, signs FROM scopes").fetchall()  # damage here must also lead to a rebuild
+        # Damage here, or an earlier release's columns, must also lead to a rebuild.
+        db.execute("SELECT average, ids, signs FROM scopes").fetchall()
         return set(db.execute("SELECT DISTINCT path, blob FROM sections"))
     except sqlite3.Error:
         return set()
     finally:
         db.close()
+
+
+def is_set_up(layout: Layout) -> bool:
+    return os.path.exists(layout.state_file(VECTORS))
+
+
+def state(view: View) -> object:
+    """Return a value that is cheap to find, and changes when the memories in view, the model or the vectors do."""
+    try:
+        written = os.stat(view.layout.state_file(VECTORS)).st_mtime_ns
+    except OSError:
+        written = None
+    digests = [view.bookmarks.digest(root) for root in view.roots]
+    return view.settings.text("search.semantic_model"), view.layout.head(), digests, written
 
 
 def present(view: View) -> set[tuple[str, str]]:
