@@ -37,7 +37,8 @@ _CANDIDATES = 3
 def add_for_failure(view: View, block: Block, output: str, command: str, sent: Sent, reasons: dict[str, str]) -> None:
     lines = error_lines(output)
     query = Query("\n".join([*lines, re.sub(_PATH, "", command[:_LINE_CHARS])]))
-    relevance = Relevance(view, query)
+    # An error is known by its exact words, and the bars here are set for those alone.
+    relevance = Relevance(view, query, by_meaning=False)
     matches = relevance.likeliest(Filter.injectable(view.roots))[:_CANDIDATES]
     for match in matches:
         match.score += _QUOTATION_WORTH * _quotes(view.catalog.text(match.row), lines)

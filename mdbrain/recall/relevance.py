@@ -81,8 +81,9 @@ class _Part:
 class Relevance:
     """One prompt against the memories in view."""
 
-    def __init__(self, view: View, query: Query) -> None:
+    def __init__(self, view: View, query: Query, *, by_meaning: bool = True) -> None:
         self._view = view
+        self._uses_meaning = by_meaning and view.settings.flag("search.semantic")
         self._query = query
         self._usual = {term: share + _RARE_SHARE for term, share in _with_overlaps(query.usual).items()}
         grammar = function_terms(query.text)
@@ -145,7 +146,7 @@ class Relevance:
         return sorted(matches, key=lambda match: (-match.score, -match.row.updated, match.row.path))
 
     def _meaning(self) -> Meaning | None:
-        if not self._view.settings.flag("search.semantic"):
+        if not self._uses_meaning:
             return None
         from mdbrain.recall.meaning import Meaning
 

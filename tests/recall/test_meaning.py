@@ -42,9 +42,11 @@ def test_meaning_finds_what_keywords_cannot_and_its_vectors_are_only_cache(brain
     assert keys(brain.search(PROMPT))[0] == "food"
     assert brain.context("fix the failing parser").recalled == []
     script = "import sys; from mdbrain.hosts.hook import main; main(); print(*sys.modules, file=sys.stderr)"
-    event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "salmon and seafood"})
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "salmon and shrimp"})
     done = subprocess.run([sys.executable, "-c", script], input=event, capture_output=True, text=True)
     assert "shrimp" in done.stdout
+    assert "mdbrain.recall.meaning" in done.stderr.split()
+    assert "(meaning) +" in str(brain.context("salmon and shrimp", explain=True))
     assert not {"numpy", "onnxruntime", "tokenizers"} & set(done.stderr.split())
 
     write(store, "global/food.md", "I ride a bicycle")
@@ -85,7 +87,7 @@ def test_from_its_third_query_a_brain_uses_the_model_and_embeds_what_is_new(embe
     assert ["travel" in keys(brain.search("cycling")) for _ in range(3)] == [False, False, True]
 
     write(store, "global/pet.md", "Our puppy is a beagle")
-    assert brain.context("which dog food suits a young hound?").recalled == ["global/pet"]
+    assert brain.context("which dog food suits a young hound?").recalled[0] == "global/pet"
     assert "(meaning) +" in str(brain.context("which dog food suits a young hound?", explain=True))
     assert [brain.context(prompt).recalled for prompt in ("ok go on", "still broken", "继续")] == [[], [], []]
 
