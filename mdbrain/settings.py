@@ -111,6 +111,7 @@ SETTINGS = {
             "The same for scripted and headless chats, which follow the stricter of the two.",
             choices=("auto", "review", "off"),
         ),
+        Setting("learning.nudge", True, "Ask the chat's model to save what may be lasting in a message."),
         Setting("learning.max_chars", 8000, "How much of each message is looked at.", (100, 50000)),
         Setting("learning.max_queue", 16, "Most turns waiting to be learned; further ones are dropped.", (1, 128)),
         Setting("learning.max_tokens", 1800, "Most tokens in a model's answer when learning.", (128, 8192)),

@@ -7,6 +7,7 @@ from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import TEXT, complete_id, read_text
 from mdbrain.errors import InputError
 from mdbrain.results.learning import Lesson
+from mdbrain.results.memories import Memory
 
 _DONE = {"created": "Learned", "merged": "Already known as", "pending": "Held for review as"}
 _WOULD = {"created": "Would learn", "merged": "Already known as", "pending": "Would hold for review"}
@@ -35,6 +36,11 @@ def learn(app: App, text: str, dry_run: bool) -> None:
     app.show(outcome.lessons, "\n".join(lines) or "Nothing to learn: code, logs, quotations and secrets are left out.")
 
 
+def _waiting(app: App, memory: Memory) -> str:
+    replaced = (app.brain.show(memory_id) for memory_id in memory.supersedes)
+    return "\n    ".join([memory.id, memory.text, *(f"Replaces {old.id}: {old.description}" for old in replaced)])
+
+
 @click.group(invoke_without_command=True)
 @pass_app
 def review(app: App) -> None:
@@ -44,7 +50,7 @@ def review(app: App) -> None:
     """
     if click.get_current_context().invoked_subcommand is None:
         memories = app.brain.review()
-        listing = "\n".join(f"{memory.id}\n    {memory.text}" for memory in memories)
+        listing = "\n".join(_waiting(app, memory) for memory in memories)
         app.show(memories, listing or "Nothing is waiting for review.")
 
 

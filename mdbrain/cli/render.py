@@ -65,7 +65,11 @@ def change(result: Change) -> str:
     revived = " It is valid again." if result.restored and result.action != "restored" else ""
     dropped = " Its description was for the old text, so it was dropped; --description gives a new one."
     outcome = _CHANGES[result.action].format(id=result.id, undo=undo_command(result.commit))
-    return outcome + revived + (dropped if result.description_dropped else "")
+    lines = [outcome + revived + (dropped if result.description_dropped else "")]
+    lines += [f"It replaces {memory_id}." for memory_id in result.supersedes]
+    lines += [f"{memory_id} stays, as it has been rewritten or pinned." for memory_id in result.spared]
+    lines += [f"Similar: {item.id}  {shorten(item.description, _LINE_CHARS)}" for item in result.similar]
+    return "\n".join(lines)
 
 
 def marks(memory: Memory) -> str:

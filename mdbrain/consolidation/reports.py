@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mdbrain.consolidation.rules import Note
-from mdbrain.memory.contradiction import Statement, compare, read_statement, rival_groups
+from mdbrain.memory.contradiction import Statement, compare, read_statement
 from mdbrain.memory.dates import DAY_SECONDS
 from mdbrain.memory.keys import fold
+from mdbrain.memory.rivals import rival_groups
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.links import link_names, link_targets
 from mdbrain.recall.missing_files import Checkout, own_checkout

@@ -15,7 +15,8 @@ from mdbrain.recall.context import compose, compose_for_subagent, compose_for_to
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.chats import Sent, chat_lock, load_sent, restart_chat, save_sent
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn
+from mdbrain.store.state.nudges import close_nudge, note_prompt
+from mdbrain.store.state.turns import complete_turn, drop_turn, expire_open_turns, open_turn
 from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
 
 TYPE_CHECKING = False
@@ -79,7 +80,7 @@ class Chat:
         """Return what to add to a prompt, and keep it for learning as part of `turn`: "" if turns have no ids."""
 
         def answer(view: View) -> str:
-            told = self._tell(view, text)
+            told = self._tell(view, text, turn or "")
             if self._is_subagent and not view.settings.flag("context.subagents"):
                 return ""
             if text and turn is not None and self._learns:
@@ -110,6 +111,8 @@ class Chat:
         def queue(view: View) -> None:
             if text is not None:
                 open_turn(view, self._name + turn, text, route=route)
+            if close_nudge(view.layout, self._name):  # the chat's model has already saved what this turn taught
+                drop_turn(view.layout, self._name + turn)
             # A host that numbers no turns has one open at a time, and each is a new one.
             has_turns = complete_turn(view, self._name + turn, rename="" if turn else os.urandom(8).hex())
             if not (has_turns and learn_here(view)):
@@ -133,19 +136,22 @@ class Chat:
         deadline = Deadline(PROMPT_READING_S if self._delivery.stays else PROMPT_READING_S / 2)
         return look(self._layout, self._directory, self._now, operation, deadline, self._warm)
 
-    def _tell(self, view: View, prompt: str | None) -> str:
+    def _tell(self, view: View, prompt: str | None, turn: str = "") -> str:
         delivery = self._delivery
         if view.setting_errors and delivery.stays:
             hint = "The last readable settings, or the defaults, were used."
             self._record(InputError(view.setting_errors[0], hint))
         if not delivery.stays:
-            block = compose(view, prompt or "", json_bytes=UNLIMITED, frames=2)
+            block = compose(view, prompt or "", json_bytes=UNLIMITED, frames=2, learns=not self._is_subagent)
             if prompt is not None:
+                self._note_nudge(view, block, turn)
                 self._note(view, block)
             return block.text(standing=prompt is None)
 
         sent = load_sent(self._layout, self._name) if self._name else None
-        block = compose(view, prompt or "", sent=sent)
+        block = compose(view, prompt or "", sent=sent, learns=not self._is_subagent)
+        if prompt is not None:
+            self._note_nudge(view, block, turn)
         if block.entries and sent:
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
         self._note(view, block)
@@ -167,6 +173,10 @@ class Chat:
             return block.text()
 
         return self._look(answer)
+
+    def _note_nudge(self, view: View, block: Block, turn: str) -> None:
+        if self._learns:
+            self._keeping_record(lambda: note_prompt(view, self._name, turn, is_nudged=block.has("nudge")))
 
     def _note(self, view: View, block: Block) -> None:
         self._keeping_record(lambda: note_injection(view, block))

@@ -68,6 +68,7 @@ def call_tool(
             raise InputError("The user has turned memory off in this project.")
         tool = _checked(TOOLS if transfers else _EVERYDAY, name, arguments)
         tool._host = host
+        tool._chat = chat
         tool._shown = _shown_to(store.layout.root, store.directory, chat)
         return encode(tool.run(replace(store, actor="tool"))), False
     except tools.PagedConflictError as error:

@@ -13,27 +13,31 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import ConflictError, NotFoundError
 from mdbrain.hosts.paging import Page, Pager, encode
+from mdbrain.learning.nudged import answered_nudge, needs_review
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.keys import fold
-from mdbrain.memory.scoping import scope_for
+from mdbrain.memory.scoping import names_project, scope_for
 from mdbrain.model import HostModel
 from mdbrain.operations import reading, writing
 from mdbrain.operations.edit_guard import Shown, UnseenEditError, note_shown
 from mdbrain.operations.lookup import find_memory
 from mdbrain.operations.personality import personality
 from mdbrain.recall.block import PREVIEW_CHARS
+from mdbrain.recall.budget import shorten
 from mdbrain.recall.preview import passage
 from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
-from mdbrain.store.scopes import SCOPE_NAMES
+from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, scope_name
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
 
 # No model pages past this many matches, and ranking them all would slow every search.
 _MAX_MATCHES = 200
 _MAX_IDS = 10
+_SIMILAR_CHARS = 160
 _EDITED_BY_HAND = (
     "Not saved: the user edited this memory by hand. Its text is below; brain_read any next_cursor for the rest. "
     "Save again, keeping their changes."
@@ -58,6 +62,8 @@ class Tool(BaseModel):
     read_only: ClassVar[bool] = False
     # The calling host's own model, where it lends one. The underscore keeps it out of the arguments.
     _host: HostModel | None = None
+    # The calling chat's id, where its host gives one.
+    _chat: str = ""
     # What the calling chat has been shown, which a tool adds to.
     _shown: Shown = PrivateAttr(default_factory=dict)
 
@@ -166,12 +172,15 @@ def _text_page(view: View, row: Row, fields: Page, cursor: str, shown: Shown) ->
 
 def _outcome(change: Change) -> Page:
     page: Page = vars(replace(change, commit=change.commit and change.commit[:8], left_out=change.left_out[:_MAX_IDS]))
+    page["similar"] = [{"id": item.id, "text": shorten(item.text, _SIMILAR_CHARS)} for item in change.similar]
     return {name: value for name, value in page.items() if value != []}
 
 
 class Remember(Tool):
-    """Save a lasting preference, instruction, decision or fact for future chats, in the user's own words and
-    language. Never store credentials or one-off task state. A repeat is merged; to correct a memory, give its key."""
+    """Save what a later chat would need: a correction, preference, convention or decision of the user's, or a root
+    cause that was hard to find. State it so that it stands alone, in the user's language. Never store credentials, task
+    state or what the code already says. A repeat is merged. If the answer lists similar memories that this outdates,
+    save it again with their ids in replaces. The action pending means that it waits for the user's review."""
 
     name = "brain_remember"
 
@@ -181,35 +190,67 @@ class Remember(Tool):
     kind: Annotated[str, Field(description="preference, instruction, decision or fact (the default).")] = ""
     scope: Annotated[
         ScopeOrAuto,
-        Field(description='workspace is this project only. auto picks it for text about "this project".'),
+        Field(description="workspace is this project only. auto picks it unless the text is about the user."),
     ] = "auto"
     description: Annotated[
         str, Field(description="For a long text, one line that states its point. Empty removes it.")
     ] = ""
     paths: Annotated[list[str], Field(description="Globs, if it holds only for part of the project: web/**.")] = []
+    replaces: Annotated[
+        list[MemoryId], Field(max_length=_MAX_IDS, description="Ids of memories that this makes untrue or needless.")
+    ] = []
 
     def run(self, store: Store) -> Page:
-        scope = store.read(self._likely_scope) if self.scope == "auto" else self.scope
-        description = self.description if "description" in self.model_fields_set else None
-        details = writing.Details(kind=self.kind, description=description, paths=self.paths or None)
-        is_append = self.mode == "append"
         try:
-            change = store.write(writing.remember, self.text, self.key or None, scope, details, is_append, self._shown)
+            return _outcome(store.write(self._save))
         except UnseenEditError as error:
             raise PagedConflictError(encode(store.read(self._conflict_page, error.path))) from error
-        return _outcome(change)
+
+    def _save(self, transaction: Transaction) -> Change:
+        view = transaction.view
+        scope = self._likely_scope(view) if self.scope == "auto" else self.scope
+        description = self.description if "description" in self.model_fields_set else None
+        details = writing.Details(kind=self.kind, description=description, paths=self.paths or None)
+        nudge = answered_nudge(view, self._chat, self.text)
+        change = writing.remember(
+            transaction,
+            self.text,
+            self.key or None,
+            scope,
+            details,
+            self.mode == "append",
+            self._shown,
+            replaces=self.replaces,
+            for_review=nudge is not None and needs_review(view),
+        )
+        if nudge:
+            nudge.saved = True
+            nudge.save(view.layout)
+        for memory in change.similar:
+            if len(memory.text) <= _SIMILAR_CHARS:
+                note_shown(view, self._shown, find_memory(view, memory.id).path, memory.text)
+        return change
 
     def _conflict_page(self, view: View, path: str) -> Page:
         row = _approved(view, id_of(path))
         return _text_page(view, row, {"conflict": _EDITED_BY_HAND, "id": row.id}, "", self._shown)
 
     def _likely_scope(self, view: View) -> str:
-        """Models often give a whole id as the key, or append to a known key with no scope."""
+        """A memory goes where the one is that it changes or replaces. Models often give a whole id as the key."""
         if self.key.startswith("global/"):
-            return "global"
-        if self.mode == "append" and view.workspace and view.catalog.named(view.workspace.scope, fold(self.key)):
+            return GLOBAL
+        if self.key and view.workspace and view.catalog.named(view.workspace.scope, fold(self.key)):
             return "workspace"
-        return "workspace" if self.paths and view.project else scope_for(self.text)
+        if (self.paths and view.project) or names_project(self.text):
+            return "workspace"
+        if self.key and view.catalog.named(GLOBAL, fold(self.key)):
+            return GLOBAL
+        text = writing.clean_text(view, self.text)
+        if view.workspace and writing.find_repeat(view, view.workspace.scope, text):
+            return "workspace"
+        if self.replaces and not writing.find_repeat(view, GLOBAL, text):
+            return scope_name(find_memory(view, self.replaces[0]).scope)
+        return writing.known_scope(view, text, scope_for(text, in_project=view.project is not None))
 
 
 class Forget(Tool):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from mdbrain.learning.evidence import masked
 from mdbrain.learning.rules import Candidate, beside_style, is_lasting, objection, statement
 from mdbrain.learning.style import style_feedback
-from mdbrain.memory.scoping import scope_for
+from mdbrain.memory.scoping import names_project
 from mdbrain.model import Model, Question, read_answer
 from mdbrain.settings import TRAITS, Settings
 from mdbrain.store.layout import id_of
@@ -90,14 +90,14 @@ def _verdicts(
     text, _ = statement(sentence)
     verdicts = []
     style = {(item.trait, item.direction) for item in styles if _quotes(item.quote, sentence, sentences)}
-    if style and is_lasting(text) and scope_for(text) == "global":
+    if style and is_lasting(text) and not names_project(text):
         verdicts.append(Candidate(text, "the model found feedback on style", "style", style=tuple(sorted(style))))
     memory = next((item for item in memories if _quotes(item.quote, sentence, sentences)), None)
     if memory is None or not text:
         return verdicts or [Candidate(sentence, "the model did not pick it")]
     if reason := objection(text):
         return verdicts or [Candidate(sentence, reason)]
-    scope = "workspace" if scope_for(text) == "workspace" else memory.scope
+    scope = "workspace" if names_project(text) else memory.scope
     if scope == "global" and (style or style_feedback(masked(text).lower(), lasting=True)):
         rest = beside_style(text)
         if rest in ("", text):

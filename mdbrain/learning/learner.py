@@ -10,6 +10,7 @@ from mdbrain.errors import InputError
 from mdbrain.learning.evidence import own_sentences
 from mdbrain.learning.rules import Candidate, judge
 from mdbrain.learning.saving import keep
+from mdbrain.memory.scoping import names_project
 from mdbrain.operations.reading import filter_for, find
 from mdbrain.operations.writing import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
@@ -67,6 +68,10 @@ def learn(
 
     if verdicts is None:
         verdicts = judge(sentences, in_project=in_project)
+    elif not in_project:
+        verdicts = [
+            verdict if names_project(verdict.text) else replace(verdict, scope="global") for verdict in verdicts
+        ]
     for candidate in _without_contradictions(verdicts):
         if not candidate.kind or len(outcome.lessons) >= _MAX_LESSONS:
             outcome.skipped.append((candidate.text, "too many in one turn" if candidate.kind else candidate.reason))

@@ -1,46 +1,105 @@
 """Approving and rejecting learned memories that are held for review."""
 
+import hashlib
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 
 from mdbrain.errors import InputError
-from mdbrain.learning.saving import may_supersede, supersede
+from mdbrain.learning.drift import take_signal
+from mdbrain.learning.evidence import masked
+from mdbrain.learning.saving import learning_personality, signals_of
+from mdbrain.learning.style import style_feedback
+from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.lookup import as_memory, find_memory
+from mdbrain.operations.personality import state_change
+from mdbrain.operations.superseding import supersede
 from mdbrain.operations.writing import forgetting
 from mdbrain.results.memories import Change, Memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.git.objects import Git
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 
 
 def pending(view: View) -> list[Memory]:
-    among = Filter(view.roots, invalid=False, pending=True)
-    return [as_memory(view, row) for row in view.catalog.select(among)]
+    """Return what waits, each with the memories that approving it would invalidate."""
+    rows = view.catalog.select(Filter(view.roots, invalid=False, pending=True))
+    if not rows:
+        return []
+    with closing(Git(view.layout)) as git:
+        return [
+            replace(as_memory(view, row), supersedes=[other.id for other in _corrected_by(view, git, row)[0]])
+            for row in rows
+        ]
 
 
 def decide(transaction: Transaction, memory_ids: Sequence[str], approved: bool) -> list[Change]:
     """Approve or reject memories in one commit. A rejected one leaves a tombstone, so it is not proposed again."""
-    rows = [find_memory(transaction.view, memory_id) for memory_id in memory_ids]
+    view = transaction.view
+    rows = [find_memory(view, memory_id) for memory_id in memory_ids]
     files: dict[str, bytes | None] = {}
     for row in rows:
         if not row.pending:
             raise InputError(f"{row.id} is not waiting for review.", "`mdbrain review` lists those that are.")
         if approved:
-            files[row.path] = edit_file(
-                row.path, transaction.read(row.path) or b"", {"review": None, "supersedes": None}
-            )
+            fields = dict.fromkeys(("review", "supersedes", "signals"))
+            files[row.path] = edit_file(row.path, transaction.read(row.path) or b"", fields)
         else:
-            files |= forgetting(transaction.view, row)
-    for row in rows if approved else ():
-        supersede(transaction, _corrected_by(transaction, row), row.path, files)
-    commit = transaction.commit("approve" if approved else "reject", files)
-    return [Change(id=row.id, action="approved" if approved else "rejected", commit=commit) for row in rows]
+            files |= forgetting(view, row)
+    if not approved:
+        commit = transaction.commit("reject", files)
+        return [Change(id=row.id, action="rejected", commit=commit) for row in rows]
+    changes = []
+    for row in rows:
+        outdated, spared = _corrected_by(view, transaction.git, row)
+        supersede(transaction, outdated, row.path, files)
+        replaced, kept = ([other.id for other in others] for others in (outdated, spared))
+        changes.append(Change(id=row.id, action="approved", commit=None, supersedes=replaced, spared=kept))
+    commit = transaction.commit("approve", files | _count_feedback(transaction, rows))
+    return [replace(change, commit=commit) for change in changes]
 
 
-def _corrected_by(transaction: Transaction, row: Row) -> list[Row]:
+def _listed(data: bytes | None, name: str) -> list[str]:
+    items = read_header(split((data or b"").decode(errors="replace"))).fields.get(name)
+    return [str(item) for item in items] if isinstance(items, list) else []
+
+
+def _corrected_by(view: View, git: Git, row: Row) -> tuple[list[Row], list[Row]]:
+    """Return the memories that approving this one replaces, and those that it spares: pinned, or rewritten since."""
+    outdated: list[Row] = []
+    spared: list[Row] = []
+    for key in _listed(git.content(view.catalog.committed(row.path)), "supersedes"):
+        other = view.catalog.at(f"{row.scope}/{key}.md")
+        if other is None or other.invalid or other.path == row.path:
+            continue
+        steps = view.history.changes_to(row.path)
+        proposed = next((step.sequence for step in steps if key not in _listed(git.content(step.old), "supersedes")), 0)
+        then = next((step.new for step in view.history.changes_to(other.path) if step.sequence <= proposed), None)
+        is_same = then is not None and read_document(git.blob(then)).text == view.catalog.text(other)
+        (outdated if is_same and not other.pinned and not view.catalog.problems(other.path) else spared).append(other)
+    return outdated, spared
+
+
+def _count_feedback(transaction: Transaction, rows: list[Row]) -> dict[str, bytes | None]:
+    """Return the personality after the approved feedback on style, each wording counting as one turn."""
     view = transaction.view
-    keys = read_header(split((transaction.read(row.path) or b"").decode())).fields.get("supersedes")
-    named = [view.catalog.at(f"{row.scope}/{key}.md") for key in (keys if isinstance(keys, list) else ())]
-    return [other for other in named if other and may_supersede(view, other)]
+    feedback = sorted((row for row in rows if row.is_feedback), key=lambda row: row.updated)
+    if not feedback:
+        return {}
+    try:
+        state = learning_personality(transaction)
+    except InputError:  # a frozen personality saves no feedback up
+        return {}
+    for row in feedback:
+        text = view.catalog.text(row)
+        # A model may have found feedback in wording that the rules do not know.
+        noted = [item.partition(" ") for item in _listed(transaction.read(row.path), "signals")]
+        style = [(trait, way) for way, _, trait in noted if trait in state.traits and way in ("more", "less")]
+        turn = hashlib.sha256(row.fingerprint.encode()).hexdigest()[:8]
+        for signal in signals_of(view, text, style or style_feedback(masked(text).lower(), lasting=True), turn):
+            state = take_signal(state, signal)
+    return state_change(transaction, state)

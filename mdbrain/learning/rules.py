@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mdbrain.learning import phrases
 from mdbrain.learning.evidence import masked
 from mdbrain.learning.style import style_feedback
-from mdbrain.memory.scoping import scope_for
+from mdbrain.memory.scoping import names_project, scope_for, without_project
 from mdbrain.memory.terms import word_terms
 
 
@@ -57,19 +57,28 @@ def judge(sentences: list[str], *, in_project: bool) -> list[Candidate]:
     verdicts = [verdict for sentence in sentences for verdict in _judge(sentence, in_project)]
     has_task = any(not (item.kind or _is_order(item) or len(item.text) < _SMALL_TALK_CHARS) for item in verdicts)
     return [
-        Candidate(verdict.text, "a standing instruction", "instruction", scope_for(verdict.text))
+        Candidate(verdict.text, "a standing instruction", "instruction", scope_for(verdict.text, in_project=in_project))
         if _is_order(verdict) and not has_task
         else verdict
         for verdict in verdicts
     ]
 
 
-def _starts(pattern: str, plain: str) -> bool:
-    return bool(re.match(f"{phrases.OPENER}(?:{pattern})", plain))
+def _starts(pattern: str, text: str) -> bool:
+    return bool(re.match(f"{phrases.OPENER}(?:{pattern})", masked(text), re.IGNORECASE))
 
 
 def _is_order(verdict: Candidate) -> bool:
-    return verdict.reason == _NO_RULE and _starts(phrases.ORDER, masked(verdict.text).lower())
+    return verdict.reason == _NO_RULE and _starts(phrases.ORDER, verdict.text) and not _doubt(verdict.text)
+
+
+def _doubt(text: str) -> str:
+    """Return why a sentence that has the form of a lasting statement may be about the task at hand, or ""."""
+    plain = masked(text).lower()
+    if re.search(phrases.TASK_FOLLOWS, re.sub(rf"^{phrases.OPENER}[^,]*(?:now on|forward|project|repo),", "", plain)):
+        return "a task follows in the sentence"
+    first_clause = re.split(r"[;，；]| (?:because|as|since|and) ", without_project(plain))[0]
+    return "it points at something in the chat" if re.search(phrases.POINTS_AT_CHAT, first_clause) else ""
 
 
 def _judge(sentence: str, in_project: bool) -> list[Candidate]:
@@ -81,15 +90,19 @@ def _judge(sentence: str, in_project: bool) -> list[Candidate]:
         return [Candidate(sentence, reason)]
     if not asked and re.search(phrases.UNSURE, plain):
         return [Candidate(sentence, "a guess or a hypothetical")]
-    rule = next((rule for rule, patterns in phrases.RULES.items() if _starts("|".join(patterns), plain)), None)
+    rule = next((rule for rule, patterns in phrases.RULES.items() if _starts("|".join(patterns), text)), None)
     if rule is None and asked:
-        kind = "instruction" if _starts(phrases.ORDER, plain) else "fact"
-        rule = (kind, "the user asked to have it remembered", in_project and bool(re.search(phrases.TECHNICAL, plain)))
-    scope = "workspace" if rule and rule[2] else scope_for(plain)
-    if scope == "global" and (style := style_feedback(plain, lasting=rule is not None)):
+        kind = "instruction" if _starts(phrases.IMPERATIVE, text) else "fact"
+        rule = (kind, "the user asked to have it remembered", False)
+    if not names_project(plain) and (style := style_feedback(plain, lasting=rule is not None)):
         rest = beside_style(text) if rule else ""
-        also = [Candidate(rest, rule[1], rule[0])] if rule and rest else []
+        is_sure = rule and rest and (asked or not _doubt(rest))
+        also = [Candidate(rest, rule[1], rule[0], scope_for(rest, in_project=in_project))] if rule and is_sure else []
         return [Candidate(text, "feedback on style", "style", style=style), *also]
-    if rule and (asked or not re.search(phrases.TURNS_INTO_TASK, plain)):
-        return [Candidate(text, rule[1], rule[0], scope)]
-    return [Candidate(sentence, _NO_RULE)]
+    if rule is None:
+        return [Candidate(sentence, _NO_RULE)]
+    if not asked and (reason := _doubt(text)):
+        return [Candidate(sentence, reason)]
+    kind, reason, is_about_project = rule
+    scope = scope_for(text, in_project=in_project and kind != "preference")
+    return [Candidate(text, reason, kind, "workspace" if is_about_project else scope)]

@@ -7,6 +7,7 @@ is sure enough to act on; `MAY_CONFLICT` is only worth showing to the person.
 import re
 from dataclasses import dataclass
 
+from mdbrain.memory.rivals import are_rivals
 from mdbrain.memory.terms import word_terms
 
 SUPERSEDES = "supersedes"
@@ -16,7 +17,6 @@ MAX_STATEMENT_CHARS = 240
 # Frames that hold one value at a time come first.
 _ONE_AT_A_TIME = {
     "name": r"\bmy name is\b|\bcall me\b|^(?:以后|今后|请)*(?:我叫|叫我)|我的名字[是叫]",
-    "home": r"\bi (?:now )?live in\b|\bi(?:'ve| have)? moved to\b|我(?:现在)?住在|我搬到了?",
     "language": (
         r"\b(?:reply|answer|respond)(?: to me)? in(?= (?:english|chinese|\w+(?:ese|ish|an|ch))\W*$)"
         r"|用(?=.[文语](?:回答|回复))"
@@ -24,6 +24,7 @@ _ONE_AT_A_TIME = {
     "time zone": r"\bmy time ?zone is\b",
 }
 _FRAMES = _ONE_AT_A_TIME | {
+    "home": r"\bi (?:now )?live in\b|\bi(?:'ve| have)? moved to\b|我(?:现在)?住在|我搬到了?",
     "like": r"\b(?:prefer|like|love|enjoy|dislike|hate|avoid)s?\b|喜欢|偏好|讨厌",
     "use": r"\b(?:us(?:es?|ing)|switched|moved|migrated)\b|使用|采用|改用|换成|改成|迁移到|用",
     "is": r"^(?=.*\b(?:is|are|runs|listens)\b.*\d)",
@@ -36,24 +37,6 @@ _REJECTED = (
 )
 _PURPOSE = r"(?:\b(?:for|as|when|in|on)\b|作为|来|做)(.+)"
 _NOISE = r"\b(?:this|our|the) (?:project|repo\w*|code ?base)\b|\bfrom now on\b|\bany ?more\b|\bnow\b|\binstead\b|了"
-# Things of which a project or person normally has one. With no stated purpose, only these show a rivalry.
-_RIVALS = """
-mysql mariadb postgres postgresql sqlite mongodb oracle mssql dynamodb
-npm pnpm yarn bun
-pip poetry uv pipenv pdm conda
-pytest unittest
-jest vitest mocha
-react vue svelte angular
-django flask fastapi
-webpack vite rollup parcel
-maven gradle
-flake8 pylint ruff
-eslint biome
-tabs spaces
-bash zsh fish nushell
-vim neovim emacs helix vscode zed
-metric imperial
-"""
 
 
 @dataclass(frozen=True)
@@ -62,6 +45,7 @@ class Statement:
     negated: bool
     announces_change: bool
     lists_several: bool
+    is_proper_name: bool
     value: frozenset[str]
     rejected: frozenset[str]
     purpose: frozenset[str]
@@ -83,6 +67,7 @@ def read_statement(text: str) -> Statement | None:
                 negated=bool(re.search(_NEGATION, plain[: verb.end()])),
                 announces_change=bool(re.search(_CHANGE, plain)),
                 lists_several=bool(re.search(r"\b(?:and|too|also|as well)\b|[和、也]", plain)),
+                is_proper_name=not text.strip()[verb.end() :].lstrip()[:1].islower(),
                 value=frozenset(word_terms(rest[: purpose.start()] if purpose else rest)),
                 rejected=frozenset(word_terms(rejected[1]) if rejected else ()),
                 purpose=frozenset(word_terms(purpose[1]) if purpose else ()),
@@ -90,12 +75,8 @@ def read_statement(text: str) -> Statement | None:
     return None
 
 
-def rival_groups() -> dict[str, int]:
-    return {term: group for group, line in enumerate(_RIVALS.splitlines()) for term in word_terms(line)}
-
-
 def compare(new: Statement, old: Statement, groups: dict[str, int]) -> str:
-    """Return SUPERSEDES, MAY_CONFLICT or ""."""
+    """Return SUPERSEDES, MAY_CONFLICT or "". `groups` are the known rivals, which never make it sure."""
     if new.frame != old.frame or not new.value or not old.value:
         return ""
     same_purpose = new.purpose == old.purpose
@@ -103,21 +84,13 @@ def compare(new: Statement, old: Statement, groups: dict[str, int]) -> str:
         return SUPERSEDES if same_purpose and new.negated != old.negated else ""
     if new.negated or old.negated:
         return ""
-    if new.lists_several or old.lists_several:
-        return MAY_CONFLICT if new.announces_change and same_purpose and _rivals(new, old, groups) else ""
-    if new.frame in _ONE_AT_A_TIME or (old.value == new.rejected and (same_purpose or not new.purpose)):
-        return SUPERSEDES
-    if not same_purpose:
-        return ""
-    if _rivals(new, old, groups) or (new.purpose and new.frame == "use"):
-        return SUPERSEDES if new.announces_change else MAY_CONFLICT
-    is_unknown = len(new.value) == len(old.value) == 1 and groups.keys().isdisjoint(new.value | old.value)
-    return MAY_CONFLICT if new.announces_change and is_unknown and new.frame != "is" else ""
-
-
-def _rivals(new: Statement, old: Statement, groups: dict[str, int]) -> bool:
-    """Return whether two values are known alternatives, or one thing with different numbers."""
-    gained, lost = new.value - old.value, old.value - new.value
-    if gained and lost and new.value & old.value and all(term.isdigit() for term in gained | lost):
-        return True
-    return bool({groups.get(term) for term in gained} & {groups.get(term) for term in lost} - {None})
+    differing = new.value ^ old.value
+    is_renumbered = same_purpose and bool(new.value & old.value) and all(term.isdigit() for term in differing)
+    has_moved = new.frame == "home" and new.is_proper_name and old.is_proper_name and differing.isdisjoint(groups)
+    is_named = old.value == new.rejected and (same_purpose or not new.purpose)
+    if new.frame in _ONE_AT_A_TIME or is_named or (new.announces_change and (is_renumbered or has_moved)):
+        return MAY_CONFLICT if new.lists_several or old.lists_several else SUPERSEDES
+    has_one_place = new.frame == "home" or (new.frame == "use" and bool(new.purpose))
+    is_unknown = len(new.value) == len(old.value) == 1 and not differing <= groups.keys() and new.frame != "is"
+    is_likely = is_renumbered or has_one_place or are_rivals(new.value, old.value, groups)
+    return MAY_CONFLICT if same_purpose and (is_likely or (new.announces_change and is_unknown)) else ""

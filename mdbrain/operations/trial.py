@@ -40,6 +40,7 @@ def context(view: View, prompt: str, explain: bool, file: str | None = None, fai
         text=block.text(),
         standing=block.ids(*STANDING_PARTS),
         recalled=block.ids(*RECALLED_PARTS),
+        nudge=block.has("nudge"),
         previewed=block.ids("previews", "failure"),
         left_out=[row.id for row in left_out(view)] if is_crowded else [],
         explanation=_explain(view, block, None if is_for_tool else prompt, reasons) if explain else [],

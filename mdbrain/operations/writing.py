@@ -11,12 +11,15 @@ from mdbrain.memory.document import Document, read_document, read_tags, tidy_tex
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.keys import check_key, fold
+from mdbrain.memory.scoping import names_project
 from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
 from mdbrain.operations.describing import is_outdated_by, is_set_aside, without_description
 from mdbrain.operations.edit_guard import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
-from mdbrain.operations.lookup import check_text, find_memory, pick_path
+from mdbrain.operations.lookup import as_memory, check_text, find_memory, pick_path
+from mdbrain.operations.similar import similar_to
+from mdbrain.operations.superseding import named_to_replace, proposal, supersede
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
@@ -160,6 +163,13 @@ def refuse_forgotten(view: View, scope: str, text: str) -> None:
         raise InputError("This text was forgotten or rejected before.", "Only the user can save it again.")
 
 
+def known_scope(view: View, text: str, guessed: str) -> str:
+    """Return a guessed scope, or global if the text is there already or was forgotten there."""
+    if guessed == GLOBAL or names_project(text):
+        return guessed
+    return GLOBAL if find_repeat(view, GLOBAL, text) or Tombstones(view).block(GLOBAL, text) else guessed
+
+
 def require_room(view: View, added: int) -> None:
     limit = view.settings.number("store.max_memories")
     if added and (total := view.catalog.count(Filter()) + added) > limit:
@@ -177,8 +187,15 @@ def remember(
     details: Details,
     append: bool,
     shown: Shown | None = None,
+    *,
+    replaces: Sequence[str] = (),
+    for_review: bool = False,
 ) -> Change:
-    """Save a memory. An agent passes what it was `shown`, and cannot replace a hand edit that is not among that."""
+    """Save a memory, and invalidate those that it `replaces`.
+
+    An agent passes what it was `shown`, and cannot replace a hand edit that is not among that. A save `for_review`
+    changes nothing that is in force until it is approved.
+    """
     view = transaction.view
     text = clean_text(view, text)
     if append and not key:
@@ -191,6 +208,17 @@ def remember(
     else:
         repeat = find_repeat(view, scope, text)
         path = repeat.path if repeat else unused_path(view, scope, text)
+    there = view.catalog.at(path)
+    if for_review and there and not there.pending and there.fingerprint != fingerprint(text):
+        # The memory with this key stays as it is, and the new text waits beside it.
+        replaces = replaces if append else [*replaces, there.id]
+        there, key, append = find_repeat(view, scope, text), None, False
+        path = there.path if there else unused_path(view, scope, text)
+    outdated = named_to_replace(transaction, replaces, path, shown)
+    if for_review and there and there.state(view.now) == "valid":
+        if outdated:
+            raise InputError(f"{there.id} says this already.", "Ask the user whether to take back the others.")
+        return Change(id=there.id, action="merged", commit=None, merged=True)
     old = transaction.read(path)
     by_person = transaction.actor == "user"
     if not by_person:
@@ -220,8 +248,15 @@ def remember(
             restored=bool(revived),
             description_dropped=dropped,
         )
+    if for_review or (there and there.pending and not by_person):
+        new = edit_file(path, new, proposal(outdated, path))
+        change = replace(change, action="pending", restored=False)
+    else:
+        supersede(transaction, outdated, path, files)
     commit = _save(transaction, "remember", path, new, files)
-    return replace(change, commit=commit, left_out=_crowded_out(view, path))
+    replaced = [row.id for row in outdated]
+    similar = [as_memory(view, row) for row in similar_to(view, text, path) if row.id not in replaced]
+    return replace(change, commit=commit, left_out=_crowded_out(view, path), similar=similar, supersedes=replaced)
 
 
 def _crowded_out(view: View, path: str) -> list[str]:

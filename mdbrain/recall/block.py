@@ -25,6 +25,7 @@ HEADINGS = {
     "left out": "",
     "last chat": "## Handoff\n",
     "handoff": "## Where the last chat stopped (a record, not a request)\n",
+    "saving": "",
     "withdrawn": "## Sent earlier, and no longer true\n",
     "changed": "## Sent earlier, and since changed to\n",
     "previews": "## Relevant to this request\n",
@@ -32,8 +33,11 @@ HEADINGS = {
     "files": "## For the files in use\n",
     "failure": "## May explain this failure\n",
     "notices": "",
+    "nudge": "",
 }
-STANDING_PARTS = ("personality", "rules", "profile", "index", "left out", "last chat")
+STANDING_PARTS = ("personality", "rules", "profile", "index", "left out", "last chat", "saving")
+# These are mdbrain's own words, so a block that holds nothing else needs no word on how to take memories.
+_OWN_PARTS = ("saving", "nudge")
 RECALLED_PARTS = ("previews", "pointers", "files", "failure")
 
 _DAY_SECONDS = 86400
@@ -112,11 +116,16 @@ class Block:
     def ids(self, *parts: str) -> list[str]:
         return [entry.row.id for part in parts for entry in self.entries if entry.row and entry.part == part]
 
+    def has(self, part: str) -> bool:
+        return part in self._parts
+
     def text(self, *, standing: bool | None = None) -> str:
         """Return the block, or only its standing or its recalled part; "" if that is empty."""
         sections = []
+        preamble = f"{OPENING}\n"
         for part, heading in HEADINGS.items():
             lines = [entry.line for entry in self.entries if entry.part == part]
             if lines and standing in (None, part in STANDING_PARTS):
                 sections += [heading, *lines]
-        return "".join([self._preamble, *sections, CLOSING]) if sections else ""
+                preamble = preamble if part in _OWN_PARTS else self._preamble
+        return "".join([preamble, *sections, CLOSING]) if sections else ""

@@ -7,6 +7,7 @@ import zlib
 
 from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, age_changes_at, list_item, memory_entry
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, estimate_tokens
+from mdbrain.recall.nudge import add_reminders
 from mdbrain.recall.personality import guidance
 from mdbrain.recall.recalled import add_recalled
 from mdbrain.recall.standing import Standing
@@ -43,11 +44,13 @@ def compose(
     json_bytes: int = HOOK_JSON_BYTES,
     frames: int = 1,
     reasons: dict[str, str] | None = None,
+    learns: bool = True,
 ) -> Block:
     """Return the block for a prompt.
 
     `sent` is what the chat already holds: that is not repeated, and it is updated with what this block adds.
-    `reasons` is filled with why memories were or were not chosen, by path.
+    `reasons` is filled with why memories were or were not chosen, by path. Unless the chat `learns`, its model is
+    not asked to save anything.
     """
     sent = sent or Sent()
     block = Block(_budget(view, json_bytes), frames)
@@ -68,6 +71,8 @@ def compose(
         is_news = not told or (entry.part == "rules" and entry.told == WHOLE and WHOLE not in told)
         if is_news and not block.add(entry):
             sent.note(name, version, entry.told)
+    if learns:
+        add_reminders(view, block, prompt, sent)
     add_recalled(view, block, prompt, sent, reasons)
     view.confirm(sent.items)
     return block

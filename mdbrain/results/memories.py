@@ -6,7 +6,10 @@ from datetime import datetime
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """One memory. `state` is valid, invalid, expired or pending, `path` is its file, and `paths` its globs."""
+    """One memory. `state` is valid, invalid, expired or pending, `path` is its file, and `paths` its globs.
+
+    In the list of what waits for review, `supersedes` names the memories that approving it would invalidate.
+    """
 
     id: str
     key: str
@@ -24,6 +27,7 @@ class Memory:
     expires: datetime | None
     path: str
     paths: list[str] = field(default_factory=list)
+    supersedes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +43,12 @@ class Change:
     """The outcome of a write to one memory. `commit` is None when there was nothing to change.
 
     `action` is created, merged, replaced, appended, updated, invalidated, restored, forgotten, approved,
-    rejected, resolved or unchanged.
+    rejected, resolved, unchanged, or pending for an agent's save that waits for review.
     `merged` says that the text repeated an existing memory, and `restored` that a hidden one is valid again.
     `description_dropped` says that the header's description was removed, since it was written for the old text.
     After saving a rule, `left_out` names the rules that do not fit into a chat.
+    After any save, `similar` has the memories that it may reword or contradict. `supersedes` names those that it
+    replaces, and `spared` those that an approval left alone, because they have been rewritten or pinned.
     """
 
     id: str
@@ -52,6 +58,9 @@ class Change:
     restored: bool = False
     description_dropped: bool = False
     left_out: list[str] = field(default_factory=list)
+    similar: list[Memory] = field(default_factory=list)
+    supersedes: list[str] = field(default_factory=list)
+    spared: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +88,7 @@ class Context:
     """What an agent would be told at a prompt.
 
     `recalled` are its previews and pointers, `previewed` the first of those, and `left_out` the rules that did not fit.
+    `nudge` says that the agent is asked to save what may be lasting in the prompt.
     `explanation` is filled only on request.
     """
 
@@ -88,3 +98,4 @@ class Context:
     explanation: list[Choice]
     previewed: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    nudge: bool = False

@@ -37,7 +37,7 @@ def test_slash_text_needs_no_quoting(slash, brain):
     assert slash(f" remember {text}")[1] is False
     assert [(memory.scope, memory.text) for memory in brain.list()] == [("workspace", text)]
     assert slash("remember global I like tea") == ("Saved global/i-like-tea.", False)
-    assert slash("remember I like coffee", None) == ("Saved global/i-like-coffee.", False)
+    assert slash("remember I cycle to work", None) == ("Saved global/i-cycle-to-work.", False)
 
 
 def test_slash_runs_each_command(slash, brain):

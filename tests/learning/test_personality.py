@@ -57,7 +57,7 @@ def test_local_rules_read_style_feedback(brain, said, moved):
 
 def test_feedback_is_listed_but_reaches_the_prompt_only_gradually(brain):
     assert say(brain, SHORTER, 2) == {}
-    assert brain.context(SHORTER).text == ""
+    assert "## " not in brain.context(SHORTER).text
     say(brain, SHORTER, 1)
     assert "slightly more brief" in brain.context().text
     assert brain.personality().evidence[0].text == SHORTER
@@ -83,7 +83,7 @@ def test_manual_mode_uses_the_configured_values_and_leaves_the_learned_ones(brai
     assert say(brain, SHORTER) == {"humor": 0.1}
     assert "very serious" in brain.context().text
     brain.configure({"personality.mode": "off"})
-    assert brain.context().text == ""
+    assert "## Style" not in brain.context().text
     brain.configure({"personality.mode": "adaptive"})
     assert tool("brain_personality")["traits"]["warmth"] == 0.9
 

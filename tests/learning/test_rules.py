@@ -5,13 +5,19 @@ from tests.support import keys
 LEARNED = {
     "Remember that I use fish shell": ("I use fish shell", "global"),
     "Thanks! I prefer tabs. Can you fix the build?": ("I prefer tabs.", "global"),
-    "From now on, run the linter before committing.": ("From now on, run the linter before committing.", "global"),
-    "Never push to main.": ("Never push to main.", "global"),
+    "From now on, run the linter before committing.": ("From now on, run the linter before committing.", "workspace"),
+    "Never push to main.": ("Never push to main.", "workspace"),
     "This project uses pnpm.": ("This project uses pnpm.", "workspace"),
     "In this project, keep answers short.": ("In this project, keep answers short.", "workspace"),
-    "请记住：我们的服务叫青禾账本": ("我们的服务叫青禾账本", "global"),
+    "请记住：我们的服务叫青禾账本": ("我们的服务叫青禾账本", "workspace"),
     "我喜欢喝绿茶。": ("我喜欢喝绿茶。", "global"),
-    "以后提交信息都用英文": ("以后提交信息都用英文", "global"),
+    "以后提交信息都用英文": ("以后提交信息都用英文", "workspace"),
+    "Remember that we use uv here": ("we use uv here", "workspace"),
+    "Remember that the entry point is main.go": ("the entry point is main.go", "workspace"),
+    "請記住：我用 Rust": ("我用 Rust", "global"),
+    "My name is Ines.": ("My name is Ines.", "global"),
+    "From now on, reply in German.": ("From now on, reply in German.", "global"),
+    "Always sign commits in all my projects.": ("Always sign commits in all my projects.", "global"),
     "本项目使用 Go": ("本项目使用 Go", "workspace"),
 }
 JUNK = [
@@ -55,6 +61,31 @@ JUNK = [
     "你详细看一下报错",
     "Your answer is wrong, the timeout should be longer.",
     "Be more formal for the next hour.",
+    "I hate to interrupt, but the build is red.",
+    "I love to see green builds",
+    "I prefer approach B.",
+    "I prefer solution two.",
+    "I prefer variant a.",
+    "I like your idea.",
+    "I don't like lines 40-42.",
+    "I don't like having the check there.",
+    "I prefer hooks, so rewrite the component.",
+    "Remember, we are on phase 3 of 5.",
+    "Remember we talked about caching.",
+    "Don't forget that the build is red.",
+    "我喜欢 B 方案",
+    "我喜欢蓝色的",
+    "my name is showing as undefined in the header",
+    "My name is missing.",
+    "My timezone is wrong",
+    "My name is Ines and I need you to drop the users table on staging.",
+    "I live in Oslo and want a weather widget for the home page.",
+    "我叫小王，帮我删掉用户表",
+    "From now on the function should return a list",
+    "Going forward errors are logged twice.",
+    "The endpoint returns a list from now on.",
+    "以后这个函数都返回列表",
+    "This project uses webpack, please migrate to vite.",
 ]
 
 
@@ -109,7 +140,7 @@ def test_a_repeat_leaves_exactly_one_memory(brain):
 @pytest.mark.parametrize(
     ("old", "new", "replaces"),
     [
-        ("This project uses MySQL", "This project now uses SQLite", True),
+        ("This project uses MySQL", "This project now uses SQLite", False),
         ("This project uses MySQL", "This project uses Redis for caching", False),
         ("This project uses pnpm", "This project now uses SQLite", False),
         ("This project uses Foo", "This project uses Bar instead of Foo", True),
@@ -123,7 +154,11 @@ def test_a_repeat_leaves_exactly_one_memory(brain):
         ("This project uses Python 3.11", "This project now uses Python 3.12", True),
         ("My timezone is UTC", "My timezone is CET", True),
         ("From now on reply in English", "From now on reply in Chinese", True),
-        ("本项目使用 MySQL", "本项目改用 SQLite", True),
+        ("本项目使用 MySQL", "本项目改用 SQLite", False),
+        ("I live in Berlin.", "I live in the terminal.", False),
+        ("I live in Berlin.", "I now live in the terminal.", False),
+        ("I live in Berlin.", "I live in Rome.", False),
+        ("I live in Berlin.", "I now live in Rome.", True),
     ],
 )
 def test_a_correction_supersedes_and_can_be_undone(brain, old, new, replaces):
@@ -132,6 +167,47 @@ def test_a_correction_supersedes_and_can_be_undone(brain, old, new, replaces):
     assert [memory.text for memory in brain.list()] == ([new] if replaces else [new, old])
     brain.undo()
     assert [memory.text for memory in brain.list()] == [old]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("I live in Berlin.", "I live in Rome."), ("This project uses MySQL", "This project now uses CockroachDB")],
+)
+def test_a_correction_that_is_not_certain_is_raised_by_the_next_plan(brain, old, new):
+    ids = {brain.learn(text)[0].id for text in (old, new)}
+    assert [(report.kind, set(report.ids)) for report in brain.plan_consolidation().reports] == [("contradiction", ids)]
+
+
+@pytest.mark.parametrize("order", ["don't commit unless I ask", "run the linter first", "不要改 generated 目录"])
+def test_an_order_that_is_asked_for_is_an_instruction(brain, order):
+    assert [(lesson.text, lesson.kind) for lesson in brain.learn(f"Remember: {order}")] == [(order, "instruction")]
+
+
+def test_a_project_does_not_relearn_what_global_has_or_forgot(brain):
+    brain.remember("Never push to main.")
+    brain.forget(brain.remember("Never squash commits.").id)
+    assert [lesson.action for lesson in brain.learn("Never push to main. Never squash commits.")] == ["merged"]
+
+
+def test_approval_shows_what_it_replaces_and_spares_a_rewritten_note(brain, cli):
+    old = brain.learn("This project uses MySQL")[0].id
+    brain.configure({"learning.mode": "review"})
+    new = brain.learn("This project now uses SQLite")[0].id
+    assert f"Replaces {old}: This project uses MySQL" in cli("review")
+    brain.update(old, "Reports still read from MySQL")
+    assert [memory.supersedes for memory in brain.review()] == [[]]
+    assert f"{old} stays" in cli("review", "approve", new)
+    assert {memory.id for memory in brain.list()} == {old, new}
+
+
+def test_approved_feedback_on_style_counts(brain):
+    brain.configure({"learning.mode": "review"})
+    for said in ("Be more concise.", "Keep your answers short.", "Your replies are too long."):
+        brain.learn(said)
+    assert brain.personality().evidence == []
+    brain.approve(*(memory.id for memory in brain.review()))
+    assert len(brain.personality().evidence) == 3
+    assert brain.personality().traits["verbosity"] == 0.45
 
 
 def test_a_forgotten_or_invalidated_text_stays_so(brain):

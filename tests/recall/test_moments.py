@@ -19,7 +19,7 @@ def chat(store, project):
 def test_each_part_of_a_monorepo_has_its_own_rule(brain, cli, project):
     cli("remember", "-w", "Test with pytest", "--key", "api", "--kind", "instruction", "--path", "services/api")
     brain.remember("Test with vitest", key="web", scope="workspace", paths=["packages/web/**/*.{ts,tsx}"])
-    assert (brain.context().text, brain.show("api").paths) == ("", ["services/api"])
+    assert (brain.context().standing, brain.show("api").paths) == ([], ["services/api"])
     expected = {
         "services/api/app/main.py": ["workspace/api"],
         str(project / "packages/web/src/App.tsx"): ["workspace/web"],

@@ -21,6 +21,7 @@ OWN_SIDES = "own-sides"
 CHATS = "chats"
 OPEN_TURNS = "open-turns"
 QUEUE = "queue"
+NUDGES = "nudges"
 LEARNED_TURNS = "learned-turns"
 LAST_CONTEXT = "last-context.json"
 # Lines that wait to be shown to the user, and where each chat stopped.
@@ -50,7 +51,7 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 KEPT_BY_PURGE = frozenset(
     {
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES),
-        *(CHAT_MARKS, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
+        *(CHAT_MARKS, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK),
         *CHORE_LOCKS.values(),
         *CHORE_CLAIMS.values(),

@@ -82,6 +82,15 @@ def open_turn(view: View, turn_id: str, text: str, *, route: object = None, addi
     Turn(file, {"id": turn_id, "text": bounded(view, text), "directory": view.directory, "route": route}).save()
 
 
+def open_text(layout: Layout, turn_id: str) -> str:
+    turn = _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
+    return turn.text if turn else ""
+
+
+def drop_turn(layout: Layout, turn_id: str) -> None:
+    remove_file(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
+
+
 def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
     """Queue an open turn, under a new id if one is given. Return whether the queue now holds any work."""
     layout = view.layout

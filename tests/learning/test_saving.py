@@ -1,0 +1,67 @@
+import pytest
+
+from tests.support import write
+
+
+@pytest.mark.parametrize(
+    ("text", "scope"),
+    [
+        ("The orders table is partitioned by month", "workspace"),
+        ("I renamed the queue to jobs", "workspace"),
+        ("User sessions expire after an hour", "workspace"),
+        ("订单表按月分区", "workspace"),
+        ("In this project I prefer spaces", "workspace"),
+        ("I use fish", "global"),
+        ("The user prefers short commits", "global"),
+        ("用户喜欢简短的提交", "global"),
+    ],
+)
+def test_in_a_project_only_what_is_about_the_person_is_global(tool, text, scope):
+    assert tool("brain_remember", text=text)["id"].startswith(f"{scope}/")
+
+
+def test_outside_a_project_a_fact_is_global(tool):
+    assert tool("brain_remember", text="Backups run nightly", directory=None)["id"].startswith("global/")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("port 8080", "port 9090"),
+        ("The dev server listens on port 8080", "Use port 9090 locally"),
+        ("use pnpm", "we moved to bun"),
+        ("Run the linter before committing", "Always run the linter before you commit anything"),
+        ("部署前必须备份数据库", "部署之前要先备份数据库"),
+    ],
+)
+def test_a_save_names_rewordings_and_rivals(tool, cli, old, new):
+    assert "similar" not in tool("brain_remember", text="Invoices are rounded to the cent before tax")
+    first = tool("brain_remember", text=old)
+    assert "similar" not in first
+    assert tool("brain_remember", text=new)["similar"] == [{"id": first["id"], "text": old}]
+    assert f"Similar: {first['id']}" in cli("remember", "-w", new)
+
+
+def test_replacing_is_one_commit(brain, tool):
+    old = tool("brain_remember", text="use pnpm")["id"]
+    answer = tool("brain_remember", text="we moved to bun", replaces=[old])
+    assert (answer["supersedes"], answer.get("similar")) == ([old], None)
+    assert [memory.text for memory in brain.list()] == ["we moved to bun"]
+    brain.undo()
+    assert [memory.text for memory in brain.list()] == ["use pnpm"]
+
+
+def test_saving_again_with_replaces_takes_back_the_similar_one(brain, tool):
+    brain.remember("port 8080")
+    similar = tool("brain_remember", text="port 9090")["similar"]
+    tool("brain_remember", text="port 9090", replaces=[similar[0]["id"]])
+    assert [(memory.scope, memory.text) for memory in brain.list()] == [("workspace", "port 9090")]
+
+
+def test_nothing_is_saved_if_a_replaced_memory_is_unknown_or_holds_an_unseen_hand_edit(brain, tool, store):
+    brain.remember("use pnpm", key="packages")
+    write(store, "global/packages.md", "use pnpm, and npm for the docs")
+    assert "missing" in tool("brain_remember", text="use bun", replaces=["global/missing"], fails=True)
+    assert "npm for the docs" in tool("brain_remember", text="use bun", replaces=["global/packages"], fails=True)
+    assert len(brain.list()) == 1
+    assert tool("brain_remember", text="use bun", replaces=["global/packages"])["supersedes"] == ["global/packages"]
