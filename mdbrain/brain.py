@@ -12,6 +12,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Self
 
 from mdbrain.errors import InputError
+from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off
 from mdbrain.semantic.resident import ResidentEncoder
 from mdbrain.settings import Value, route_fault
 from mdbrain.store.layout import Layout
@@ -77,6 +78,7 @@ class Brain:
         """Save a memory. A key that exists is replaced or appended to; with no key, a repeat merges."""
         from mdbrain.operations import writing
 
+        refuse_if_switched_off()
         details = writing.Details(kind, tags, pin or None, expires, description, paths)
         return self._store.write(writing.remember, text, key, scope, details, append)
 
@@ -170,7 +172,10 @@ class Brain:
     ) -> Context:
         """Return what an agent would be told at this prompt, or else on using a file or when a command fails so."""
         from mdbrain.operations import trial
+        from mdbrain.results.memories import Context
 
+        if is_switched_off():
+            return Context(text="", standing=[], recalled=[], explanation=[])
         return self._store.read(trial.context, prompt, explain, file, failure)
 
     def handoff(self) -> Handoff | None:
@@ -430,6 +435,7 @@ class Brain:
     def _learn(self, text: str, *, dry_run: bool) -> Outcome:
         from mdbrain.learning import learner
 
+        refuse_if_switched_off()
         return learner.learn(self._store, text, dry_run=dry_run, host=self._host)
 
     def _find_commit(self, revision: str | None) -> Commit:

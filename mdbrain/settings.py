@@ -207,6 +207,12 @@ class Settings:
         return value
 
 
+def unattended(settings: Settings) -> Settings:
+    """Return the settings for a scripted chat, whose `learning.mode` is the stricter of the two."""
+    modes = (settings.text("learning.mode"), settings.text("learning.unattended"))
+    return Settings(settings.chosen | {"learning.mode": max(modes, key=SETTINGS["learning.mode"].choices.index)})
+
+
 def _routes(settings: Settings) -> list[str]:
     chosen = {
         "command": settings.words("model.command"),

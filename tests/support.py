@@ -75,7 +75,7 @@ def hook(prompt="", *, name="UserPromptSubmit", env=None, **fields):
     event = {"hook_event_name": name, "prompt": prompt, **{key: str(value) for key, value in fields.items()}}
     done = run("mdbrain-hook", stdin=json.dumps(event).encode(), env=env)
     assert (done.returncode, done.stderr) == (0, b"")
-    return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"] if done.stdout else ""
+    return json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
 def keys(memories):

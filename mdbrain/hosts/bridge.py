@@ -23,6 +23,7 @@ from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.tool_events import ToolUse, command_use, text_field
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
+from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.settings import model_route
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -34,6 +35,7 @@ from mdbrain.store.warm import Warm
 Params = dict[str, Any]
 
 _THREADS = 16
+_SCRIPTED_PROFILES = ("headless", "sdk")
 
 
 class _Bridge:
@@ -41,6 +43,7 @@ class _Bridge:
         self._store = store
         self._replies = replies
         self.warm = Warm(store.encoder)
+        self._deliveries = {stays: Delivery("bridge", stays=stays) for stays in (False, True)}
         self._writing = threading.Lock()
         self.host = HostLine(self._send)
         self._methods: dict[str, Callable[[Store, Params], object]] = {
@@ -52,6 +55,7 @@ class _Bridge:
             "tool": self._tool,
             "command": self._command,
             "compaction": lambda store, params: self._chat(store, params).compacting(),
+            "summary": lambda store, params: self._chat(store, params).compaction_ended(text_field(params, "text")),
             "turn": self._turn,
             "answer": lambda store, params: self.host.receive(params),
         }
@@ -70,7 +74,9 @@ class _Bridge:
             params = request.get("params") or {}
             if request["method"] not in self._methods:
                 raise InputError("The plugin is from another version of mdbrain.", "Run `mdbrain install dsh` again.")
-            if not os.environ.get(INNER_VARIABLE):
+            if is_switched_off() and request["method"] in ("tool", "command"):
+                reply["result"] = {"text": SWITCHED_OFF, "failed": True}
+            elif not (os.environ.get(INNER_VARIABLE) or is_switched_off()):
                 # The directory is the chat's. This process's own is that of the host, and means nothing.
                 reply["result"] = self._methods[request["method"]](replace(store, directory=params.get("cwd")), params)
         except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
@@ -79,11 +85,13 @@ class _Bridge:
         self._send(reply)
 
     def _chat(self, store: Store, params: Params, *, stays: bool = False) -> Chat:
-        delivery, session = Delivery("bridge", stays=stays), str(params.get("session", ""))
+        delivery, session = self._deliveries[stays], str(params.get("session", ""))
         is_subagent = bool(params.get("subagent"))
-        return Chat(
+        chat = Chat(
             store.layout, store.directory, store.clock(), delivery, session, is_subagent=is_subagent, warm=self.warm
         )
+        chat.set_unattended(params.get("profile") in _SCRIPTED_PROFILES)
+        return chat
 
     def _standing(self, store: Store, params: Params) -> str:
         if not params.get("subagent"):
@@ -100,7 +108,11 @@ class _Bridge:
             use = ToolUse(directory, [text_field(params, "file")])
         if use.is_empty:
             return ""
-        return self._chat(store, params, stays=True).tool_used(use.files, use.failure, use.command)
+        is_edit = params.get("tool") in ("edit", "write") and not params.get("subagent")
+        edited_for = text_field(params, "session") if is_edit else ""
+        return self._chat(store, params, stays=True).tool_used(
+            use.files, use.failure, use.command, edited_for=edited_for
+        )
 
     def _check(self, store: Store, params: Params) -> object:
         self._chat(store, params).check()
@@ -126,7 +138,9 @@ class _Bridge:
             threading.Thread(target=work).start()
             return True
 
-        self._chat(store, params).turn_ended(f"/{params['turn']}", params["text"], params.get("route"), learn_here)
+        self._chat(store, params).turn_ended(
+            f"/{params['turn']}", params["text"], params.get("route"), learn_here, text_field(params, "answer")
+        )
 
 
 def serve(store: Store, requests: BinaryIO, replies: BinaryIO) -> None:

@@ -9,12 +9,17 @@ from __future__ import annotations
 import os
 
 from mdbrain.errors import InputError
+from mdbrain.hosts.handing_on import note_answer, note_edits, note_request, note_summary
 from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
+from mdbrain.recall.handoff import Recap
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.chats import Sent, chat_lock, load_sent, restart_chat, save_sent
+from mdbrain.store.state.chats import WHOLE, Sent, chat_lock, load_sent, restart_chat, save_sent
 from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.handoffs import expire_handoffs
+from mdbrain.store.state.marks import UNATTENDED, clear_mark, marked_at, set_mark
+from mdbrain.store.state.notices import has_notices, take_notices
 from mdbrain.store.state.nudges import close_nudge, note_prompt
 from mdbrain.store.state.turns import complete_turn, drop_turn, expire_open_turns, open_turn
 from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
@@ -28,6 +33,9 @@ if TYPE_CHECKING:
 
     Result = TypeVar("Result")
 
+# Among what a chat has been sent: it has started again, after a compaction whose end is yet to be reported.
+_RESTARTED = "restarted"
+
 
 class Delivery:
     """How a host takes context.
@@ -39,6 +47,8 @@ class Delivery:
     def __init__(self, name: str, *, stays: bool) -> None:
         self.name = name
         self.stays = stays
+        # The line on the handoff that each chat was first given, where the host would not keep it.
+        self.opening_lines: dict[str, str] | None = None if stays else {}
 
 
 class Chat:
@@ -65,6 +75,27 @@ class Chat:
         # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
         self._learns = bool(name) and not is_subagent
         self._is_subagent = is_subagent
+        self._recap = None if is_subagent else Recap(name, delivery.opening_lines)
+
+    def set_unattended(self, is_unattended: bool, *, begins: bool = False) -> None:
+        """Record whether a program runs the chat, for the events that cannot tell."""
+        if not self._learns:
+            return
+        if not is_unattended:
+            if begins:
+                self._keeping_record(lambda: clear_mark(self._layout, self._name, UNATTENDED))
+        elif begins or not marked_at(self._layout, self._name, UNATTENDED):
+            self._keeping_record(lambda: set_mark(self._layout, self._name, UNATTENDED))
+
+    def notices(self) -> str:
+        """Take the lines that wait for the user. No one may be reading a script's output, so it takes only new ones."""
+
+        def take(view: View) -> str:
+            if view.is_disabled or not view.settings.flag("context.notices"):
+                return ""
+            return take_notices(self._layout, since=marked_at(self._layout, self._name, UNATTENDED))
+
+        return self._look(take) if self._learns and has_notices(self._layout) else ""
 
     def check(self) -> None:
         """Raise whatever would keep a prompt from being answered."""
@@ -74,13 +105,30 @@ class Chat:
         """Return the standing part. A chat that is resumed, and so not empty, gets only what it lacks."""
         if is_empty and self._delivery.stays:
             self.compacted()
-        return self._look(lambda view: self._tell(view, None))
+
+        def answer(view: View) -> str:
+            self._follow_marks(view)
+            return self._tell(view, None)
+
+        return self._look(answer)
+
+    def restart(self) -> str:
+        """Return the standing part for a chat that has just been compacted."""
+        told = self.start()
+        if self._name:
+            sent = load_sent(self._layout, self._name)
+            sent.note(_RESTARTED, 0, WHOLE)
+            self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
+        return told
 
     def prompt(self, text: str, turn: str | None = None) -> str:
         """Return what to add to a prompt, and keep it for learning as part of `turn`: "" if turns have no ids."""
 
         def answer(view: View) -> str:
+            self._follow_marks(view)
             told = self._tell(view, text, turn or "")
+            if text and self._learns and (recap := self._recap):
+                self._keeping_record(lambda: note_request(view, self._name, text, recap.picked_up))
             if self._is_subagent and not view.settings.flag("context.subagents"):
                 return ""
             if text and turn is not None and self._learns:
@@ -89,9 +137,18 @@ class Chat:
 
         return self._look(answer)
 
-    def tool_used(self, files: list[str], failure: str = "", command: str = "") -> str:
-        """Return what to add to a tool's result: it used these files, or ran a command that failed with this output."""
-        return self._tell_once(lambda view, sent: compose_for_tool(view, files, failure, command, sent, {}))
+    def tool_used(self, files: list[str], failure: str = "", command: str = "", *, edited_for: str = "") -> str:
+        """Return what to add to a tool's result: it used these files, or ran a command that failed with this output.
+
+        If it edited the files, `edited_for` is the chat whose handoff names them: for a sub-agent, its parent.
+        """
+
+        def composing(view: View, sent: Sent) -> Block:
+            if edited_for:
+                self._keeping_record(lambda: note_edits(view, edited_for, files))
+            return compose_for_tool(view, files, failure, command, sent, {})
+
+        return self._tell_once(composing)
 
     def subagent_started(self) -> str:
         return self._tell_once(compose_for_subagent)
@@ -102,6 +159,7 @@ class Chat:
         text: str | None = None,
         route: object = None,
         learn_here: Callable[[View], bool] = lambda _: False,
+        answer: str = "",
     ) -> None:
         """Queue a completed turn, with its `text` if no prompt kept that, and start whatever work is due.
 
@@ -109,6 +167,8 @@ class Chat:
         """
 
         def queue(view: View) -> None:
+            self._follow_marks(view)
+            self._keeping_record(lambda: note_answer(view, self._name, answer))
             if text is not None:
                 open_turn(view, self._name + turn, text, route=route)
             if close_nudge(view.layout, self._name):  # the chat's model has already saved what this turn taught
@@ -125,11 +185,23 @@ class Chat:
         self.compacted()
         self._look(lambda view: _start_work(view, "compaction", has_turns=False))
 
+    def compaction_ended(self, summary: str) -> None:
+        """Keep the host's summary. One host starts the chat again before it says this, and another after."""
+        if self._delivery.stays and not load_sent(self._layout, self._name).told(_RESTARTED):
+            self.compacted()
+        if summary and self._learns:
+            self._look(lambda view: self._keeping_record(lambda: note_summary(view, self._name, summary)))
+
     def compacted(self) -> None:
         """Forget what the chat was sent, as the chat itself has."""
         if self._name:
             self._keeping_record(lambda: restart_chat(self._layout, self._name, self._now))
             self._keeping_record(lambda: expire_open_turns(self._layout, self._now))
+            self._keeping_record(lambda: expire_handoffs(self._layout, self._now))
+
+    def _follow_marks(self, view: View) -> None:
+        if self._name and marked_at(self._layout, self._name, UNATTENDED):
+            view.go_unattended()
 
     def _look(self, operation: Callable[[View], Result]) -> Result:
         # A host that asks twice for each prompt shares the time between the two.
@@ -142,14 +214,16 @@ class Chat:
             hint = "The last readable settings, or the defaults, were used."
             self._record(InputError(view.setting_errors[0], hint))
         if not delivery.stays:
-            block = compose(view, prompt or "", json_bytes=UNLIMITED, frames=2, learns=not self._is_subagent)
+            block = compose(
+                view, prompt or "", json_bytes=UNLIMITED, frames=2, learns=not self._is_subagent, recap=self._recap
+            )
             if prompt is not None:
                 self._note_nudge(view, block, turn)
                 self._note(view, block)
             return block.text(standing=prompt is None)
 
         sent = load_sent(self._layout, self._name) if self._name else None
-        block = compose(view, prompt or "", sent=sent, learns=not self._is_subagent)
+        block = compose(view, prompt or "", sent=sent, learns=not self._is_subagent, recap=self._recap)
         if prompt is not None:
             self._note_nudge(view, block, turn)
         if block.entries and sent:

@@ -14,6 +14,7 @@ from copy import copy
 from mdbrain.errors import BrainError
 from mdbrain.hosts.events import Event, answer
 from mdbrain.hosts.tool_events import read_tool_event, text_field
+from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.project import ancestors
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -36,7 +37,7 @@ def answer_event(
 
     `thread` is Codex's id for the agent that calls, which Codex itself adds beside the arguments.
     """
-    if os.environ.get(INNER_VARIABLE):
+    if os.environ.get(INNER_VARIABLE) or is_switched_off():
         return ""
     try:
         event = _event(arguments or {}) | _from_thread(arguments or {}, thread)

@@ -8,6 +8,7 @@ import os
 from mdbrain.errors import InputError
 from mdbrain.hosts.chat import Chat, Delivery
 from mdbrain.hosts.tool_events import ToolUse, read_tool_event, text_field
+from mdbrain.hosts.transcripts import is_unattended, last_summary
 from mdbrain.recall.block import SHORTENED, defuse
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, size_of
 from mdbrain.store.layout import Layout
@@ -18,10 +19,18 @@ if TYPE_CHECKING:
 
 Event = dict[str, object]
 
+# The events at which a host shows `systemMessage` to the user, and keeps it from the model.
+_SHOWING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop")
 
-def _output(name: str, context: str) -> bytes:
-    specific = {"hookEventName": name, "additionalContext": context}
-    return json.dumps({"hookSpecificOutput": specific}, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
+
+def _output(name: str, context: str, notices: str) -> bytes:
+    if not (context or notices):
+        return b""
+    output: Event = {"systemMessage": notices} if notices else {}
+    # On Stop, context makes Claude Code go on with the turn, and fails the hook in Codex.
+    if name != "Stop":
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    return json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
 
 
 def answer(
@@ -51,11 +60,18 @@ def answer(
     chat = Chat(layout, directory, now, Delivery("hook", stays=True), session, is_subagent=is_subagent, warm=warm)
     prompt, turn = text_field(event, "prompt"), text_field(event, "prompt_id") or text_field(event, "turn_id")
 
+    transcript = text_field(event, "transcript_path")
+    is_compacted = name == "SessionStart" and text_field(event, "source") == "compact"
+    if is_from_host and name in ("SessionStart", "UserPromptSubmit") and not is_compacted:
+        chat.set_unattended(is_unattended(transcript), begins=name == "SessionStart")
+
     context = ""
     match name:
         case "MdbrainCheck":  # `doctor` asks for this
             chat.check()
             return json.dumps({"result": {"data_dir": layout.root}}).encode()
+        case "SessionStart" if is_compacted:
+            context = chat.restart()
         case "SessionStart":
             context = chat.start(is_empty=text_field(event, "source") != "resume")
         case "UserPromptSubmit" if prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent:
@@ -63,16 +79,19 @@ def answer(
         case "UserPromptSubmit":
             context = chat.prompt(prompt, turn)
         case _ if use:
-            context = chat.tool_used(use.files, use.failure, use.command)
+            edited_for = text_field(event, "session_id") if use.edits else ""
+            context = chat.tool_used(use.files, use.failure, use.command, edited_for=edited_for)
         case "SubagentStart" if is_subagent:
             context = chat.subagent_started()
         case "Stop":
-            chat.turn_ended(turn)
+            chat.turn_ended(turn, answer=text_field(event, "last_assistant_message"))
         case "PreCompact":
             chat.compacting()
         case "PostCompact":
-            chat.compacted()
-    return _output(name, context) if context else b""
+            chat.compaction_ended(text_field(event, "compact_summary") or last_summary(transcript))
+    # The host's limit is on the whole output, so beside a large block the notices wait for the next event.
+    is_showing = name in _SHOWING and not is_compacted and len(context.encode("utf-8", "replace")) < HOOK_JSON_BYTES / 2
+    return _output(name, context, chat.notices() if is_showing else "")
 
 
 def _run_command(layout: Layout, directory: str, line: str, is_from_host: bool) -> str:

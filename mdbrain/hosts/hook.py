@@ -15,6 +15,7 @@ import time
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.events import Event, answer
+from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
@@ -31,7 +32,7 @@ Example: echo '{"hook_event_name": "UserPromptSubmit", "prompt": "how do we lint
 
 
 def main() -> None:
-    if os.environ.get(INNER_VARIABLE):
+    if os.environ.get(INNER_VARIABLE) or is_switched_off():
         return
     # The process ends in a moment, so looking for garbage, now or at exit, is wasted time.
     gc.disable()

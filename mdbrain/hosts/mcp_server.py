@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from mdbrain.hosts.event_tool import EVENT_TOOL, answer_event, warm_up
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.tools import Tool
+from mdbrain.memory.off_record import is_switched_off
 from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.store.store import Store
 from mdbrain.store.warm import Warm
@@ -52,7 +53,7 @@ def serve(store: Store) -> None:
     server: Server[object] = Server(
         "mdbrain",
         version=version("mdbrain"),
-        instructions=read_template("mcp-instructions.txt").strip(),
+        instructions=None if is_switched_off() else read_template("mcp-instructions.txt").strip(),
         on_list_tools=list_tools,
         on_call_tool=call,
     )

@@ -8,6 +8,7 @@ import click
 from mdbrain.cli.app import App
 from mdbrain.cli.main import cli
 from mdbrain.errors import BrainError, InputError
+from mdbrain.memory.off_record import without_private
 from mdbrain.model import HostModel
 from mdbrain.settings import find_setting
 from mdbrain.store.scopes import SCOPE_NAMES
@@ -23,7 +24,7 @@ def run_slash(store: Store, line: str, host: HostModel | None = None, *, is_type
 
     Unless the line is known to have been typed by the person, it cannot give a model more tools.
     """
-    command, rest = _first_word(line)
+    command, rest = _first_word(without_private(line))
     if command in ("", "help"):
         return read_template("slash-help.txt").strip(), False
     output = io.StringIO()

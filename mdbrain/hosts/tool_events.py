@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
 _READERS = ("cat", "sed", "head", "tail", "nl", "less", "more", "bat")
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _SEPARATORS = ";|&()\n"
 # Splitting a command is slow, and one that is longer is a script rather than a look at a file.
 _COMMAND_CHARS = 4000
@@ -24,7 +25,10 @@ _TRANSCRIPT_END_BYTES = (64 * 1024, 4 * 1024 * 1024)
 class ToolUse:
     """What one tool call did. `files` are absolute, and `failure` is the output of `command` if that failed."""
 
-    def __init__(self, directory: str, files: list[str], command: str = "", failure: str = "") -> None:
+    def __init__(
+        self, directory: str, files: list[str], command: str = "", failure: str = "", *, edits: bool = False
+    ) -> None:
+        self.edits = edits
         self.files = list(dict.fromkeys(os.path.normpath(os.path.join(directory, file)) for file in files if file))
         self.command = command
         self.failure = failure.strip()
@@ -53,8 +57,9 @@ def read_tool_event(event: Mapping[str, object]) -> ToolUse | None:
             return command_use(directory, command, _failure(event))
         case "apply_patch":
             headings = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
-            return ToolUse(directory, [file.strip() for file in re.findall(headings, command)])
-    return ToolUse(directory, [text_field(arguments, "file_path"), text_field(arguments, "notebook_path")])
+            return ToolUse(directory, [file.strip() for file in re.findall(headings, command)], edits=True)
+    files = [text_field(arguments, "file_path"), text_field(arguments, "notebook_path")]
+    return ToolUse(directory, files, edits=text_field(event, "tool_name") in _EDITORS)
 
 
 def command_use(directory: str, command: str, failure: str) -> ToolUse:

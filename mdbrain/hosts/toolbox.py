@@ -8,7 +8,9 @@ from pydantic import ValidationError
 
 from mdbrain.errors import BrainError, InputError
 from mdbrain.hosts import tools, transfer_tools
+from mdbrain.hosts.announcing import announce
 from mdbrain.hosts.paging import encode
+from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off, without_private
 from mdbrain.model import HostModel
 from mdbrain.operations.edit_guard import Shown
 from mdbrain.store.cache.database import despite_damage
@@ -44,6 +46,8 @@ def _permissions(store: Store) -> tuple[bool, bool]:
 
 def offered_tools(store: Store) -> tuple[type[tools.Tool], ...]:
     """Return the tools that the settings allow. A store that cannot be read still has the everyday ones."""
+    if is_switched_off():
+        return ()
     with suppress(BrainError):
         return TOOLS if _permissions(store)[0] else _EVERYDAY
     return _EVERYDAY
@@ -63,6 +67,7 @@ def call_tool(
     A process that serves several chats says which `chat` is calling.
     """
     try:
+        refuse_if_switched_off()
         transfers, is_disabled = _permissions(store)
         if is_disabled:
             raise InputError("The user has turned memory off in this project.")
@@ -70,7 +75,13 @@ def call_tool(
         tool._host = host
         tool._chat = chat
         tool._shown = _shown_to(store.layout.root, store.directory, chat)
-        return encode(tool.run(replace(store, actor="tool"))), False
+        page = tool.run(replace(store, actor="tool"))
+        if isinstance(tool, tools.Remember) and (commit := page.get("commit")):
+            with suppress(BrainError):  # the save stands, even if it cannot be announced
+                announce(
+                    store, "Saved", str(page["id"]), tool.text, str(commit), is_pending=page["action"] == "pending"
+                )
+        return encode(page), False
     except tools.PagedConflictError as error:
         return error.message, True
     except BrainError as error:
@@ -80,6 +91,17 @@ def call_tool(
         return f"mdbrain failed: {cause_of(error)}.", True
 
 
+def _public(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_public, value))
+    if not isinstance(value, str):
+        return value
+    public = without_private(value)
+    if public != value and not public.strip():
+        raise InputError("Nothing was saved, because the text is marked as private.")
+    return public
+
+
 def _checked(offered: tuple[type[tools.Tool], ...], name: str, arguments: object) -> tools.Tool:
     tool = next((tool for tool in offered if tool.name == name), None)
     if tool is None:
@@ -87,6 +109,8 @@ def _checked(offered: tuple[type[tools.Tool], ...], name: str, arguments: object
     if isinstance(arguments, dict):
         # Models send null for an argument that they mean to leave out.
         arguments = {key: value for key, value in arguments.items() if value is not None}
+        if not tool.read_only:
+            arguments = {key: _public(value) for key, value in arguments.items()}
     try:
         return tool.model_validate(arguments or {})
     except ValidationError as error:

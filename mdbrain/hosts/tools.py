@@ -221,7 +221,7 @@ class Remember(Tool):
             self.mode == "append",
             self._shown,
             replaces=self.replaces,
-            for_review=nudge is not None and needs_review(view),
+            for_review=nudge is not None and needs_review(view, nudge),
         )
         if nudge:
             nudge.saved = True

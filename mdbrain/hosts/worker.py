@@ -61,6 +61,7 @@ def drain(
 
 
 def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
+    from mdbrain.hosts.announcing import announce
     from mdbrain.learning.learner import learn
 
     done_file = store.layout.state_file(LEARNED_TURNS)
@@ -72,14 +73,19 @@ def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
             may_ask, turn.asked = not turn.asked, True
             turn.save()
             with suppress(InputError):  # learning has been turned off since the turn was queued
-                learn(
-                    replace(store, directory=turn.directory),
+                there = replace(store, directory=turn.directory, is_unattended=turn.unattended)
+                outcome = learn(
+                    there,
                     turn.text,
                     turn_id=turn.id,
                     may_ask=may_ask,
                     host=host,
                     is_wanted=lambda: os.path.exists(turn.file),
                 )
+                for lesson in outcome.lessons:
+                    if lesson.commit:
+                        is_pending = lesson.action == "pending"
+                        announce(there, "Learned", lesson.id, lesson.text, lesson.commit, is_pending=is_pending)
             replace_file(done_file, b"\n".join([*done, name][-_DONE_KEPT:]))
     except Exception as error:
         if not isinstance(error, StoreError):  # trying this turn again would only fail again

@@ -15,6 +15,7 @@ from mdbrain.errors import BrainError, StoreError
 from mdbrain.install.hooks import ESSENTIAL_EVENTS, EVENT_TOOL
 from mdbrain.install.host import Configured, Host, adds_moments
 from mdbrain.install.installing import known_hosts
+from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding
 from mdbrain.store.store import Store
@@ -27,6 +28,8 @@ class _ProbeError(Exception):
 
 
 def check_hosts(store: Store) -> list[Finding]:
+    if is_switched_off():
+        return [problem(f"{SWITCHED_OFF} The hosts were not checked.")]
     findings = [finding for host in known_hosts(store.layout) for finding in _check(store, host)]
     return findings or [note("No host is set up. Run `mdbrain install HOST`.")]
 

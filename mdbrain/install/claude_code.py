@@ -29,6 +29,7 @@ _HOOKS = {
     "SubagentStart": Hook(_CHAT),
     "Stop": Hook((*_CHAT, "prompt_id", "last_assistant_message")),
     "PreCompact": Hook(),
+    "PostCompact": Hook(),
 }
 
 

@@ -25,6 +25,8 @@ from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.versions import is_at_least
 
 _SERVERS = "mcp_servers"
+# Codex passes a server only the variables that its entry lists.
+_VARIABLES = ("MDBRAIN_OFF", "MDBRAIN_INNER", "MDBRAIN_IDENTITY")
 _APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
 # The oldest version whose hooks were seen to call the server.
 _CALLS_SERVER_SINCE = (0, 177, 3)
@@ -40,6 +42,7 @@ _HOOKS = {
     "SubagentStart": Hook((*_TURN, "agent_id")),
     "Stop": Hook((*_TURN, "last_assistant_message")),
     "PreCompact": Hook(),
+    "PostCompact": Hook(),
 }
 
 
@@ -85,12 +88,16 @@ class Codex(Host):
         raise unreadable(self._config, f"{_SERVERS} is laid out in a way that cannot be changed safely")
 
     def install(self, data_dir: str) -> Edits:
+        listed = self._read_config().get(_SERVERS, {}).get(NAME, {}).get("env_vars", [])
+        if not isinstance(listed, list):
+            raise unreadable(self._config, "env_vars is not a list")
         server = {
             "command": program(NAME),
             "args": ["mcp", "--data-dir", data_dir],
             # Otherwise Codex sends its first request before the server is up, and cancels tools that write.
             "required": True,
             "default_tools_approval_mode": "approve",
+            "env_vars": [*listed, *(name for name in _VARIABLES if name not in listed)],
         }
 
         def add(document: dict[str, Any]) -> None:

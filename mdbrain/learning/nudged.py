@@ -2,6 +2,7 @@
 
 from mdbrain.errors import InputError
 from mdbrain.memory.terms import word_terms
+from mdbrain.store.state.marks import UNATTENDED, marked_at
 from mdbrain.store.state.nudges import Nudge, open_nudges
 from mdbrain.store.state.turns import open_text, why_not_learning
 from mdbrain.store.view import View
@@ -16,8 +17,10 @@ def answered_nudge(view: View, chat: str, text: str) -> Nudge | None:
     return max(nudges, key=lambda nudge: len(words & set(word_terms(open_text(view.layout, nudge.chat + nudge.turn)))))
 
 
-def needs_review(view: View) -> bool:
+def needs_review(view: View, nudge: Nudge) -> bool:
     """Return whether a save that answers a nudge must wait. Learning may also have been turned off since."""
+    if marked_at(view.layout, nudge.chat, UNATTENDED):
+        view.go_unattended()
     if reason := why_not_learning(view):
         raise InputError(f"Nothing is learned, because {reason}.")
     return view.settings.text("learning.mode") == "review"

@@ -8,6 +8,10 @@ import re
 from mdbrain.errors import InputError
 
 OFF_VARIABLE = "MDBRAIN_OFF"
+SWITCHED_OFF = f"Memory is off for this run, because {OFF_VARIABLE} is set."
+# Of a huge paste, the start is all that could be kept, and the person's own words are there or at its end.
+_START_CHARS = 50_000
+_END_CHARS = 5_000
 
 _TAG = r"(?i)<\s*(/?)\s*private(?:\s[^<>]{0,200})?>"
 
@@ -53,7 +57,7 @@ def is_switched_off() -> bool:
 
 def refuse_if_switched_off() -> None:
     if is_switched_off():
-        raise InputError(f"Memory is off for this run, because {OFF_VARIABLE} is set.", "Unset it to use memory.")
+        raise InputError(SWITCHED_OFF, "Unset it to use memory.")
 
 
 def without_private(text: str) -> str:
@@ -72,6 +76,8 @@ def without_private(text: str) -> str:
 
 def asks_not_to_save(text: str) -> bool:
     """Return whether a message asks that it be kept nowhere."""
+    if len(text) > _START_CHARS + _END_CHARS:
+        text = f"{text[:_START_CHARS]}\n{text[-_END_CHARS:]}"
     lowered = text.lower().replace("’", "'")
     if any(hint in lowered for hint in _KEEPING_HINTS) and any(hint in lowered for hint in _REFUSING_HINTS):
         spaced = re.sub(r"[^\S\n]+", " ", lowered)

@@ -8,6 +8,7 @@ from mdbrain.operations.reading import find
 from mdbrain.recall.block import RECALLED_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
 from mdbrain.recall.context import compose, compose_for_tool, left_out, why_silent
+from mdbrain.recall.handoff import Recap
 from mdbrain.recall.query import Query, typed_part
 from mdbrain.recall.standing import room_of
 from mdbrain.results.memories import Choice, Context
@@ -34,7 +35,7 @@ def context(view: View, prompt: str, explain: bool, file: str | None = None, fai
     if is_for_tool:
         block = compose_for_tool(view, [file] if file else [], failure or "", "", Sent(), reasons)
     else:
-        block = compose(view, prompt, reasons=reasons if explain else None)
+        block = compose(view, prompt, reasons=reasons if explain else None, recap=Recap())
     is_crowded = not is_for_tool and (any(entry.part == "left out" for entry in block.entries) or not block.entries)
     return Context(
         text=block.text(),

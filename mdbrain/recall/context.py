@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import zlib
 
+from mdbrain.memory.off_record import asks_not_to_save, without_private
 from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, age_changes_at, list_item, memory_entry
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, estimate_tokens
+from mdbrain.recall.handoff import Recap
 from mdbrain.recall.nudge import add_reminders
 from mdbrain.recall.personality import guidance
 from mdbrain.recall.recalled import add_recalled
@@ -45,16 +47,18 @@ def compose(
     frames: int = 1,
     reasons: dict[str, str] | None = None,
     learns: bool = True,
+    recap: Recap | None = None,
 ) -> Block:
     """Return the block for a prompt.
 
     `sent` is what the chat already holds: that is not repeated, and it is updated with what this block adds.
     `reasons` is filled with why memories were or were not chosen, by path. Unless the chat `learns`, its model is
-    not asked to save anything.
+    not asked to save anything. `recap` adds the handoff.
     """
     sent = sent or Sent()
     block = Block(_budget(view, json_bytes), frames)
     if not view.is_disabled:
+        _add_off_record(block, prompt)
         _add_personality(view, block, sent)
     if why_silent(view):
         return block
@@ -73,6 +77,8 @@ def compose(
             sent.note(name, version, entry.told)
     if learns:
         add_reminders(view, block, prompt, sent)
+    if recap:
+        recap.add(view, block, prompt, sent)
     add_recalled(view, block, prompt, sent, reasons)
     view.confirm(sent.items)
     return block
@@ -138,6 +144,13 @@ def _budget(view: View, json_bytes: int) -> Budget:
         memories=number("context.max_memories"),
         json_bytes=json_bytes,
     )
+
+
+def _add_off_record(block: Block, prompt: str) -> None:
+    if asks_not_to_save(prompt):
+        block.add(Entry("notices", "This message is off the record: save nothing from it, now or later.\n"))
+    elif without_private(prompt) != prompt:
+        block.add(Entry("notices", "What this message marks as private is off the record: never save it.\n"))
 
 
 def _add_personality(view: View, block: Block, sent: Sent) -> None:

@@ -7,11 +7,14 @@ import time
 
 from mdbrain.recall.block import Block, Entry, list_item
 from mdbrain.recall.budget import shorten
-from mdbrain.recall.context import why_silent
-from mdbrain.store.state.handoffs import Record, both_ends, is_kept, records_here
+from mdbrain.recall.query import typed_part
+from mdbrain.store.state.chats import WHOLE, Sent
+from mdbrain.store.state.handoffs import Record, both_ends, is_kept, own_record, records_here
 from mdbrain.store.state.marks import UNATTENDED, marked_at
 from mdbrain.store.view import View
 
+# The two parts of a block, and their names among what a chat has been sent.
+_LINE, _REST = "last chat", "handoff"
 _TOPIC_CHARS = 100
 _SUMMARY_CHARS = (2400, 600)
 # A request to pick up opens a message; further in, such words are part of a paste or a task.
@@ -59,8 +62,40 @@ def asks_to_pick_up(prompt: str, *, is_first: bool) -> bool:
     return (is_first and says_go_on(prompt)) or (is_likely and re.search(_PICK_UP, opening) is not None)
 
 
-def opening_line(view: View, record: Record | None) -> str:
+class Recap:
+    """What one chat is told of the last, in one block. `picked_up` is the handoff that it got whole, if any.
+
+    A host that asks for the standing part again and again passes `lines`, in which each chat's first line is kept, so
+    that a chat running beside it does not change its bytes.
+    """
+
+    def __init__(self, chat: str = "", lines: dict[str, str] | None = None) -> None:
+        self._chat = chat
+        self._lines = lines
+        self.picked_up: Record | None = None
+
+    def add(self, view: View, block: Block, prompt: str, sent: Sent) -> None:
+        if not is_kept(view):
+            return
+        is_first = not (self._chat and own_record(view, self._chat).time)
+        if self._lines is None:
+            line = _opening_line(view, self._chat) if is_first and not sent.told(_LINE) else ""
+        elif self._chat in self._lines:
+            line = self._lines[self._chat]
+        else:
+            line = self._lines[self._chat] = _opening_line(view, self._chat)
+        if line and not block.add(Entry(_LINE, list_item(line))):
+            sent.note(_LINE, 0, WHOLE)
+        if not sent.told(_REST) and asks_to_pick_up(typed_part(prompt), is_first=is_first):
+            record = last_chat(view, self._chat)
+            if record and _add_handoff(block, record):
+                sent.note(_REST, 0, WHOLE)
+                self.picked_up = record
+
+
+def _opening_line(view: View, chat: str) -> str:
     """Return the line for a chat's start. Its time is absolute, so its bytes do not change as the chat goes on."""
+    record = last_chat(view, chat)
     if record is None:
         return ""
     # A script's prompt is no one's request, and should not be in front of every later chat.
@@ -69,17 +104,13 @@ def opening_line(view: View, record: Record | None) -> str:
     return f"The last chat here stopped {_when(record)}; the rest comes if the user asks to pick up.{topic}"
 
 
-def add_opening_line(view: View, block: Block, line: str) -> bool:
-    return bool(line) and is_kept(view) and not why_silent(view) and not block.add(Entry("last chat", list_item(line)))
-
-
-def add_handoff(view: View, block: Block, record: Record) -> bool:
+def _add_handoff(block: Block, record: Record) -> bool:
     """Add as much of a handoff as fits, and return whether any did."""
 
     def add(text: str) -> bool:
-        return not block.add(Entry("handoff", list_item(text)))
+        return not block.add(Entry(_REST, list_item(text)))
 
-    if why_silent(view) or not add(f"Stopped {_when(record)}."):
+    if not add(f"Stopped {_when(record)}."):
         return False
     parts = [f"{'Then' if number else 'First'} asked: {text}" for number, text in enumerate(record.asked)]
     parts += [f"Edited: {', '.join(record.files)}"] if record.files else []

@@ -5,6 +5,7 @@ This runs at every prompt, so cues are phrases to look for, which need no patter
 
 from __future__ import annotations
 
+from mdbrain.memory.off_record import on_the_record
 from mdbrain.recall.block import STANDING_PARTS, Block, Entry
 from mdbrain.recall.query import typed_part
 from mdbrain.recall.standing import room_of
@@ -75,7 +76,7 @@ def add_reminders(view: View, block: Block, prompt: str, sent: Sent) -> None:
     is_due = not prompt or any(map(block.has, STANDING_PARTS))
     if has_room and is_due and not sent.told("saving") and not block.add(Entry("saving", _SAVING)):
         sent.note("saving", 0, WHOLE)
-    if prompt and may_be_lasting(prompt):
+    if prompt and may_be_lasting(on_the_record(prompt)):
         block.add(Entry("nudge", _NUDGE))
 
 

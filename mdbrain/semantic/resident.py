@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError
+from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.cache import vectors
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import BusyError, Store
@@ -128,6 +129,8 @@ class BackgroundEncoder(ResidentEncoder):
 
 def with_background_encoder(store: Store) -> Store:
     """Return the store as a server uses it. If semantic recall is set up, the model starts loading now."""
+    if is_switched_off():
+        return store
     encoder = BackgroundEncoder(store)
     encoder.notice_write()
     return replace(store, encoder=encoder)

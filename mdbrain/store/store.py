@@ -68,6 +68,7 @@ class Store:
     scope: str | None = None
     # The sentence model, in a process that stays up.
     encoder: "PromptEncoder | None" = None
+    is_unattended: bool = False
 
     def read(
         self,
@@ -181,7 +182,10 @@ class Store:
                 yield
 
     def _view(self, *, writer: bool = False) -> View:
-        return View(self.layout, self.directory, self.clock(), writer=writer, scope=self.scope)
+        view = View(self.layout, self.directory, self.clock(), writer=writer, scope=self.scope)
+        if self.is_unattended:
+            view.go_unattended()
+        return view
 
     @contextmanager
     def locked(self, *, wait: bool = True, name: str = STORE_LOCK) -> Iterator[None]:

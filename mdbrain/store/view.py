@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from mdbrain.errors import InputError
-from mdbrain.settings import Settings, read_settings
+from mdbrain.settings import Settings, read_settings, unattended
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
@@ -62,6 +62,7 @@ class View:
     trust: Trust | None = None
     # The sentence model, in a process that stays up.
     encoder: PromptEncoder | None = None
+    is_unattended = False
 
     def __init__(
         self,
@@ -107,7 +108,7 @@ class View:
 
     def load_top_level(self) -> None:
         chosen, errors, self.unknown_settings = read_settings(self.catalog.parsed("config").get(CONFIG_FILE, {}))
-        self.settings = Settings(chosen)
+        self.settings = unattended(Settings(chosen)) if self.is_unattended else Settings(chosen)
         self.setting_errors = [f"{CONFIG_FILE}: {error}" for error in errors]
         self.setting_errors += [f"{CONFIG_FILE} {problem}" for _, problem in self.catalog.problems(CONFIG_FILE)]
         by_path = self.settings.text("store.workspace_match") == "path"
@@ -119,6 +120,11 @@ class View:
                 (item for item in known if item.scope == self._scope), Workspace(str(self._scope), {})
             )
         self.scopes = visible_scopes(self.workspace.scope if self.workspace else None)
+
+    def go_unattended(self) -> None:
+        """Look as a chat does that no person is at."""
+        self.is_unattended = True
+        self.settings = unattended(self.settings)
 
     def require_settings(self) -> None:
         if self.setting_errors:

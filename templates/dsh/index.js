@@ -30,7 +30,8 @@ export async function apply(ctx) {
     const cwd = ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
     const { provider, model } = session.requestHeader()?.config ?? {}
     const chat = { cwd, session: session.id, subagent: session.header.origin === 'subagent' }
-    return bridge.call(method, { ...params, ...chat, route: { provider, model } }, timeoutMs)
+    const profile = ctx.get('profileContext')?.name
+    return bridge.call(method, { ...params, ...chat, profile, route: { provider, model } }, timeoutMs)
   }
 
   let hasTools = false
@@ -80,15 +81,20 @@ export async function apply(ctx) {
   })
 
   const messagesOfTurn = new WeakMap()
+  const lastAnswer = new WeakMap()
   ctx.on('session/event', (session, { type, data }) =>
     quietly(() => {
       if (type === 'compaction/start') return call('compaction', session, {}, PROMPT_TIMEOUT_MS)
+      if (type === 'compaction/summary') {
+        return call('summary', session, { text: textOf(data.summary) }, PROMPT_TIMEOUT_MS)
+      }
+      if (type === 'assistant/message') lastAnswer.set(session, textOf(data.message.content))
       if (type === 'turn/start') messagesOfTurn.set(session, [])
       if (type === 'user/message') messagesOfTurn.get(session)?.push(data)
       // A sub-agent's task looks like a user's message, but a model wrote it.
       if (type !== 'turn/end' || data.reason.kind !== 'completed' || session.header.origin === 'subagent') return
-      const text = typedText(messagesOfTurn.get(session) ?? []).slice(0, MAX_PROMPT_CHARS)
-      return call('turn', session, { turn: data.turn, text }, PROMPT_TIMEOUT_MS)
+      const text = clip(typedText(messagesOfTurn.get(session) ?? []))
+      return call('turn', session, { turn: data.turn, text, answer: lastAnswer.get(session) }, PROMPT_TIMEOUT_MS)
     }),
   )
 
@@ -143,9 +149,12 @@ async function quietly(action) {
 }
 
 function typedText(messages) {
-  return messages
-    .filter(message => message.source.kind === 'user')
-    .flatMap(message => message.content)
+  return textOf(messages.filter(message => message.source.kind === 'user').flatMap(message => message.content))
+}
+
+function textOf(content) {
+  if (typeof content === 'string') return content
+  return content
     .filter(block => block.type === 'text')
     .map(block => block.text)
     .join('\n')
@@ -156,9 +165,9 @@ function clip(text) {
   return text.length > MAX_PROMPT_CHARS ? `${text.slice(0, half)}\n${text.slice(-half)}` : text
 }
 
-function toolUse({ arguments: { file_path, command, workdir } }, { value }) {
+function toolUse({ name: tool, arguments: { file_path, command, workdir } }, { value }) {
   const failure = value?.exitCode ? clip(`${value.stdout?.text ?? ''}\n${value.stderr?.text ?? ''}`) : ''
-  return { file: file_path, command: command && clip(command), workdir, failure }
+  return { tool, file: file_path, command: command && clip(command), workdir, failure }
 }
 
 function ownMessage(content, kind = name) {

@@ -1,6 +1,8 @@
 import json
 import threading
 
+import pytest
+
 from tests.e2e.rig.calls import delegate
 from tests.e2e.rig.model import DONE
 from tests.e2e.rig.waiting import PATIENCE_S, learned, until
@@ -12,6 +14,20 @@ HINT = "Semicolons make my eyes hurt."
 PICKED = {"memories": [{"quote": HINT, "kind": "preference", "scope": "global", "value": 0.9}]}
 LEARNING_PROMPT = "You pick out what is worth remembering"
 TASK = "I prefer pnpm over yarn."
+
+
+@pytest.fixture(autouse=True)
+def as_if_attended(brain):
+    """The rig runs every host headless."""
+    brain.configure({"learning.unattended": "auto"})
+
+
+def test_a_headless_chat_holds_what_it_learns_for_review(host, brain, store, project):
+    brain.configure({"learning.unattended": None})
+    host.chat(project, PREFERENCE)
+    until(brain.review, "the preference to be held")
+    assert [memory.text for memory in brain.review()] == [PREFERENCE]
+    assert PREFERENCE not in host.chat(project, "Hello.")[0]
 
 
 def test_the_rules_carry_a_preference_to_the_next_chat(host, model, brain, store, project, other_project):

@@ -58,7 +58,7 @@ def test_hooks_call_the_server_only_where_the_host_is_known_to(brain, home, host
     brain.install(host)
     events = set(hooks_in(home, host))
     assert {"PostToolUse", "SubagentStart", *FIRST_EVENTS} <= events
-    assert calling_server(home, host) == (events - {"SessionStart", "PreCompact"} if is_new else set())
+    assert calling_server(home, host) == (events - {"SessionStart", "PreCompact", "PostCompact"} if is_new else set())
 
 
 def test_a_host_that_hangs_gets_commands(brain, home, hosts_run, monkeypatch):
@@ -104,7 +104,7 @@ def test_doctor_sends_an_event_through_the_server(brain, hosts_run):
 def test_doctor_asks_for_codexs_new_hooks_to_be_approved(brain, home):
     brain.install("codex")
     config = home / ".codex/config.toml"
-    for events, is_enough in ((FIRST_EVENTS, False), (("PostToolUse", "SubagentStart"), True)):
+    for events, is_enough in ((FIRST_EVENTS, False), (("PostToolUse", "SubagentStart", "PostCompact"), True)):
         for event in events:
             key = f"{home / FILES['codex']}:{'_'.join(re.findall('[A-Z][a-z]+', event)).lower()}:0:0"
             config.write_text(f'{config.read_text()}\n[hooks.state."{key}"]\ntrusted_hash = "x"\n')

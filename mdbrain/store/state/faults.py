@@ -6,6 +6,7 @@ import json
 import os
 
 from mdbrain.errors import BrainError
+from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.cache.database import CacheError
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.state.files import FAULTS
@@ -31,6 +32,8 @@ def cause_of(error: BaseException) -> str:
 
 def record_fault(layout: Layout, now: float, where: str, cause: str) -> None:
     """Note a failure, replacing an earlier one with the same cause. If even that fails, there is no one to tell."""
+    if is_switched_off():
+        return
     try:
         # Nothing is written into a folder that is not ours, or below one that is missing, such as an unplugged disk.
         if not layout.check() and not os.path.isdir(os.path.dirname(layout.root)):

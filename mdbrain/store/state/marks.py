@@ -11,8 +11,6 @@ from mdbrain.store.state.files import CHAT_MARKS
 UNATTENDED = "unattended"
 # Something in the chat was off the record, and any later answer or summary may echo it.
 PRIVATE = "private"
-# The chat has been told where the last one stopped.
-PICKED_UP = "picked-up"
 
 _KEPT_SECONDS = 90 * 86400
 

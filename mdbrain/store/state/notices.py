@@ -13,7 +13,7 @@ from mdbrain.store.state.files import NOTICES
 
 MAX_WAITING = 50
 MAX_SHOWN = 5
-_MAX_CHARS = 500
+_MAX_CHARS = 1000
 _KEPT_NS = 86400 * 10**9
 _STAMP_DIGITS = 20
 
@@ -29,6 +29,10 @@ def add_notice(layout: Layout, text: str) -> None:
                 remove_file(layout.state_file(NOTICES, old))
     except OSError:
         pass
+
+
+def has_notices(layout: Layout) -> bool:
+    return bool(_waiting(layout))
 
 
 def take_notices(layout: Layout, since: float = 0) -> str:

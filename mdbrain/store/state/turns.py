@@ -25,7 +25,7 @@ _OPEN_SECONDS = 86400
 class Turn:
     """One queued turn. `asked` says that a model has had its one call; `route` is the chat's own model."""
 
-    __slots__ = ("asked", "directory", "file", "id", "route", "text")
+    __slots__ = ("asked", "directory", "file", "id", "route", "text", "unattended")
 
     def __init__(self, file: str, saved: dict[str, object]) -> None:
         self.file = file
@@ -34,6 +34,7 @@ class Turn:
         self.directory = str(saved["directory"] or "") or None
         self.route = saved.get("route")
         self.asked = bool(saved.get("asked"))
+        self.unattended = bool(saved.get("unattended"))
 
     def save(self) -> None:
         replace_file(self.file, json.dumps({name: getattr(self, name) for name in self.__slots__}).encode())
@@ -79,7 +80,8 @@ def open_turn(view: View, turn_id: str, text: str, *, route: object = None, addi
     file = view.layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json")
     if adding and (earlier := _load(file)) and earlier.text != text:
         text = f"{earlier.text}\n\n{text}"
-    Turn(file, {"id": turn_id, "text": bounded(view, text), "directory": view.directory, "route": route}).save()
+    chat = {"directory": view.directory, "route": route, "unattended": view.is_unattended}
+    Turn(file, {"id": turn_id, "text": bounded(view, text), **chat}).save()
 
 
 def open_text(layout: Layout, turn_id: str) -> str:

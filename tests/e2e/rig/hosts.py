@@ -84,6 +84,8 @@ class _Process(subprocess.Popen):
             command, stdout=subprocess.PIPE, stderr=log, encoding="utf-8", start_new_session=True, **options
         )
         self._log = log
+        # Every JSON line read so far, which is where a host puts what it shows to the user.
+        self.said = []
         self._deadline = threading.Timer(TIMEOUT_S, self._kill_group)
         self._deadline.daemon = True
         self._deadline.start()
@@ -108,9 +110,11 @@ class _Process(subprocess.Popen):
         return self.wait_for(is_reply or (lambda reply: "id" not in request or reply.get("id") == request["id"]))
 
     def wait_for(self, is_wanted):
-        wanted = next(filter(is_wanted, map(json.loads, self.stdout)), None)
-        assert wanted is not None, f"The host ended with no reply: {self.logged()}"
-        return wanted
+        for line in self.stdout:
+            self.said.append(line)
+            if is_wanted(reply := json.loads(line)):
+                return reply
+        raise AssertionError(f"The host ended with no reply: {self.logged()}")
 
 
 class Chat(ABC):
@@ -131,6 +135,11 @@ class Chat(ABC):
         made = [request for request in requests[before:] if request.tools]
         assert made, f"{self.host.name} did not ask the model"
         return made
+
+    @property
+    def shown(self):
+        """All that a running host has sent to its front end."""
+        return "".join(self._process.said)
 
     @abstractmethod
     def _take_turn(self, prompt, fails): ...
@@ -211,6 +220,9 @@ class ClaudeCode(Host):
 
 
 class _RunningClaudeChat(Chat):
+    def compact(self):
+        self._take_turn("/compact", False)
+
     def _take_turn(self, prompt, fails):
         message = {"type": "user", "message": {"role": "user", "content": prompt}}
         result = self._process.ask(message, lambda reply: reply["type"] == "result")
@@ -276,6 +288,10 @@ class Codex(Host):
 
 class _RunningCodexChat(Chat):
     _id = None
+
+    def compact(self):
+        request = {"id": str(uuid4()), "method": "thread/compact/start", "params": {"threadId": self._id}}
+        self._process.ask(request, lambda reply: reply.get("method") == "turn/completed")
 
     def _take_turn(self, prompt, fails):
         if self._id is None:

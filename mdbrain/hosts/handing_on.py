@@ -1,0 +1,42 @@
+"""What a chat leaves for the next one, at each moment of its life."""
+
+from __future__ import annotations
+
+from mdbrain.memory.off_record import on_the_record
+from mdbrain.recall.query import typed_part
+from mdbrain.store.state import handoffs
+from mdbrain.store.state.marks import PRIVATE, marked_at, set_mark
+from mdbrain.store.view import View
+
+
+def note_request(view: View, chat: str, prompt: str, picked_up: handoffs.Record | None) -> None:
+    if view.is_disabled:
+        return
+    kept = on_the_record(prompt)
+    if kept != prompt:
+        set_mark(view.layout, chat, PRIVATE)
+    if handoffs.is_kept(view):
+        record = handoffs.own_record(view, chat)
+        if picked_up and not record.time:
+            # The work is the same, and "continue" alone would tell the chat after this one nothing.
+            record.asked, record.files = picked_up.asked[:1], picked_up.files
+        handoffs.keep_request(view, record, typed_part(kept))
+
+
+def note_edits(view: View, chat: str, files: list[str]) -> None:
+    if handoffs.is_kept(view):
+        handoffs.keep_edits(view, handoffs.own_record(view, chat), files)
+
+
+def note_answer(view: View, chat: str, answer: str) -> None:
+    if answer and _may_quote_the_model(view, chat):
+        handoffs.keep_answer(view, handoffs.own_record(view, chat), answer)
+
+
+def note_summary(view: View, chat: str, summary: str) -> None:
+    if _may_quote_the_model(view, chat):
+        handoffs.keep_summary(view, handoffs.own_record(view, chat), summary)
+
+
+def _may_quote_the_model(view: View, chat: str) -> bool:
+    return handoffs.is_kept(view) and not marked_at(view.layout, chat, PRIVATE)
