@@ -25,16 +25,19 @@ PASSING = (
     r"|conversation|answer|reply|one|bug|test|commit|branch))\b"
     r"|今天|今晚|明天|昨天|[这本]次|暂时|临时|刚才|正在|[这本该]个?(?:问题|文件|函数|回答|任务|对话)"
 )
-# A later clause that asks for something, or reports on the work.
+_NEXT_CLAUSE = r"(?:[,;:—]| -|,? (?:and|but|so|then)\b) ?"
+# A later clause that is plainly a request, and one that may be a request or a report on the work.
+REQUEST_FOLLOWS = rf"{_NEXT_CLAUSE}(?:now|go|let's|(?:can|could|would) (?:you|we)|i need you)\b|[，,](?:现在|帮我)"
 TASK_FOLLOWS = (
-    r"(?:[,;:—]| -|\b(?:and|but|so|then|now)\b) ?(?:please|let's|(?:can|could|would|will) (?:you|we)|i (?:need|want)"
-    r"|i'd like|you|we|fix|redo|change|clean|remove|rename|make|revert|update|help|add|drop|delete|rewrite|convert"
-    r"|switch|replace|go|do (?!not))\b|,? but the\b|[，,].*(?:一下|帮我|请|把|改)|了[，,]|起来"
+    rf"{REQUEST_FOLLOWS}|{_NEXT_CLAUSE}(?:please|i (?:need|want)|i'd like|you|we|fix|redo|change|clean|remove|rename"
+    r"|make|revert|update|help|add|drop|delete|rewrite|convert|switch|replace|do(?! not))\b| but the\b"
+    r"|[，,].*(?:一下|帮我|请|把|改)|了[，,]|起来"
 )
 # Words that take their meaning from this chat: pointing words, ordinals, and labels such as "B" or "40".
 POINTS_AT_CHAT = (
     r"\b(?:it|its|this|these|those|them|here|there|above|below|your|first|second|third|last|latter|former|both|either)\b"
-    r"|\b(?:that|one|ones|two|three|a)\W*$|(?<![\w'’.-])[b-hj-z](?![\w+#'’-])|[这那你它]|[上下前后][面者]|第.|方案|选项|的\W*$"
+    r"|\b(?:that|one|ones|two|three|a|yet)\W*$|(?<![a-z\d'.-])(?:[b-hj-z]|(?-i:A))(?![a-z\d+#'-])"
+    r"|[这那你它]|[上下前后][面者]|第.|方案|选项|[的一二三]\W*$"
 )
 
 _HOW_MUCH = r"(?:(?:always|much|also|still|now|\w+ly) )*"
@@ -48,8 +51,8 @@ _DO = (
 )
 _COMMAND = rf"(?:(?:please|you (?:should|must)|always|never|only|don't|do not) )*(?:{_DO}|no \w)"
 _FROM_NOW = r"(?:from now on|going forward|from here on|in (?:the )?future)"
-# What is liked or used must be a kind of thing, and not a certain one that is in sight or has a number.
-_A_KIND = r"(?! (?:the|that(?! you)|how|what|where|when|having to|too|a lot)\b|[^,;]*\d) \w"
+# What is liked or used must be a kind of thing: not a certain one, someone's, a number, code or a quotation.
+_A_KIND = r"(?! (?:the|that|any of|how|what|where|when|too|a lot|\w+'s)\b|[^,;]*(?:\d|\w[._/]\w|xxx)) \w"
 _NAME = r"(?-i:[^\W\da-z_])[\w'./+-]*(?: (?-i:[^\Wa-z_])[\w'.-]*){0,3}\W*$"
 
 # Alone these are standing orders. Beside a task they are its constraints.
@@ -66,13 +69,13 @@ RULES = {
     ),
     ("fact", "a fact about the project", True): (
         rf"{_PROJECT} (?:now |only |no longer |does not |doesn't )?(?:uses?|runs on|targets|is (?:now )?written in"
-        r"|(?:has )?(?:switched|moved|migrated))(?! (?:the|too|a lot)\b) \w",
+        r"|(?:has )?(?:switched|moved|migrated))(?! (?:the|too|an?)\b) \w",
         rf"we (?:always|never|only|now|no longer) use{_A_KIND}|we use\b.* (?:in|for) {_PROJECT}\W*$",
         r"(?:本|这个|我们的?)(?:项目|仓库|代码库)[里中]?(?:现在|已经?|统一|只|不再|不)*(?:使用|采用|用的是|改用|迁移到|基于)",
     ),
     ("instruction", "a rule of the project", True): (rf"(?:in|for) {_PROJECT},? (?:we )?(?=always|never|use|keep|do)",),
     ("preference", "a stated preference", False): (
-        rf"i {_HOW_MUCH}(?:{_NOT} {_HOW_MUCH})?(?:prefer|avoid|refuse|(?:like|love|enjoy|dislike|hate|despise)(?! to\b)"
+        rf"i {_HOW_MUCH}(?:{_NOT} {_HOW_MUCH})?(?:avoid|refuse|(?:prefer|like|love|enjoy|dislike|hate|despise)(?! to\b)"
         rf"|(?<=t )(?:stand|eat|drink|wear)){_A_KIND}|i (?:always|never|usually|only|exclusively) {_DO}{_A_KIND}",
         rf"i(?:'m| am) {_HOW_MUCH}(?:(?:allergic|averse|opposed) to{_A_KIND}|(?:a )?(?:strict )?veg(?:etari)?an\b)",
         r"i (?:have|follow) an? (?:[\w-]+ ){0,3}(?:allergy|intolerance|aversion|dislike|fear of|diet|preference for)\b",

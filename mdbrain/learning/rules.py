@@ -40,9 +40,13 @@ def is_lasting(sentence: str) -> bool:
 
 
 def statement(sentence: str) -> tuple[str, bool]:
-    """Return a sentence without its "remember that", and whether it had one."""
+    """Return a sentence without its "remember that" and any request after it, and whether it had one."""
     lead = re.match(phrases.OPENER + phrases.REMEMBER, masked(sentence), re.IGNORECASE)
-    return (sentence[lead.end() :], True) if lead else (sentence, False)
+    if not lead:
+        return sentence, False
+    text = sentence[lead.end() :]
+    request = re.search(phrases.REQUEST_FOLLOWS, masked(text), re.IGNORECASE)
+    return text[: request.start()] if request else text, True
 
 
 def beside_style(text: str) -> str:
@@ -77,8 +81,9 @@ def _doubt(text: str) -> str:
     plain = masked(text).lower()
     if re.search(phrases.TASK_FOLLOWS, re.sub(rf"^{phrases.OPENER}[^,]*(?:now on|forward|project|repo),", "", plain)):
         return "a task follows in the sentence"
-    first_clause = re.split(r"[;，；]| (?:because|as|since|and) ", without_project(plain))[0]
-    return "it points at something in the chat" if re.search(phrases.POINTS_AT_CHAT, first_clause) else ""
+    first_clause = re.split(r"[;，；]| (?:because|as|since|and) ", without_project(masked(text)))[0]
+    points = re.search(phrases.POINTS_AT_CHAT, first_clause, re.IGNORECASE)
+    return "it points at something in the chat" if points else ""
 
 
 def _judge(sentence: str, in_project: bool) -> list[Candidate]:

@@ -11,10 +11,10 @@ from mdbrain.store.cache.postings import FIELD_MASK, MEMORY_SHIFT, Postings
 from mdbrain.store.view import View
 
 _SHOWN = 3
-_COMPARED = 40
+_COMPARED = 16
 _COMPARED_CHARS = 600
 # Terms are read rarest first until this many postings have been, so a large store costs no more than a small one.
-_MAX_POSTINGS = 2000
+_MAX_POSTINGS = 1000
 # The share of two texts' words that makes them alike. One sign of rivalry is worth as much.
 _ALIKE = 0.5
 # A longer text names many things, so a rival among them says nothing.

@@ -21,6 +21,7 @@ _END_CHARS = 1500
 _MAX_READ_CHARS = 200_000
 _QUOTES = (("`", "`"), ('"', '"'), ("“", "”"), ("「", "」"))
 _PASTED_STARTS = (">", "$", "#", "//", "/*", "[", "{", "|", "<", "+", "@", "at ", "error", "warn", "fatal", "hint:")
+_QUESTION_ENDS = ("?", "吗", "嗎", "呢")
 _PASTED_ENDS = ("{", "}", ";")
 _BREAKS = str.maketrans(
     dict.fromkeys(",;:()—，；：（）", " , ")
@@ -82,20 +83,19 @@ def add_reminders(view: View, block: Block, prompt: str, sent: Sent) -> None:
 
 def may_be_lasting(prompt: str) -> bool:
     """Return whether the user's own words hold a correction, a convention, a decision or a hard-won fact."""
-    for sentence in _sentences(prompt):
-        is_question = sentence.endswith("?")
-        words = _spaced(sentence)
-        if any(f" {cue} " in words for cue in _cues(_ANYWHERE, _IN_STATEMENTS, is_question)):
-            return True
-        if not sentence.isascii():
-            is_question = is_question or sentence.endswith(("吗", "嗎", "呢"))
-            if any(cue in words for cue in _cues(_CHINESE_ANYWHERE, _CHINESE_IN_STATEMENTS, is_question)):
-                return True
-    return False
+    sentences = _sentences(prompt)
+    spaced = [(_spaced(sentence), sentence.endswith(_QUESTION_ENDS)) for sentence in sentences]
+    everything = "".join(words for words, _ in spaced)
+    statements = "".join(words for words, is_question in spaced if not is_question)
+    return _holds(everything, _ANYWHERE, _CHINESE_ANYWHERE) or _holds(
+        statements, _IN_STATEMENTS, _CHINESE_IN_STATEMENTS
+    )
 
 
-def _cues(anywhere: str, in_statements: str, is_question: bool) -> list[str]:
-    return (anywhere if is_question else f"{anywhere}|{in_statements}").split("|")
+def _holds(words: str, english: str, chinese: str) -> bool:
+    if any(f" {cue} " in words for cue in english.split("|")):
+        return True
+    return not words.isascii() and any(cue in words for cue in chinese.split("|"))
 
 
 def _spaced(sentence: str) -> str:

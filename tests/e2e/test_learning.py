@@ -5,8 +5,8 @@ import pytest
 
 from tests.e2e.rig.calls import delegate
 from tests.e2e.rig.model import DONE
-from tests.e2e.rig.waiting import PATIENCE_S, learned, until
-from tests.e2e.rig.wires import Failure
+from tests.e2e.rig.waiting import PATIENCE_S, learned, until, wait_for_workers
+from tests.e2e.rig.wires import Call, Failure
 
 PREFERENCE = "I prefer tabs over spaces."
 # No rule takes this one.
@@ -35,6 +35,17 @@ def test_the_rules_carry_a_preference_to_the_next_chat(host, model, brain, store
     assert learned(brain, store) == [PREFERENCE]
     assert PREFERENCE in host.chat(other_project, "Hello.")[0]
     assert not [request for request in model.requests if LEARNING_PROMPT in request]
+
+
+def test_a_nudged_save_waits_for_review_and_is_not_learned_twice(host, model, brain, store, project):
+    brain.configure({"learning.mode": "review"})
+    model.on(TASK, Call("brain_remember", {"text": "Use pnpm, not yarn.", "kind": "instruction"}))
+    assert "If this message states something" in host.chat(project, TASK)[0]
+    wait_for_workers(store)
+    (held,) = brain.review()
+    assert (held.text, held.scope) == ("Use pnpm, not yarn.", "workspace")
+    brain.approve(held.id)
+    assert held.text in host.chat(project, "Hello.")[0]
 
 
 def test_a_model_carries_a_preference_to_the_next_chat(host, model, stub_model, brain, store, project, other_project):
