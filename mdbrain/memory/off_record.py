@@ -13,7 +13,7 @@ SWITCHED_OFF = f"Memory is off for this run, because {OFF_VARIABLE} is set."
 _START_CHARS = 50_000
 _END_CHARS = 5_000
 
-_TAG = r"(?i)<\s*(/?)\s*private(?:\s[^<>]{0,200})?>"
+_TAG = r"(?i)<\s*+(/?)\s*+private(?:\s[^<>]{0,200})?>"
 
 _KEEPING = r"(?:save|store|remember|memori[sz]e|record|log|keep|retain|learn|note(?: down)?)"
 _WHAT_WAS_SAID = (
