@@ -18,6 +18,12 @@ def programs(pytestconfig):
     return pytestconfig.invocation_params.dir / Path(folder)
 
 
+@pytest.fixture(autouse=True)
+def as_if_attended(brain):
+    """The rig runs every host headless."""
+    brain.configure({"learning.unattended": "auto"})
+
+
 @pytest.fixture
 def network():
     with loopback_only() as network:

@@ -1,8 +1,6 @@
 import json
 import threading
 
-import pytest
-
 from tests.e2e.rig.calls import delegate
 from tests.e2e.rig.model import DONE
 from tests.e2e.rig.waiting import PATIENCE_S, learned, until, wait_for_workers
@@ -14,12 +12,6 @@ HINT = "Semicolons make my eyes hurt."
 PICKED = {"memories": [{"quote": HINT, "kind": "preference", "scope": "global", "value": 0.9}]}
 LEARNING_PROMPT = "You pick out what is worth remembering"
 TASK = "I prefer pnpm over yarn."
-
-
-@pytest.fixture(autouse=True)
-def as_if_attended(brain):
-    """The rig runs every host headless."""
-    brain.configure({"learning.unattended": "auto"})
 
 
 def test_a_headless_chat_holds_what_it_learns_for_review(host, brain, store, project):
