@@ -10,6 +10,7 @@ import os
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.handing_on import note_answer, note_edits, note_request, note_summary
+from mdbrain.hosts.waking import start_work
 from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
@@ -108,6 +109,8 @@ class Chat:
 
         def answer(view: View) -> str:
             self._follow_marks(view)
+            if self._learns:
+                self._keeping_record(lambda: start_work(view, "start"))
             return self._tell(view, None)
 
         return self._look(answer)
@@ -176,14 +179,14 @@ class Chat:
             # A host that numbers no turns has one open at a time, and each is a new one.
             has_turns = complete_turn(view, self._name + turn, rename="" if turn else os.urandom(8).hex())
             if not (has_turns and learn_here(view)):
-                _start_work(view, "turn", has_turns=has_turns)
+                start_work(view, "turn", has_turns=has_turns)
 
         if self._learns:
             self._look(queue)
 
     def compacting(self) -> None:
         self.compacted()
-        self._look(lambda view: _start_work(view, "compaction", has_turns=False))
+        self._look(lambda view: start_work(view, "compaction"))
 
     def compaction_ended(self, summary: str) -> None:
         """Keep the host's summary. One host starts the chat again before it says this, and another after."""
@@ -263,12 +266,3 @@ class Chat:
 
     def _record(self, error: Exception) -> None:
         record_fault(self._layout, self._now, self._delivery.name, cause_of(error))
-
-
-def _start_work(view: View, trigger: str, *, has_turns: bool) -> None:
-    from mdbrain.store.state.schedule import is_upkeep_due
-
-    if has_turns or is_upkeep_due(view):
-        from mdbrain.hosts.worker import start_worker
-
-        start_worker(view.layout, trigger)

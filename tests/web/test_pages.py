@@ -125,7 +125,7 @@ def test_settings_are_a_draft_until_they_are_valid(page, brain, store):
     field("model.base_url").fill("")
     press(page, "Save")
     assert "very playful" in brain.context().text
-    assert (brain.config()["context.max_memories"], "10 # why" in file.read_text()) == (100, True)
+    assert (brain.config()["context.max_memories"], "100 # why" in file.read_text()) == (100, True)
 
 
 def test_replacing_a_long_note_says_that_its_description_was_dropped(page, brain, store):
