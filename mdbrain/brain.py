@@ -419,6 +419,12 @@ class Brain:
 
         return self._store.write(linking.link, name)
 
+    def unlink_workspace(self) -> Workspace:
+        """Undo the link that this Brain's directory is under, and return the workspace that it was tied to."""
+        from mdbrain.operations import linking
+
+        return self._store.write(linking.unlink)
+
     def enable_workspace(self, enabled: bool = True) -> Workspace:
         """Turn recall and learning on or off for this project."""
         from mdbrain.operations import linking

@@ -12,7 +12,7 @@ from mdbrain.memory.keys import fold, slug
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE
-from mdbrain.store.project import Project
+from mdbrain.store.project import Project, ancestors
 from mdbrain.store.scopes import WORKSPACE, WORKSPACES
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import Workspace, known_workspaces
@@ -121,6 +121,19 @@ def link(transaction: Transaction, name: str | None) -> results.Workspace:
             files |= record_change(transaction, other, {"links": changed})
     transaction.commit("link", files)
     return _current(view)
+
+
+def unlink(transaction: Transaction) -> results.Workspace:
+    """Undo the nearest link at or above the directory, and return the workspace that it led to."""
+    view = transaction.view
+    directory = view.require_project().directory
+    workspace = view.workspace
+    linked = next((folder for folder in ancestors(directory) if workspace and folder in workspace.links), None)
+    if workspace is None or linked is None:
+        raise InputError(f"{directory} is not linked to a workspace.", "`mdbrain workspace list` shows the links.")
+    links = [link for link in workspace.links if link != linked]
+    transaction.commit("unlink", record_change(transaction, workspace.scope, {"links": links}))
+    return next(listed for listed in list_workspaces(view) if listed.name == workspace.name)
 
 
 def _scope_named(view: View, name: str) -> str:
