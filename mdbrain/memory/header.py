@@ -27,6 +27,10 @@ _KNOWN_FIELD = (
 )
 # In these, people mean " #" and a leading "!" or "&" as text; to YAML they are a comment, a tag and an anchor.
 _PROSE_FIELD = r"(?im)^( *)(description|title|name|tags|invalid_reason):(?=\s)(.*(?:\n(?:\1[ \t]+\S|\1- ).*)*)"
+# Cursor writes these without quotes, whatever they hold, and people copy that into other tools' rules.
+_BARE_GLOBS = r"(?im)^(paths|globs|applyto)[ \t]*:(.*(?:\n(?:[ \t]*- |[ \t]+\S).*)*)"
+_BARE_DESCRIPTION = r"(?im)^(description)[ \t]*:(.*(?:\n[ \t]+\S.*)*)"
+_CURSOR_FIELD = r"(?im)^(?:globs|alwaysapply)[ \t]*:"
 _COMMENT = r"(?m)(?:^[ \t]*|[ \t]{2})#(?:[ \t].*)?$"
 # tomllib's time and memory grow with the square of a dotted key's length, so a long one must not reach it.
 _TOML_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
@@ -162,7 +166,8 @@ def _is_deeper(value: object, levels: int) -> bool:
     return isinstance(children, list) and (not levels or any(_is_deeper(child, levels - 1) for child in children))
 
 
-def _read_yaml(source: str) -> Header:
+def _read_yaml(typed: str) -> Header:
+    source, bare = mask_bare_values(typed)
     try:
         fields = _load(source)
     except yaml.YAMLError as error:
@@ -176,7 +181,43 @@ def _read_yaml(source: str) -> Header:
         header = Header(fields)
     if re.search(r"[#!&]", source):
         _restore_prose(source, header.fields)
+    header.fields.update(bare)
     return header
+
+
+def mask_bare_values(source: str) -> tuple[str, dict[str, object]]:
+    """Return a header with a plain stand-in for each rule field that YAML cannot read, and those fields' values.
+
+    Every other character keeps its place, so that an edit can go by the stand-in.
+    """
+    values: dict[str, object] = {}
+
+    def mask(entry: re.Match[str]) -> str:
+        name, typed = entry.groups()
+        if not re.search(r"(?m)(?:^|[-\[,])[ \t]*!", typed) and _is_yaml(entry[0]):
+            return entry[0]
+        values[name] = " ".join(typed.split()) if name.lower() == "description" else _bare_globs(typed)
+        head = entry[0].removesuffix(typed)
+        return head + re.sub(r"^\S", " ", re.sub(r"[^\s-]", "x", typed))
+
+    if re.search(_CURSOR_FIELD, source):
+        source = re.sub(_BARE_DESCRIPTION, mask, source)
+    return re.sub(_BARE_GLOBS, mask, source), values
+
+
+def _is_yaml(entry: str) -> bool:
+    try:
+        _load(entry)
+    except yaml.YAMLError:
+        return False
+    return True
+
+
+def _bare_globs(typed: str) -> str:
+    """Return globs with commas between them, whether they were typed so, in brackets or one a line."""
+    lines = (re.sub(r"^\s*- |\s#\s.*", "", line).strip() for line in typed.split("\n"))
+    listed = ",".join(filter(None, lines))
+    return listed[1:-1] if listed.startswith("[") and listed.endswith("]") else listed
 
 
 def _restore_prose(source: str, fields: dict[str, object]) -> None:

@@ -15,7 +15,7 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from mdbrain.errors import InputError
-from mdbrain.memory.header import LOADER, Parts, read_header, split
+from mdbrain.memory.header import LOADER, Parts, mask_bare_values, read_header, split
 
 # None removes a field.
 Field = str | bool | float | list[str] | None
@@ -100,7 +100,7 @@ def _set_fields(parts: Parts, changes: Mapping[str, Field]) -> Parts:
 
 
 def _set_yaml(header: str, name: str, value: Field, newline: str) -> str:
-    root = yaml.compose(header, Loader=LOADER)
+    root = yaml.compose(mask_bare_values(header)[0], Loader=LOADER)
     for key, node in root.value if root else ():
         if key.value != name:
             continue

@@ -8,6 +8,7 @@ from mdbrain.errors import InputError
 from mdbrain.memory import outline
 from mdbrain.memory.dates import format_time, parse_time
 from mdbrain.memory.document import read_document
+from mdbrain.memory.splice import edit_file
 
 CLEAN = "---\ndescription: Café editor\nkind: preference\ntags: [a, b]\npinned: true\n---\nUses Helix\n\nDaily\n"
 
@@ -131,3 +132,32 @@ def test_an_expiry_date_includes_its_whole_day():
 )
 def test_a_folded_or_nested_description_is_read_whole(header):
     assert read(f"---\n{header}\n---\nBody").description == "!fix PR #12 now"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "globs",
+    [
+        "globs: *.ts,**/*.{js,jsx},!vendor",
+        "Globs:*.ts, **/*.{js,jsx}, !vendor # the web app",
+        "globs: [*.ts, **/*.{js,jsx}, !vendor]",
+        'globs: "*.ts", "**/*.{js,jsx}", "!vendor"',
+        "paths:\n  - *.ts\n  - **/*.{js,jsx}\n  - !vendor",
+        "paths:\n- '*.ts'\n- '**/*.{js,jsx}'\n- !vendor",
+        "applyTo: [\n  *.ts,\n  **/*.{js,jsx},\n  !vendor\n  ]",
+    ],
+)
+def test_a_rule_header_that_is_not_yaml_is_read_and_can_be_edited(globs, newline):
+    saved = f"---\ndescription: \n{globs}\nalwaysApply: false\n---\nNo any\n".replace("\n", newline)
+    document = read(saved)
+    assert (document.paths, document.description) == (["*.ts", "**/*.{js,jsx}", "!vendor"], "No any")
+    assert (document.problems, document.properties) == ([], "")
+    edited = edit_file("a.md", saved.encode(), {"pinned": True}).decode()
+    assert edited.replace(f"pinned: true{newline}", "") == saved
+    assert read_document(edit_file("a.md", saved.encode(), dict.fromkeys(("paths", "globs", "applyto")))).paths == []
+
+
+@pytest.mark.parametrize("description", ["Style: names, #tags", "`any` is banned", '"Done" means tested', "[Web] UI"])
+def test_cursors_description_is_plain_text(description):
+    document = read(f"---\ndescription: {description}\nglobs:\nalwaysApply: true\n---\nBody")
+    assert (document.description, document.kind, document.problems) == (description, "instruction", [])
