@@ -7,7 +7,7 @@ from mdbrain.errors import InputError
 from mdbrain.memory.dates import memory_times, parse_time
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
-from mdbrain.memory.outline import conflict_line, describe, first_heading
+from mdbrain.memory.outline import conflict_line, describe, first_heading, page_properties, without_properties
 from mdbrain.memory.secrets import find_secret
 from mdbrain.memory.unicode_forms import normalize
 
@@ -59,7 +59,7 @@ class Document:
     def point(self, key: str) -> str:
         """Return what stands for this memory in a prompt: its text if that is short, or else one line on it."""
         if len(self.text) <= _SHORT_TEXT_CHARS:
-            point = self.text or self.description
+            point = without_properties(self.text) or self.description
         elif not self.is_described_by_text:
             point = self.description
         else:
@@ -128,17 +128,19 @@ class _Reader:
                 f"line {self.header.line}: {self.header.problem}. mdbrain reads what it can, and will not edit the "
                 'file until that is fixed; a value that contains ": " needs quotes around it.'
             )
+        page = page_properties(text)
+        page_names = [page[name] for name in ("title", "alias") if page.get(name)]
         is_always = self._flag("alwaysapply")
         return Document(
             text=text,
             description=self._text("description") or describe(text) or self._text("title"),
             is_described_by_text=not self._text("description"),
-            titles="\n".join(title for name in _TITLES for title in self._each(name)),
+            titles="\n".join(title for name in _TITLES for title in self._each(name)) or "\n".join(page_names),
             properties=properties,
             kind=(self._text("kind") or self._text("type")).strip("[]").lower()
             or ("instruction" if is_always else "fact"),
             paths=[] if is_always else self._paths(),
-            tags=read_tags(self.fields.get("tags", "")),
+            tags=read_tags(self.fields.get("tags", page.get("tags", ""))),
             source=self._text("source"),
             pinned=self._flag("pinned"),
             pending=self._text("review").lower() == "pending",

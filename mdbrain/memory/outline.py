@@ -13,6 +13,8 @@ _OPENING_CHARS = 4000
 _SECTION_CHARS = 600
 _LINE_PIECE = r".{1,300}?(?:[.!?] |[。！？]|$)|.{1,299} |.{1,300}"
 _CODE_SPAN = r"(?<!`)(`{1,8})(?!`)(?:.|\n(?!\n)){1,2000}?(?<!`)\1(?!`)"
+# Logseq and Obsidian's Dataview keep fields in the text, as `name:: value`.
+_PROPERTY_LINE = r"(?m)^[ \t]*+(?:- )?([\w.-]{1,60})::(?:[ \t](.*))?(?:\n|\Z)"
 _CONFLICT = r"(?m)^(<{7} |={7}$|>{7} )"
 
 
@@ -26,7 +28,7 @@ def _block_parser() -> "MarkdownIt":
 
 def describe(text: str) -> str:
     """Return the first paragraph on one line, or else the first heading or line."""
-    opening = text[:_OPENING_CHARS]
+    opening = without_properties(text[:_OPENING_CHARS])
     paragraph = opening.partition("\n\n")[0]
     if not all(line[:1].isalpha() for line in paragraph.split("\n")):
         tokens = _block_parser().parse(opening)
@@ -35,6 +37,21 @@ def describe(text: str) -> str:
         paragraph = blocks[0] if blocks else opening
     line = " ".join(paragraph.split())
     return line if len(line) <= MAX_DESCRIPTION_CHARS else line[: MAX_DESCRIPTION_CHARS - 1].rstrip() + "…"
+
+
+def without_properties(text: str) -> str:
+    """Return the text without its `name:: value` lines, unless they are all that it has."""
+    return (re.sub(_PROPERTY_LINE, "", text).strip("\n") or text) if "::" in text else text
+
+
+def page_properties(text: str) -> dict[str, str]:
+    """Return the `name:: value` lines that open a text, which are about all of it."""
+    properties = {}
+    position = 0
+    while line := re.compile(_PROPERTY_LINE).match(text, position, _OPENING_CHARS):
+        properties[line[1].lower()] = re.sub(r"\[\[|]]", "", line[2] or "").strip()
+        position = line.end()
+    return properties
 
 
 def first_heading(text: str) -> str:

@@ -161,3 +161,10 @@ def test_a_rule_header_that_is_not_yaml_is_read_and_can_be_edited(globs, newline
 def test_cursors_description_is_plain_text(description):
     document = read(f"---\ndescription: {description}\nglobs:\nalwaysApply: true\n---\nBody")
     assert (document.description, document.kind, document.problems) == (description, "instruction", [])
+
+
+def test_logseq_properties_name_and_tag_a_page_and_do_not_describe_it():
+    document = read("alias:: LS\r\nTags:: [[note taking]], tools\r\n\r\n- An outliner\r\n  id:: 65f0\r\n- Local first")
+    assert (document.description, document.titles, document.tags) == ("An outliner", "LS", ["note taking", "tools"])
+    assert document.point("logseq") == "- An outliner\n- Local first"
+    assert read("std::sort is not stable").description == "std::sort is not stable"
