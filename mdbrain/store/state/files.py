@@ -16,6 +16,8 @@ NAME_PROBE = "probe"
 ERASING = "erasing"
 UNWRITTEN = "unwritten.json"
 OWN_SIDES = "own-sides"
+# A folder, with the lock of automatic sync. A purge keeps that, and erases the rest.
+AUTO_SYNC = "auto-sync"
 
 # Chats: what each was sent, turns in progress and waiting to be learned, and the ids of those that have been.
 CHATS = "chats"
@@ -50,7 +52,7 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 # None of these holds text, or the name of a memory that is no longer in the store.
 KEPT_BY_PURGE = frozenset(
     {
-        *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES),
+        *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, AUTO_SYNC),
         *(CHAT_MARKS, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK),
         *CHORE_LOCKS.values(),
