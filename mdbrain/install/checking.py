@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import subprocess
 import tempfile
@@ -15,12 +16,15 @@ from mdbrain.errors import BrainError, StoreError
 from mdbrain.install.hooks import ESSENTIAL_EVENTS, EVENT_TOOL
 from mdbrain.install.host import Configured, Host, adds_moments
 from mdbrain.install.installing import known_hosts
+from mdbrain.install.versions import version_of
 from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding
 from mdbrain.store.store import Store
 
 _TIMEOUT_S = 30
+_MCP_LOGGERS = ("mcp", "client")
+_QUIET = logging.NullHandler()
 
 
 class _ProbeError(Exception):
@@ -53,6 +57,7 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
         yield note(f"{host.name}: there is no {' or '.join(missing)} hook. {adds_moments(host.name)}")
     if found.hooks and not found.servers:
         yield problem(f"{host.name}: there is no MCP server. {again}")
+    yield from _check_kind(host, found, again)
     for what, probe in _probes(store, found):
         try:
             probe()
@@ -62,6 +67,22 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
             yield problem(f"{host.name}: its {what} runs, but refuses calls: {refusal}")
         else:
             yield ok(f"{host.name}: its {what} answers.")
+
+
+def _check_kind(host: Host, found: Configured, again: str) -> Iterator[Finding]:
+    """Compare the kind of hook that is installed with what the host's version, if it tells, can run today."""
+    if not (found.hooks and host.calls_server_since):
+        return
+    program, oldest = host.calls_server_since
+    version = version_of(program)
+    if version is None:
+        return
+    which = f"{host.name}: version {'.'.join(map(str, version))}"
+    calls_server = None in found.hooks.values()
+    if calls_server and version < oldest:
+        yield problem(f"{which} is too old for the installed hooks, which call the MCP server. {again}")
+    elif not calls_server and version >= oldest:
+        yield note(f"{which} can use faster hooks, which start no process. {again}")
 
 
 def _probes(store: Store, found: Configured) -> Iterator[tuple[str, Callable[[], None]]]:
@@ -120,6 +141,10 @@ def _list_memories(store: Store, server: list[str]) -> None:
 def _call_server(command: list[str], tool: str, arguments: dict[str, object]) -> tuple[str, bool]:
     """Start the server and call one tool. Return its text, and whether it failed."""
     from mcp import Client, StdioServerParameters, stdio_client
+
+    # With no handler, Python prints the client's warnings, such as that the event tool is not listed.
+    for name in _MCP_LOGGERS:
+        logging.getLogger(name).addHandler(_QUIET)
 
     async def call() -> tuple[str, bool]:
         with tempfile.TemporaryFile("w+") as errors:

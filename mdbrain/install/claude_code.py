@@ -14,7 +14,7 @@ from mdbrain.template import read_template
 _PERMISSION = f"mcp__{NAME}"
 _OWN_COMMAND = "Installed by mdbrain"
 # The oldest version whose hooks were seen to call a tool that the server does not list.
-_CALLS_SERVER_SINCE = (2, 1, 358)
+_CALLS_SERVER_SINCE = ("claude", (2, 1, 358))
 # A field that an event lacks is sent as "".
 _CHAT = ("session_id", "agent_id", "cwd")
 _TOOL = (*_CHAT, "tool_name", "tool_input.command")
@@ -38,6 +38,7 @@ class ClaudeCode(Host):
     home_variable = "CLAUDE_CONFIG_DIR"
     home_folder = ".claude"
     wanted_hooks = _HOOKS
+    calls_server_since = _CALLS_SERVER_SINCE
 
     def advice(self) -> list[str]:
         return [
@@ -61,7 +62,7 @@ class ClaudeCode(Host):
 
     def install(self, data_dir: str) -> Edits:
         def add(settings: dict[str, Any]) -> None:
-            hooks.add_hooks(settings, _HOOKS, data_dir, calls_server=is_at_least("claude", _CALLS_SERVER_SINCE))
+            hooks.add_hooks(settings, _HOOKS, data_dir, calls_server=is_at_least(*_CALLS_SERVER_SINCE))
             allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
             allowed.extend({_PERMISSION}.difference(allowed))
 

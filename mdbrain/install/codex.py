@@ -29,7 +29,7 @@ _SERVERS = "mcp_servers"
 _VARIABLES = ("MDBRAIN_OFF", "MDBRAIN_INNER", "MDBRAIN_IDENTITY")
 _APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
 # The oldest version whose hooks were seen to call the server.
-_CALLS_SERVER_SINCE = (0, 177, 3)
+_CALLS_SERVER_SINCE = ("codex", (0, 177, 3))
 # Codex fails a hook that names a field which the event lacks. So `agent_id` is named only where it is always there,
 # and elsewhere the server knows a sub-agent by the thread that calls it.
 _TURN = ("session_id", "turn_id", "cwd", "transcript_path")
@@ -51,6 +51,7 @@ class Codex(Host):
     home_variable = "CODEX_HOME"
     home_folder = ".codex"
     wanted_hooks = _HOOKS
+    calls_server_since = _CALLS_SERVER_SINCE
 
     def advice(self) -> list[str]:
         return [_APPROVE, TOOLS_ALLOWED]
@@ -101,7 +102,7 @@ class Codex(Host):
         }
 
         def add(document: dict[str, Any]) -> None:
-            hooks.add_hooks(document, _HOOKS, data_dir, calls_server=is_at_least("codex", _CALLS_SERVER_SINCE))
+            hooks.add_hooks(document, _HOOKS, data_dir, calls_server=is_at_least(*_CALLS_SERVER_SINCE))
 
         return edit_json(self._hooks, add) | self._set_server(server)
 

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from mdbrain.install.files import Edits
 from mdbrain.install.hooks import Hook
+from mdbrain.install.versions import Version
 
 TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write can be undone."
 
@@ -38,6 +39,8 @@ class Host(ABC):
     home_variable: ClassVar[str]
     home_folder: ClassVar[str]
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {}
+    # The host's program, and its oldest version whose hooks can call the server.
+    calls_server_since: ClassVar[tuple[str, Version] | None] = None
 
     def __init__(self, home: str | os.PathLike[str] | None = None, profile: str | None = None) -> None:
         self.usual_home = Path.home() / self.home_folder

@@ -12,9 +12,13 @@ Version = tuple[int, ...]
 
 def is_at_least(program: str, oldest: Version) -> bool:
     """Return whether the program on PATH is that version or a later one. False if it is missing or does not say."""
+    return (version_of(program) or ()) >= oldest
+
+
+def version_of(program: str) -> Version | None:
     path = shutil.which(program)
     if path is None:
-        return False
+        return None
     # With a pipe, the wait could outlast the time-out, since a launcher's children keep it open.
     with tempfile.TemporaryFile() as output:
         try:
@@ -27,7 +31,7 @@ def is_at_least(program: str, oldest: Version) -> bool:
                 check=True,
             )
         except (OSError, subprocess.SubprocessError):
-            return False
+            return None
         output.seek(0)
         version = re.search(rb"(\d+)\.(\d+)\.(\d+)", output.readline(200))
-    return version is not None and tuple(map(int, version.groups())) >= oldest
+    return tuple(map(int, version.groups())) if version else None

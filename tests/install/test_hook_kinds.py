@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -99,6 +100,25 @@ def test_doctor_sends_an_event_through_the_server(brain, hosts_run):
     hosts_run("echo 9.0.0")
     brain.install("claude-code")
     assert "claude-code: its hook through the MCP server answers." in [finding.message for finding in brain.doctor()]
+
+
+def test_doctor_prints_nothing_of_its_mcp_client(brain, hosts_run):
+    hosts_run("echo 9.0.0")
+    brain.install("claude-code")
+    done = subprocess.run([SCRIPTS / "mdbrain", "doctor"], capture_output=True, text=True, check=True)
+    assert "through the MCP server answers" in done.stdout
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("installed", "now", "said"),
+    [("9.0.0", "0.1.0", ["problem"]), ("0.1.0", "9.0.0", ["note"]), ("9.0.0", "unknown", []), ("0.1.0", "0.1.1", [])],
+)
+def test_doctor_notices_a_version_that_no_longer_fits_the_hooks(brain, hosts_run, installed, now, said):
+    hosts_run(f"echo {installed}")
+    brain.install("codex")
+    hosts_run(f"echo {now}")
+    assert [finding.level for finding in brain.doctor() if "codex: version" in finding.message] == said
 
 
 def test_doctor_asks_for_codexs_new_hooks_to_be_approved(brain, home):
