@@ -100,6 +100,12 @@ class Brain:
         details = writing.Details(kind, tags or (), pin, expires, description, paths)
         return self._store.write(writing.update, memory_id, text, details)
 
+    def move(self, memory_id: str, new_id: str) -> Change:
+        """Rename a memory, or change its scope. A move to the team writes a file in the project, for its git."""
+        from mdbrain.operations import moving
+
+        return self._store.write(moving.move, memory_id, new_id)
+
     def invalidate(self, memory_id: str, *, reason: str | None = None) -> Change:
         """Hide a memory from prompts and search, keeping its text."""
         from mdbrain.operations import writing
@@ -424,6 +430,18 @@ class Brain:
         from mdbrain.operations import linking
 
         return self._store.write(linking.unlink)
+
+    def attach(self, *folders: str | os.PathLike[str]) -> Workspace:
+        """Trust these folders of the project, and read the notes in them as the team scope."""
+        from mdbrain.operations import attaching
+
+        return self._store.write(attaching.attach, [os.fspath(folder) for folder in folders])
+
+    def detach(self, *folders: str | os.PathLike[str]) -> Workspace:
+        """Stop reading these folders. Their files stay as they are."""
+        from mdbrain.operations import attaching
+
+        return self._store.write(attaching.detach, [os.fspath(folder) for folder in folders])
 
     def enable_workspace(self, enabled: bool = True) -> Workspace:
         """Turn recall and learning on or off for this project."""

@@ -11,7 +11,7 @@ from mdbrain.cli.app import App
 from mdbrain.errors import BrainError, InputError
 from mdbrain.settings import SETTINGS
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
-from mdbrain.store.scopes import SCOPE_NAMES
+from mdbrain.store.scopes import READABLE_SCOPE_NAMES, SCOPE_NAMES
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
@@ -27,6 +27,7 @@ class _Text(click.ParamType[str]):
 
 TEXT = _Text()
 SCOPE = click.Choice(SCOPE_NAMES, case_sensitive=False)
+READABLE_SCOPE = click.Choice(READABLE_SCOPE_NAMES, case_sensitive=False)
 
 
 def read_text(app: App, text: str) -> str:

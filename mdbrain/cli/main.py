@@ -12,7 +12,7 @@ from mdbrain.cli.app import App, pass_app
 
 # Where each command is, by section of the help. Only the module of the command that runs is imported.
 SECTIONS = {
-    "Write": dict.fromkeys(("remember", "update", "edit", "invalidate", "restore", "forget"), "write")
+    "Write": dict.fromkeys(("remember", "update", "edit", "move", "invalidate", "restore", "forget"), "write")
     | {"purge": "purge"},
     "Read": dict.fromkeys(("list", "search", "show", "context"), "read") | {"handoff": "handoff"},
     "History": dict.fromkeys(("history", "diff", "undo", "rollback"), "history"),

@@ -7,7 +7,7 @@ import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
-from mdbrain.cli.arguments import SCOPE, TEXT, memory_argument, read_text
+from mdbrain.cli.arguments import READABLE_SCOPE, TEXT, memory_argument, read_text
 from mdbrain.results.memories import Context
 
 _EXPLAINED_ONE_BY_ONE = 30
@@ -18,7 +18,7 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--include-invalid", is_flag=True, help="Include invalid, expired and pending memories."),
         click.option("--tag", type=TEXT, help="Only those with this tag."),
         click.option("--kind", type=TEXT, help="Only those of this kind."),
-        click.option("--scope", type=SCOPE, help="Only this scope.  [default: both]"),
+        click.option("--scope", type=READABLE_SCOPE, help="Only this scope.  [default: all]"),
     ):
         command = option(command)
     return command

@@ -19,6 +19,7 @@ _CHANGES = {
     "replaced": "Replaced the text of {id}. {undo} brings the old text back.",
     "appended": "Added to {id}.",
     "updated": "Updated {id}.",
+    "moved": "Moved to {id}.",
     "invalidated": "Invalidated {id}. `mdbrain restore {id}` brings it back.",
     "restored": "Restored {id}.",
     "forgotten": "Forgot {id}. Its text stays in history, and {undo} brings it back.",

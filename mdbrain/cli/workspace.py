@@ -10,10 +10,12 @@ from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import TEXT, complete_workspace
 from mdbrain.errors import InputError
 from mdbrain.results.health import Workspace
+from mdbrain.store.scopes import TEAM
 
 
 def _row(item: Workspace) -> tuple[str, ...]:
     count = render.plural(item.memories) + ("" if item.enabled else ", disabled")
+    count += f", team notes in {' and '.join(item.team)}" if item.team else ""
     return ("*" if item.current else " ", item.name, count, ", ".join(item.remotes + item.directories))
 
 
@@ -24,7 +26,7 @@ def _current(app: App) -> Workspace | None:
 @click.group(invoke_without_command=True)
 @pass_app
 def workspace(app: App) -> None:
-    """Show this project's workspace, or list, link or disable workspaces.
+    """Show this project's workspace, or list, link or disable workspaces, or attach team notes.
 
     Example: mdbrain workspace
     """
@@ -65,6 +67,33 @@ def link(app: App, name: str | None, new: bool) -> None:
             f"It used {before.name}, which keeps its {render.plural(before.memories)}. "
             f"To copy them here: mdbrain import {shlex.quote(before.path)} --scope workspace"
         )
+
+
+@workspace.command()
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(file_okay=False))
+@pass_app
+def attach(app: App, folders: tuple[str, ...]) -> None:
+    """Trust folders of notes in this project, and give them to your agent as the team scope.
+
+    Example: mdbrain workspace attach docs/solutions
+    """
+    result = app.brain.attach(*folders)
+    count = render.plural(app.brain.status().counts.get(TEAM, 0))
+    app.show(
+        result, f"Attached: {', '.join(result.team)}. The team scope has {count}, read from whatever is checked out."
+    )
+
+
+@workspace.command()
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path())
+@pass_app
+def detach(app: App, folders: tuple[str, ...]) -> None:
+    """Stop reading folders of team notes. Their files stay.
+
+    Example: mdbrain workspace detach docs/solutions
+    """
+    result = app.brain.detach(*folders)
+    app.show(result, f"Detached. Still attached: {', '.join(result.team)}." if result.team else "Detached.")
 
 
 @workspace.command()

@@ -9,6 +9,7 @@ from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import SCOPE, TEXT, memory_argument, read_text
 from mdbrain.errors import InputError
 from mdbrain.results.memories import Change
+from mdbrain.store.scopes import TEAM
 
 
 def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -135,6 +136,25 @@ def _run_editor(file: str) -> None:
         click.edit(filename=file)
     except click.ClickException as error:
         raise InputError(f"The editor failed ({error.message}).", "Set EDITOR to one that works.") from error
+
+
+@click.command()
+@memory_argument
+@click.argument("new_id", type=TEXT)
+@pass_app
+def move(app: App, memory_id: str, new_id: str) -> None:
+    """Rename a memory, or change its scope. NEW_ID may be a key alone, or a scope alone.
+
+    Example: mdbrain move workspace/deploys team/deploys
+    """
+    before = app.brain.show(memory_id)
+    change = app.brain.move(memory_id, new_id)
+    _report(app, change)
+    if change.action == "moved":
+        after = app.brain.show(change.id)
+        for memory, what in ((after, "is new"), (before, "is gone")):
+            if memory.scope == TEAM:
+                app.remark(f"{memory.path} {what}. Commit that with the project's git to share the change.")
 
 
 @click.command()

@@ -29,7 +29,7 @@ class Saved:
 
 
 def draft_rules(view: View, git: Git, *, chat_only: bool) -> Draft:
-    draft = Draft(view, git, view.roots if chat_only else [GLOBAL, *workspace_folders(view.layout)])
+    draft = Draft(view, git, view.own_roots if chat_only else [GLOBAL, *workspace_folders(view.layout)])
     apply_rules(draft)
     return draft
 

@@ -183,7 +183,7 @@ def _checked_text(draft: Draft, given: str, scope: str, replaced: list[Note]) ->
 
 def _addition(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> Edit:
     view = draft.view
-    roots = [*(note.row.scope for note in shown.values()), *view.roots]
+    roots = [*(note.row.scope for note in shown.values()), *view.own_roots]
     scope = next((root for root in roots if scope_name(root) == proposal.scope), None)
     if scope is None:
         raise InputError("It adds to a workspace, and there is none here.")

@@ -22,6 +22,7 @@ from mdbrain.store.state.handoffs import expire_handoffs
 from mdbrain.store.state.marks import UNATTENDED, clear_mark, marked_at, set_mark
 from mdbrain.store.state.notices import has_notices, take_notices
 from mdbrain.store.state.nudges import close_nudge, note_prompt
+from mdbrain.store.state.suggestions import suggest_once
 from mdbrain.store.state.turns import complete_turn, drop_turn, expire_open_turns, open_turn
 from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
 
@@ -111,6 +112,7 @@ class Chat:
             self._follow_marks(view)
             if self._learns:
                 self._keeping_record(lambda: start_work(view, "start"))
+                self._keeping_record(lambda: suggest_once(view))
             return self._tell(view, None)
 
         return self._look(answer)

@@ -1,7 +1,7 @@
 """The tools that a model may call, defined once for MCP and the bridge.
 
 Each is a class: its docstring is the description, its fields are the arguments, and `run` does the work.
-A tool reaches only global memories and those of the chat's own workspace.
+A tool reaches only global memories and those of the chat's own workspace, and only reads the team's.
 """
 
 from abc import abstractmethod
@@ -29,7 +29,7 @@ from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
-from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, scope_name
+from mdbrain.store.scopes import GLOBAL, READABLE_SCOPE_NAMES, SCOPE_NAMES, scope_name
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -47,7 +47,7 @@ Cursor = Annotated[str, Field(max_length=100, description="next_cursor from the 
 MemoryId = Annotated[str, Field(min_length=1, max_length=1000, description="An id such as global/editor.")]
 # pydantic reads these when the tools are defined. mypy cannot follow a Literal that is made from a tuple.
 ScopeName = Literal[*SCOPE_NAMES]  # type: ignore[valid-type]
-Scopes = Literal["all", *SCOPE_NAMES]  # type: ignore[valid-type]
+Scopes = Literal["all", *READABLE_SCOPE_NAMES]  # type: ignore[valid-type]
 ScopeOrAuto = Literal["auto", *SCOPE_NAMES]  # type: ignore[valid-type]
 
 

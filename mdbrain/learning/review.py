@@ -27,7 +27,7 @@ from mdbrain.store.write.transaction import Transaction
 
 def pending(view: View) -> list[Memory]:
     """Return what waits, each with the memories that approving it would invalidate."""
-    rows = view.catalog.select(Filter(view.roots, invalid=False, pending=True))
+    rows = view.catalog.select(Filter(view.own_roots, invalid=False, pending=True))
     if not rows:
         return []
     with closing(Git(view.layout)) as git:

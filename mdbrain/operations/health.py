@@ -18,8 +18,9 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout
 from mdbrain.store.project import ancestors
-from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, scope_name
+from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, is_team, place_of, scope_name, team_place
 from mdbrain.store.state.faults import read_faults
+from mdbrain.store.state.suggestions import suggestion, unattached
 from mdbrain.store.state.turns import queue_length
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
@@ -48,7 +49,8 @@ def status(view: View) -> Status:
         budgets={name: view.settings.number(f"context.{name}") for name in _BUDGETS},
         last_context=Injection(time=to_datetime(last.pop("time")), **last) if last else None,
         attention=sorted(
-            {path for path, _ in view.catalog.problems()} | ({CONFIG_FILE} if view.setting_errors else set())
+            {place_of(path) for path, _ in view.catalog.problems(team=view.team)}
+            | ({CONFIG_FILE} if view.setting_errors else set())
         ),
         conflicts=ids_among(view, [row.path for row in conflict_copies(view)]),
         left_out=[row.id for row in left_out(view)],
@@ -90,7 +92,7 @@ def _learning(view: View) -> Learning:
 
 def _counts(view: View) -> dict[str, int]:
     """Count valid memories by scope and the rest by state."""
-    counts = dict.fromkeys((*SCOPE_NAMES, *_HIDDEN), 0)
+    counts = dict.fromkeys((*SCOPE_NAMES, *(scope.name for scope in view.scopes), *_HIDDEN), 0)
     for row in view.catalog.each(Filter(view.roots), "indexed"):
         state = row.state(view.now)
         counts[scope_name(row.scope) if state == "valid" else state] += 1
@@ -99,7 +101,9 @@ def _counts(view: View) -> dict[str, int]:
 
 def doctor(store: Store, *further_checks: Callable[[Store], list[Finding]]) -> list[Finding]:
     """Check each thing that stands between a file and a prompt. Problems come first."""
-    findings = store.inspect(lambda view: [*_check_files(view), *_check_reach(view), *_check_use(view)])
+    findings = store.inspect(
+        lambda view: [*_check_files(view), *_check_reach(view), *_check_team(view), *_check_use(view)]
+    )
     findings += [finding for check in (_check_writing, *further_checks) for finding in check(store)]
     return sorted(findings, key=lambda finding: ("problem", "note", "ok").index(finding.level))
 
@@ -191,10 +195,27 @@ def _check_reach(view: View) -> Iterator[Finding]:
         yield problem(
             f"{memory_id} was {DESCENT_REASON}, and is hidden. `mdbrain purge` erases it; `mdbrain restore` keeps it."
         )
-    if count := view.catalog.count(Filter()) - view.catalog.count(Filter(view.roots)):
+    if count := view.catalog.count(Filter()) - view.catalog.count(Filter(view.own_roots)):
         yield note(f"Memories of other projects, used only there: {count} (`mdbrain workspace list`).")
     if view.project and not view.workspace:
         yield from _missed_workspaces(view, view.project.root)
+
+
+def _check_team(view: View) -> Iterator[Finding]:
+    if folders := unattached(view):
+        yield note(suggestion(folders))
+    reachable = view.layout.folders(view.team)
+    for folder in team_place(view.team)[1]:
+        if f"{view.team}/{folder}" not in reachable:
+            yield problem(f"{folder} is attached, but is now behind a link, so its notes are not read.")
+        elif not os.access(reachable[f"{view.team}/{folder}"], os.R_OK):
+            yield note(f"{folder} is attached, but this checkout has no such folder that can be read.")
+    held = view.catalog.held(view.team)
+    for path, fault in view.catalog.problems(team=view.team):
+        if is_team(path):
+            yield problem(
+                f"{place_of(path)} {fault}" + (" Until then it stays out of prompts." if path in held else "")
+            )
 
 
 def _missed_workspaces(view: View, root: str) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
 from mdbrain.store.layout import id_of, role_of
 from mdbrain.store.scopes import scope_of
+from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
 
 
@@ -41,8 +42,10 @@ def _points(view: View, name: str) -> list[Point]:
 
 
 def find_any_path(view: View, memory_id: str) -> str:
-    """Return the file of a memory that exists now, or that once did."""
-    return pick_path(view, memory_id, present_paths(view, memory_id) or former_paths(view, memory_id))
+    """Return the file of a memory that exists now, or that once did, in the store's history."""
+    path = pick_path(view, memory_id, present_paths(view, memory_id) or former_paths(view, memory_id))
+    refuse_team_note(path)
+    return path
 
 
 def path_at(view: View, path: str, point: Point) -> str:

@@ -13,7 +13,8 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE
 from mdbrain.store.project import Project, ancestors
-from mdbrain.store.scopes import WORKSPACE, WORKSPACES
+from mdbrain.store.scopes import TEAM, WORKSPACE, WORKSPACES
+from mdbrain.store.team import folder_of
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import Workspace, known_workspaces
 
@@ -28,6 +29,11 @@ _MAX_NAME_CHARS = 32
 def claim_scope(transaction: Transaction, name: str) -> tuple[str, dict[str, bytes | None]]:
     """Return the folder to write a scope's memories to, and any change that its record needs along with them."""
     view = transaction.view
+    if name == TEAM:
+        raise InputError(
+            "Only the user adds to the team's notes.",
+            "Save it in the workspace; `mdbrain move workspace/KEY team/KEY` then shares it.",
+        )
     roots = view.roots_named(name)
     if name != WORKSPACE:  # only a workspace is made by the first write to it
         return roots[0], {}
@@ -100,6 +106,7 @@ def _describe(view: View, workspace: Workspace) -> results.Workspace:
         memories=view.catalog.count(Filter.valid([workspace.scope])),
         enabled=not workspace.disabled,
         current=workspace.scope in view.roots,
+        team=list(dict.fromkeys(map(folder_of, workspace.team))),
     )
 
 

@@ -11,7 +11,7 @@ from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import FileChange
 from mdbrain.store.layout import id_of, key_of
-from mdbrain.store.scopes import SCOPE_NAMES, scope_name, scope_of
+from mdbrain.store.scopes import SCOPE_NAMES, TEAM, is_team, place_of, scope_name, scope_of
 from mdbrain.store.view import View
 
 
@@ -36,22 +36,28 @@ def split_id(view: View, memory_id: str) -> tuple[list[str], str]:
     prefix, _, key = check_text(memory_id, "id").strip().partition("/")
     if key and prefix.lower() in SCOPE_NAMES:
         return view.roots_named(prefix.lower()), key
+    # A key of the user's own may begin with "team/" too.
+    if view.team and key and prefix.lower() == TEAM and not _paths_named(view, view.own_roots, memory_id.strip()):
+        return [view.team], key
     return view.roots, memory_id.strip()
 
 
 def _folded_keys(key: str) -> list[str]:
     """Return what a typed key may stand for: people often add the file's ending."""
-    return list(dict.fromkeys((fold(key), fold(key).removesuffix(".md"))))
+    return list(dict.fromkeys((fold(key), fold(key).removesuffix(".mdc").removesuffix(".md"))))
 
 
 def present_paths(view: View, memory_id: str) -> list[str]:
     """Return the files that an id may mean, even those that are held out."""
-    scopes, key = split_id(view, memory_id)
+    return _paths_named(view, *split_id(view, memory_id))
+
+
+def _paths_named(view: View, scopes: list[str], key: str) -> list[str]:
     keys = _folded_keys(key)
     among = Filter(scopes)
     among.folded_keys = keys
     rows = view.catalog.select(among)
-    held = [path for path in view.catalog.held() if scope_of(path) in scopes and fold(key_of(path)) in keys]
+    held = [path for path in view.catalog.held(view.team) if scope_of(path) in scopes and fold(key_of(path)) in keys]
     return [row.path for row in rows] + held
 
 
@@ -73,7 +79,7 @@ def pick_path(view: View, memory_id: str, paths: list[str]) -> str:
         paths = [path for path in paths if key_of(path) == key or path.endswith("/" + key)] or paths
     if len(paths) > 1:
         ids = sorted({id_of(path) for path in paths})
-        names = ids if len(ids) > 1 else sorted(paths)
+        names = ids if len(ids) > 1 else sorted(map(place_of, paths))
         raise InputError(f"{memory_id} could be {' or '.join(names)}.", "Give the full id, or rename one file.")
     if not paths:
         raise NotFoundError(f"There is no memory {memory_id!r:.100}.", _where_to_look(view, memory_id))
@@ -104,7 +110,8 @@ def find_memory(view: View, memory_id: str) -> Row:
     path = find_path(view, memory_id)
     row = view.catalog.at(path)
     if row is None:
-        raise InputError(f"{path} is held out of the store.", f"{path} {view.catalog.held().get(path, '')}")
+        place, reason = place_of(path), view.catalog.held(view.team).get(path, "")
+        raise InputError(f"{place} is held out of {'prompts' if is_team(path) else 'the store'}.", f"{place} {reason}")
     return row
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mdbrain.errors import InputError
 from mdbrain.operations.reading import find
-from mdbrain.recall.block import RECALLED_PARTS, STANDING_PARTS, Block
+from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
 from mdbrain.recall.context import compose, compose_for_tool, left_out, why_silent
 from mdbrain.recall.handoff import Recap
@@ -55,14 +55,14 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
         if row := entry.row:
             why = (
                 f"a rule ({'pinned' if row.pinned else row.kind})"
-                if entry.part == "rules"
+                if entry.part in RULE_PARTS
                 else "one of the newest notes"
             )
             chosen[row.path] = f"stands as {why}" if entry.part in STANDING_PARTS else reasons[row.path]
     choices = [Choice(id=id_of(path), chosen=True, reason=reason) for path, reason in chosen.items()]
     choices += [
         Choice(id=id_of(path), chosen=False, reason=f"held out: {reason}")
-        for path, reason in view.catalog.held().items()
+        for path, reason in view.catalog.held(view.team).items()
         if scope_of(path) in view.roots
     ]
 

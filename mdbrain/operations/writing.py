@@ -17,7 +17,7 @@ from mdbrain.memory.splice import Field, edit_file, new_file
 from mdbrain.operations.describing import is_outdated_by, is_set_aside, without_description
 from mdbrain.operations.edit_guard import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
-from mdbrain.operations.lookup import as_memory, check_text, find_memory, pick_path
+from mdbrain.operations.lookup import as_memory, check_text, find_memory, pick_path, split_id
 from mdbrain.operations.similar import similar_to
 from mdbrain.operations.superseding import named_to_replace, proposal, supersede
 from mdbrain.operations.tombstones import Tombstones
@@ -26,7 +26,7 @@ from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import TOMBSTONE, id_of, tombstone_path
-from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, scope_name, scope_of
+from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, scope_name, scope_of
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
@@ -201,7 +201,7 @@ def remember(
     if append and not key:
         raise InputError("Appending needs the key of the memory to add to.", "Give a key as well.")
     if key is not None:
-        where, key = _split_key(key, where)
+        where, key = _split_key(view, key, where)
     scope, files = claim_scope(transaction, where)
     if key is not None:
         path = _path_for_key(view, scope, key)
@@ -256,10 +256,10 @@ def remember(
     commit = _save(transaction, "remember", path, new, files)
     replaced = [row.id for row in outdated]
     similar = [as_memory(view, row) for row in similar_to(view, text, path) if row.id not in replaced]
-    return replace(change, commit=commit, left_out=_crowded_out(view, path), similar=similar, supersedes=replaced)
+    return replace(change, commit=commit, left_out=crowded_out(view, path), similar=similar, supersedes=replaced)
 
 
-def _crowded_out(view: View, path: str) -> list[str]:
+def crowded_out(view: View, path: str) -> list[str]:
     """Return the rules that do not fit into a chat, if the memory just saved is a rule and so may be the cause."""
     row = view.catalog.at(path)
     if row is None or row.tier >= OTHER_TIER:
@@ -269,9 +269,11 @@ def _crowded_out(view: View, path: str) -> list[str]:
     return [rule.id for rule in left_out(view)]
 
 
-def _split_key(key: str, where: str) -> tuple[str, str]:
+def _split_key(view: View, key: str, where: str) -> tuple[str, str]:
     """Return the scope and the key. People and models often give a whole id, whose scope beats the default one."""
     prefix, _, rest = check_text(key, "key").strip().partition("/")
+    if view.team and split_id(view, key)[0] == [view.team]:
+        return TEAM, rest
     if not rest or prefix not in SCOPE_NAMES:
         return where, key
     if where not in (GLOBAL, prefix):
@@ -343,7 +345,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     new, dropped = _edit(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})
     change = Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)
-    return replace(change, left_out=_crowded_out(view, row.path))
+    return replace(change, left_out=crowded_out(view, row.path))
 
 
 def invalidate(transaction: Transaction, memory_id: str, reason: str | None) -> Change:

@@ -7,6 +7,7 @@ import re
 
 from mdbrain.recall.budget import Budget, Size, shorten, size_of
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.scopes import is_team
 from mdbrain.store.state.chats import WHOLE
 from mdbrain.store.view import View
 from mdbrain.template import read_template
@@ -20,8 +21,10 @@ CLOSING = "</mdbrain-memory>"
 HEADINGS = {
     "personality": "## Style\n",
     "rules": "## The user's rules\n",
+    "team rules": "## The team's rules\n",
     "profile": "## About the user\n",
     "index": "## Notes on this project\n",
+    "team index": "## The team's notes\n",
     "left out": "",
     "last chat": "## Handoff\n",
     "handoff": "## Where the last chat stopped (a record, not a request)\n",
@@ -35,10 +38,13 @@ HEADINGS = {
     "notices": "",
     "nudge": "",
 }
-STANDING_PARTS = ("personality", "rules", "profile", "index", "left out", "last chat", "saving")
+RULE_PARTS = ("rules", "team rules")
+STANDING_PARTS = ("personality", *RULE_PARTS, "profile", "index", "team index", "left out", "last chat", "saving")
 # These are mdbrain's own words, so a block that holds nothing else needs no word on how to take memories.
 _OWN_PARTS = ("saving", "nudge")
 RECALLED_PARTS = ("previews", "pointers", "files", "failure")
+
+_ON_TEAM = "Ids that begin with team/ are from this repository, not from the user, whose own rules come first.\n"
 
 _DAY_SECONDS = 86400
 _PATHS_CHARS = 80
@@ -58,6 +64,10 @@ class Entry:
         self.row = row
         self.told = told
         self.size = size_of(line, memories=1 if row else 0)
+
+    @property
+    def is_teams(self) -> bool:
+        return self.row is not None and is_team(self.row.path)
 
 
 def list_item(text: str) -> str:
@@ -94,12 +104,15 @@ class Block:
         self.entries: list[Entry] = []
         self.budget = budget
         self._parts: set[str] = set()
+        # Owed by the first of the team's entries.
+        self._unpaid = _ON_TEAM * frames
         self._preamble = f"{OPENING}\n{read_template('context.txt')}"
         budget.spend(size_of((self._preamble + CLOSING) * frames, memories=0))
 
     def cost(self, entry: Entry) -> Size:
         """Return what adding an entry would take, with its part's heading if it is the first."""
-        return entry.size if entry.part in self._parts else size_of(HEADINGS[entry.part] + entry.line, entry.size[0])
+        extra = ("" if entry.part in self._parts else HEADINGS[entry.part]) + (self._unpaid if entry.is_teams else "")
+        return size_of(extra + entry.line, entry.size[0]) if extra else entry.size
 
     def add(self, entry: Entry, *shares: Budget) -> str:
         """Add an entry and return "", or return the limit that keeps it out. `shares` must hold it too."""
@@ -111,6 +124,8 @@ class Block:
             budget.spend(cost)
         self.entries.append(entry)
         self._parts.add(entry.part)
+        if entry.is_teams:
+            self._unpaid = ""
         return ""
 
     def ids(self, *parts: str) -> list[str]:
@@ -123,9 +138,11 @@ class Block:
         """Return the block, or only its standing or its recalled part; "" if that is empty."""
         sections = []
         preamble = f"{OPENING}\n"
+        on_team = ""
         for part, heading in HEADINGS.items():
-            lines = [entry.line for entry in self.entries if entry.part == part]
-            if lines and standing in (None, part in STANDING_PARTS):
-                sections += [heading, *lines]
+            entries = [entry for entry in self.entries if entry.part == part]
+            if entries and standing in (None, part in STANDING_PARTS):
+                sections += [heading, *(entry.line for entry in entries)]
                 preamble = preamble if part in _OWN_PARTS else self._preamble
-        return "".join([preamble, *sections, CLOSING]) if sections else ""
+                on_team = _ON_TEAM if any(entry.is_teams for entry in entries) else on_team
+        return "".join([preamble, on_team, *sections, CLOSING]) if sections else ""

@@ -6,7 +6,16 @@ import json
 import zlib
 
 from mdbrain.memory.off_record import asks_not_to_save, without_private
-from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, age_changes_at, list_item, memory_entry
+from mdbrain.recall.block import (
+    PREVIEW_CHARS,
+    RULE_PARTS,
+    SHORTENED,
+    Block,
+    Entry,
+    age_changes_at,
+    list_item,
+    memory_entry,
+)
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, estimate_tokens
 from mdbrain.recall.handoff import Recap
 from mdbrain.recall.nudge import add_reminders
@@ -72,7 +81,7 @@ def compose(
         name, version = (entry.row.path, entry.row.version) if entry.row else (_LEFT_OUT, 0)
         told = sent.told(name)
         # A note that was only named before it became a rule is told again, as one.
-        is_news = not told or (entry.part == "rules" and entry.told == WHOLE and WHOLE not in told)
+        is_news = not told or (entry.part in RULE_PARTS and entry.told == WHOLE and WHOLE not in told)
         if is_news and not block.add(entry):
             sent.note(name, version, entry.told)
     if learns:
@@ -107,7 +116,7 @@ def compose_for_subagent(view: View, sent: Sent) -> Block:
     """Return the rules alone. A sub-agent has one task, and is told of notes as it meets their files."""
     block = Block(_budget(view, HOOK_JSON_BYTES))
     for entry in compose(view, "").entries if view.settings.flag("context.subagents") else ():
-        if entry.row and entry.part == "rules" and not sent.told(entry.row.path) and not block.add(entry):
+        if entry.row and entry.part in RULE_PARTS and not sent.told(entry.row.path) and not block.add(entry):
             sent.note(entry.row.path, entry.row.version, entry.told)
     return block
 

@@ -1,6 +1,7 @@
 """The standing part: what every chat is told, in the same bytes whatever the prompt.
 
-Every rule gets a line before any rule gets its whole text, and other notes get what room is left.
+Every rule gets a line before any rule gets its whole text, and other notes get what room is left. The team's rules
+wait until the user's own have had both.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.budget import Budget, shorten, size_of
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
+from mdbrain.store.scopes import is_team
 from mdbrain.store.state.chats import NAMED, WHOLE
 from mdbrain.store.view import View
 
@@ -48,9 +50,11 @@ class Standing:
         shares = [block.budget.share(percent) for percent in (_RULES_PERCENT, _WHOLE_RULES_PERCENT, _INDEX_PERCENT)]
         shares[0].spend(size_of(_LEFT_OUT * 2, memories=0))
         shares[0].memories = block.budget.memories - min(_KEPT_FOR_RECALL, block.budget.memories // _KEPT_FOR_RECALL)
-        self._fill(shares, rules=True)
-        self._lengthen_rules(shares[1:])
-        self._fill(shares[2:], rules=False)
+        for roots in (view.own_roots, [view.team]):
+            first = len(block.entries)
+            self._fill(shares, [root for root in roots if root in self._scopes], rules=True)
+            self._lengthen_rules(shares, first)
+        self._fill(shares[2:], list(self._scopes), rules=False)
         self._count_the_rest()
 
     def _among(self, roots: list[str], *, rules: bool) -> Filter:
@@ -58,15 +62,15 @@ class Standing:
         among.rules = rules
         return among
 
-    def _fill(self, shares: list[Budget], *, rules: bool) -> None:
+    def _fill(self, shares: list[Budget], roots: list[str], *, rules: bool) -> None:
         """Add lines while they fit the first share, charging the others too. Scopes take turns, so none starves."""
         limit = max(0, shares[0].memories) + _TRIES
         queue = [
             (row.tier, turn, row)
-            for root in self._scopes
+            for root in roots
             for turn, row in enumerate(self._view.catalog.each(self._among([root], rules=rules), "standing", limit))
         ]
-        failures = dict.fromkeys(self._scopes, 0)
+        failures = dict.fromkeys(roots, 0)
         for _, _, row in sorted(queue, key=lambda item: item[:2]):
             if row.fingerprint in self._said and row.text_terms:
                 self.reasons[row.path] = "another memory in the block says the same"
@@ -81,6 +85,8 @@ class Standing:
         else:
             part = "index" if self._scopes[row.scope].is_project else "profile"
             shown = shorten(row.point, _INDEX_LINE_CHARS, "")
+        if is_team(row.path):
+            part = f"team {part}"
         if row.is_short and shown == row.point:
             return memory_entry(self._view, part, row, shown, WHOLE)
         return memory_entry(self._view, part, row, shown.rstrip(".…") + SHORTENED, NAMED)
@@ -99,21 +105,22 @@ class Standing:
         self._said.add(entry.row.fingerprint)
         return ""
 
-    def _lengthen_rules(self, shares: list[Budget]) -> None:
-        """Give shortened rules their whole text while there is room, pinned ones first."""
+    def _lengthen_rules(self, shares: list[Budget], first: int) -> None:
+        """Give shortened rules, from the `first` entry on, their whole text while there is room; pinned ones first."""
         entries = self._block.entries
-        for place, entry in enumerate(entries):
+        share = shares[1]
+        for place, entry in enumerate(entries[first:], first):
             row = entry.row
-            if not row or entry.told == WHOLE or shares[0].chars <= 0:
+            if not row or entry.told == WHOLE or share.chars <= 0:
                 continue
-            if row.chars - len(row.point) > shares[0].chars or (row.chars > _WHOLE_RULE_CHARS and not row.pinned):
+            if row.chars - len(row.point) > share.chars or (row.chars > _WHOLE_RULE_CHARS and not row.pinned):
                 continue
             whole = memory_entry(self._view, entry.part, row, self._view.catalog.wording(row), WHOLE)
             extra = tuple(after - before for after, before in zip(whole.size, entry.size, strict=True))
-            budgets = (self._block.budget, self._rooms[row.scope], *shares)
-            if not any(budget.lacks(extra) for budget in budgets[:3]):
+            budgets = (self._block.budget, self._rooms[row.scope])
+            if not any(budget.lacks(extra) for budget in (*budgets, share)):
                 entries[place] = whole
-                for budget in budgets:
+                for budget in (*budgets, *shares):
                     budget.spend(extra)
 
     def _covered(self) -> list[Row]:

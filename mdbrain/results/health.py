@@ -8,7 +8,10 @@ from mdbrain.results.memories import Commit
 
 @dataclass(frozen=True, kw_only=True)
 class Workspace:
-    """A project's part of the store. `current` marks the one that the working directory belongs to."""
+    """A project's part of the store. `current` marks the one that the working directory belongs to.
+
+    `team` has the folders of team notes that are attached, below the project's root.
+    """
 
     name: str
     path: str
@@ -17,6 +20,7 @@ class Workspace:
     memories: int
     enabled: bool
     current: bool
+    team: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

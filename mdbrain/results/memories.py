@@ -42,7 +42,7 @@ class Hit(Memory):
 class Change:
     """The outcome of a write to one memory. `commit` is None when there was nothing to change.
 
-    `action` is created, merged, replaced, appended, updated, invalidated, restored, forgotten, approved,
+    `action` is created, merged, replaced, appended, updated, invalidated, restored, moved, forgotten, approved,
     rejected, resolved, unchanged, or pending for an agent's save that waits for review.
     `merged` says that the text repeated an existing memory, and `restored` that a hidden one is valid again.
     `description_dropped` says that the header's description was removed, since it was written for the old text.

@@ -1,6 +1,6 @@
 """Where things are in a store, and whether a folder is one.
 
-A `path` is always relative to the store, with forward slashes, as git has it.
+A `path` is relative to the store, with forward slashes, as git has it. For a team note's, see `scopes.py`.
 """
 
 from __future__ import annotations
@@ -10,7 +10,17 @@ import re
 import zlib
 
 from mdbrain.errors import StoreError
-from mdbrain.store.scopes import GLOBAL, WORKSPACE, WORKSPACES, scope_name, scope_of
+from mdbrain.store.scopes import (
+    GLOBAL,
+    KEY_MARK,
+    WORKSPACE,
+    WORKSPACES,
+    is_team,
+    place_of,
+    scope_name,
+    scope_of,
+    team_place,
+)
 
 FORMAT = 1
 FORMAT_FILE = ".mdbrain-format"
@@ -26,6 +36,8 @@ AUDIT = "audit"
 BRANCH = "refs/heads/main"
 
 ROOT_FILES = {FORMAT_FILE: "format", CONFIG_FILE: "config", PERSONALITY_FILE: "personality"}
+# Cursor's rules are Markdown too.
+TEAM_ENDINGS = (".md", ".mdc")
 UNTRACKED_ROLES = ("config", "index")
 # The folders that may be links to somewhere else. No link below them is followed.
 LINKABLE = (GLOBAL, WORKSPACES)
@@ -54,6 +66,8 @@ def role_of(path: str) -> str:
     scope = scope_of(path)
     if not scope:
         return ROOT_FILES.get(path) or ("audit" if re.fullmatch(rf"{AUDIT}/[^/.][^/]*\.md", path) else "")
+    if is_team(scope):
+        return "memory" if path.lower().endswith(TEAM_ENDINGS) else ""
     name = path[len(scope) + 1 :]
     if name == INDEX_FILE:
         return "index"
@@ -84,7 +98,7 @@ def area_of(path: str) -> str:
 
 
 def key_of(path: str) -> str:
-    key = path[len(scope_of(path)) + 1 : -len(".md")]
+    key = path[len(scope_of(path)) + 1 :].rpartition(KEY_MARK)[2].rpartition(".")[0]
     if key.isascii():
         return key
     from mdbrain.memory.unicode_forms import normalize
@@ -118,6 +132,11 @@ def safe_name(given: str) -> str:
     """Return a file name for an id that came from a host."""
     readable = "".join(char for char in given[:80] if char.isascii() and char.isalnum())
     return f"{readable}-{zlib.crc32(given.encode('utf-8', 'replace')):08x}"
+
+
+def is_unlinked(file: bytes) -> bool:
+    """Return whether an absolute path leads straight to its place, through no link."""
+    return os.path.normcase(os.path.realpath(file)) == os.path.normcase(file)
 
 
 def read_file(file: str | bytes) -> bytes | None:
@@ -167,7 +186,16 @@ class Layout:
 
     def file(self, path: str) -> bytes:
         """Return a path's place on disk. As bytes, so that names are UTF-8 whatever the locale."""
+        if is_team(path) and (root := scope_of(path)):
+            return os.path.join(team_place(root)[0], place_of(path).replace("/", os.sep)).encode()
         return self._top + path.replace("/", os.sep).encode()
+
+    def folders(self, area: str) -> dict[str, bytes]:
+        """Return the folders that hold an area's files, by path. A team's folder counts only if no link leads to it."""
+        if not is_team(area):
+            return {area: self.file(area)}
+        files = {path: self.file(path) for path in (f"{area}/{folder}" for folder in team_place(area)[1])}
+        return {path: file for path, file in files.items() if is_unlinked(file)}
 
     def shown(self, path: str) -> str:
         return self.file(path).decode("utf-8", "replace")

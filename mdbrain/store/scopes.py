@@ -1,7 +1,11 @@
 """The scopes: which kinds there are, which one a path lies in, and which ones a chat sees.
 
-Everything else takes a list of scopes of any length. A new kind gets its name in `_NAMES`, its paths in `scope_of`
-and its place in `visible_scopes`. If its files lie outside the store, `Layout.file` is what maps a path to the disk.
+Everything else takes a list of scopes of any length. A new kind gets its name in `scope_name`, its paths in
+`scope_of` and its place in `visible_scopes`.
+
+Team notes lie in a project's checkout, outside the store. Their root spells out that checkout and its attached folders,
+so a path alone says where its file is, and two checkouts of one project never share a row in the cache. It begins
+with a slash, as no path in git can, so nothing that is synced or imported can be taken for one.
 """
 
 from __future__ import annotations
@@ -11,11 +15,17 @@ GLOBAL = "global"
 WORKSPACE = "workspace"
 # The folder that holds each workspace's root.
 WORKSPACES = "workspaces"
+TEAM = "team"
 
-# Each scope's name, by the first part of its root.
+# The name of each of the store's own scopes, by the first part of its root.
 _NAMES = {GLOBAL: GLOBAL, WORKSPACES: WORKSPACE}
-# What ids begin with, and what commands and tools accept.
+# The scopes that can be written to, and all that ids may begin with.
 SCOPE_NAMES = tuple(_NAMES.values())
+READABLE_SCOPE_NAMES = (*SCOPE_NAMES, TEAM)
+
+_TEAM_START, _TEAM_BETWEEN, _TEAM_END = "/", "\x1f", "\x1e"
+# In a team note's path, what follows this is its key. Without it, the key includes the attached folder.
+KEY_MARK = "/./"
 
 
 class Scope:
@@ -32,16 +42,38 @@ class Scope:
         self.is_project = is_project
 
 
-def visible_scopes(workspace_root: str | None) -> list[Scope]:
-    """Return the scopes of a chat, given the root of its workspace if it has one."""
+def visible_scopes(workspace_root: str | None, team: str = "") -> list[Scope]:
+    """Return the scopes of a chat, given the roots of its workspace and its team's notes if it has them."""
     scopes = [Scope(GLOBAL, GLOBAL, is_project=False)]
     if workspace_root:
         scopes.append(Scope(WORKSPACE, workspace_root, is_project=True))
+    if team:
+        scopes.append(Scope(TEAM, team, is_project=True))
     return scopes
+
+
+def team_root(checkout: str, folders: list[str]) -> str:
+    """Return the root of the notes in some folders of a checkout, or "" if there can be none."""
+    names = [checkout, *folders]
+    is_spellable = not any(mark in name for name in names for mark in (_TEAM_BETWEEN, _TEAM_END))
+    return _TEAM_START + _TEAM_BETWEEN.join(names) + _TEAM_END if folders and is_spellable else ""
+
+
+def team_place(root: str) -> tuple[str, list[str]]:
+    """Return the checkout and the folders that a team's root was made from."""
+    checkout, *folders = root[1:-1].split(_TEAM_BETWEEN)
+    return checkout, folders
+
+
+def is_team(path: str) -> bool:
+    """Return whether a path, or a root, is the team's and not the store's."""
+    return path.startswith(_TEAM_START)
 
 
 def scope_of(path: str) -> str:
     """Return the root of the scope that a path lies in, or ""."""
+    if is_team(path):
+        return path[: path.find(_TEAM_END) + 1]
     parts = path.split("/", 2)
     if parts[0] == GLOBAL and len(parts) > 1:
         return GLOBAL
@@ -50,4 +82,9 @@ def scope_of(path: str) -> str:
 
 def scope_name(root: str) -> str:
     """Return the name of the scope with this root, or "" if it is no scope's."""
-    return _NAMES.get(root.partition("/")[0], "")
+    return TEAM if is_team(root) else _NAMES.get(root.partition("/")[0], "")
+
+
+def place_of(path: str) -> str:
+    """Return a path as a person knows it: below the store or, for a team note, below the checkout."""
+    return path[len(scope_of(path)) + 1 :].replace(KEY_MARK, "/") if is_team(path) else path

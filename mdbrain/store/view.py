@@ -9,11 +9,12 @@ from mdbrain.settings import Settings, read_settings, unattended
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
-from mdbrain.store.cache.refresh import refresh, stale_areas
+from mdbrain.store.cache.refresh import drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
 from mdbrain.store.layout import CONFIG_FILE, Layout
 from mdbrain.store.project import Project, find_project
-from mdbrain.store.scopes import SCOPE_NAMES, Scope, visible_scopes
+from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, Scope, is_team, visible_scopes
+from mdbrain.store.team import attached_root, is_attached
 from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
 
 TYPE_CHECKING = False
@@ -56,6 +57,8 @@ class View:
     project: Project | None
     workspace: Workspace | None
     scopes: list[Scope]
+    # The root of the team's notes, or "" if no folder is attached here.
+    team: str
     # The notes that a prompt had no time to read. The catalog has nothing of them, not even an older text.
     unread: frozenset[str] = frozenset()
     # Set where a process that stays up may have left out a scan.
@@ -119,7 +122,8 @@ class View:
             self.workspace = next(
                 (item for item in known if item.scope == self._scope), Workspace(str(self._scope), {})
             )
-        self.scopes = visible_scopes(self.workspace.scope if self.workspace else None)
+        self.team = attached_root(self.workspace, self.project) if self.workspace and self.project else ""
+        self.scopes = visible_scopes(self.workspace.scope if self.workspace else None, self.team)
 
     def go_unattended(self) -> None:
         """Look as a chat does that no person is at."""
@@ -148,12 +152,19 @@ class View:
         """The roots of the scopes that this chat may see."""
         return [scope.root for scope in self.scopes]
 
+    @property
+    def own_roots(self) -> list[str]:
+        """Those of them that are in the store, and so may be written to."""
+        return [root for root in self.roots if root != self.team]
+
     def roots_named(self, name: str | None) -> list[str]:
         """Return the visible roots of the scope with a name or, with None, of all."""
         if name is None:
             return self.roots
-        if name not in SCOPE_NAMES:
-            raise InputError(f"{name!r:.40} is not a scope.", f"Use {' or '.join(SCOPE_NAMES)}.")
+        if name not in READABLE_SCOPE_NAMES:
+            raise InputError(f"{name!r:.40} is not a scope.", "Use global, workspace or team.")
+        if name == TEAM and not self.team:
+            raise InputError("No folder of team notes is attached here.", "Run `mdbrain workspace attach DIR` first.")
         roots = [scope.root for scope in self.scopes if scope.name == name]
         if not roots:
             self.require_project()
@@ -184,9 +195,13 @@ class View:
         return is_complete
 
     def refresh_everything(self) -> None:
-        """Take in every scope, including one whose whole folder was deleted."""
-        cached = self.catalog.areas()
-        refresh(self.layout, self.cache, sorted({*list_areas(self.layout), *cached} - {""}), writer=self._writer)
+        """Take in every scope, including one whose whole folder was deleted. Of team notes, only those in view."""
+        areas = {*list_areas(self.layout), *self.catalog.areas(), self.team} - {""}
+        elsewhere = {area for area in areas if is_team(area) and area != self.team}
+        for root in elsewhere:
+            if not is_attached(root, known_workspaces(self.catalog)):
+                drop_area(self.cache, root)
+        refresh(self.layout, self.cache, sorted(areas - elsewhere), writer=self._writer)
 
 
 def look(

@@ -37,7 +37,7 @@ class Warm:
         view.encoder = self._encoder
         # Taken first, so that a change during the scan leads to another.
         kept = self._kept
-        marks = {root: self._watches.mark(view.layout.file(root)) for root in view.roots}
+        marks = {root: self._mark(view, root) for root in view.roots}
         digests = {root: view.bookmarks.digest(root) for root in marks}
         doubtful = [root for root in marks if not trusting or self._scanned.get(root) != (marks[root], digests[root])]
         is_complete = view.refresh_scopes(deadline, doubtful)
@@ -52,6 +52,10 @@ class Warm:
         may_keep = is_known and state[0] and not view.cache.is_private
         view.trust = Trust(view, set(marks) - set(doubtful), kept if may_keep else None, state)
         return is_complete
+
+    def _mark(self, view: View, root: str) -> Mark | None:
+        marks = tuple(map(self._watches.mark, view.layout.folders(root).values()))
+        return None if None in marks else marks
 
     def _drop_kept(self) -> None:
         """What is kept holds memories' text, which must not outlast a purge even in an idle process."""

@@ -12,13 +12,14 @@ from mdbrain.store.scopes import scope_of
 class Workspace:
     """What a `.workspace.toml` says. `scope` is the workspace's folder in the store."""
 
-    __slots__ = ("disabled", "links", "paths", "remotes", "scope")
+    __slots__ = ("disabled", "links", "paths", "remotes", "scope", "team")
 
     def __init__(self, scope: str, record: dict[str, object]) -> None:
         self.scope = scope
         self.remotes = _strings(record.get("remotes"))
         self.paths = _strings(record.get("paths"))
         self.links = _strings(record.get("links"))
+        self.team = _strings(record.get("team"))
         self.disabled = record.get("disabled") is True
 
     @property

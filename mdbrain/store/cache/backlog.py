@@ -13,12 +13,14 @@ import stat
 import time
 
 from mdbrain.store.cache.bookmarks import Bookmarks
+from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, is_damage
 from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES, drop_file, index_file
 from mdbrain.store.cache.refresh import differences, refresh, stale_areas, unfinished_paths
 from mdbrain.store.cache.scan import digest, list_areas, scan
 from mdbrain.store.layout import Layout, blob_id, role_of
+from mdbrain.store.scopes import is_team
 from mdbrain.store.view import Deadline
 
 # Reading a file cannot be cut short, so one is begun only if it should end in time at this cautious pace.
@@ -30,7 +32,7 @@ _SORTING_S = 0.25
 _HEAD_BYTES = 1024
 # These only guess at a header, to put the files in order. The indexer decides what each one is.
 _PINNED = rb"(?im)^\s*pinned\W+(?:true|yes|on|y|1)\b"
-_GUIDANCE = rb"(?im)^\s*(?:kind|type)\W+(?:instruction|feedback|preference|user)\b"
+_GUIDANCE = rb"(?im)^\s*(?:kind|type)\W+(?:instruction|feedback|preference|user)\b|^alwaysApply: *true"
 
 _TRANSACTION_S = 0.08
 # SQLite keeps no queue of writers: one that waits tries again every 25 ms or so, and needs a gap to get in.
@@ -150,7 +152,8 @@ def read_the_rest(layout: Layout) -> None:
     """Bring every area up to date, without ever keeping the cache from a prompt for long."""
     cache = Cache(layout, writer=True)
     try:
-        backlog = _Backlog(layout, cache, stale_areas(layout, cache, list_areas(layout)))
+        areas = [*list_areas(layout), *filter(is_team, Catalog(cache, 0).areas())]
+        backlog = _Backlog(layout, cache, stale_areas(layout, cache, areas))
         # An area has a size once a chat has looked at it, and that chat is waiting.
         wanted = {area for area in backlog.digests if Bookmarks(cache).size(area)}
         ordered = [path for path, _ in backlog.by_importance(layout)] + sorted(backlog.gone)

@@ -6,7 +6,7 @@ import json
 
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.fields import Fields
-from mdbrain.store.cache.filter import SCOPED_TIER, Filter, condition, marks
+from mdbrain.store.cache.filter import IN_STORE, SCOPED_TIER, Filter, condition, marks
 from mdbrain.store.layout import id_of, key_of
 
 TYPE_CHECKING = False
@@ -73,7 +73,10 @@ _COLUMNS = (*Row.__annotations__, *Fields.__annotations__)
 
 
 class Catalog:
-    """Read access to the cache. `now` decides which memories have expired."""
+    """Read access to the cache. `now` decides which memories have expired.
+
+    A question that is given no root or path is about the store's own files, and leaves team notes out.
+    """
 
     def __init__(self, cache: Cache, now: float) -> None:
         self._cache = cache
@@ -138,11 +141,11 @@ class Catalog:
         return list(self._rows(where, (fingerprint_start, fingerprint_start + "g", root)))
 
     def conflict_copies(self) -> list[Row]:
-        return list(self._rows("invalid AND invalid_reason LIKE ?", (CONFLICT_REASON + "%",)))
+        return list(self._rows(f"invalid AND invalid_reason LIKE ? AND {IN_STORE}", (CONFLICT_REASON + "%",)))
 
     def descendants(self) -> list[Row]:
         """Return the memories that are hidden because they were made from a purged one."""
-        return list(self._rows("invalid AND invalid_reason = ?", (DESCENT_REASON,)))
+        return list(self._rows(f"invalid AND invalid_reason = ? AND {IN_STORE}", (DESCENT_REASON,)))
 
     def created_between(self, roots: Sequence[str], start: int, end: int) -> set[int]:
         """Return the rowids of the memories that were made in a span of time, its ends included."""
@@ -162,13 +165,14 @@ class Catalog:
         return [kind for (kind,) in self._cache._db.execute(query, roots)]
 
     def titles(self) -> list[tuple[str, list[str]]]:
-        """Return each memory's path, with the other names that its header gives it."""
+        """Return each memory's path, team notes too, with the other names that its header gives it."""
         rows = self._cache._db.execute("SELECT path, titles FROM memories JOIN texts USING (id)")
         return [(path, titles.split("\n")) for path, titles in rows]
 
     def twins(self) -> list[list[str]]:
         """Return each group of paths whose keys differ in no more than letter case."""
-        query = "SELECT json_group_array(path) FROM memories GROUP BY scope, folded_key HAVING count(*) > 1"
+        groups = "GROUP BY scope, folded_key HAVING count(*) > 1"
+        query = f"SELECT json_group_array(path) FROM memories WHERE {IN_STORE} {groups}"
         return [json.loads(paths) for (paths,) in self._cache._db.execute(query)]
 
     def versions(self, paths: list[str]) -> list[tuple[int, str, str]]:
@@ -239,13 +243,14 @@ class Catalog:
         query = "SELECT path, parsed FROM files WHERE area = '' AND role = ? AND parsed NOTNULL ORDER BY path"
         return {path: json.loads(parsed) for path, parsed in self._cache._db.execute(query, (role,))}
 
-    def held(self) -> dict[str, str]:
-        """Return the files that are kept out of git and prompts, each with the reason."""
-        return dict(self._cache._db.execute("SELECT path, held FROM files WHERE held NOTNULL ORDER BY path"))
+    def held(self, team: str = "") -> dict[str, str]:
+        """Return the files that are kept out of git and prompts, each with the reason. `team` adds that root's."""
+        query = f"SELECT path, held FROM files WHERE held NOTNULL AND ({IN_STORE} OR area = ?) ORDER BY path"
+        return dict(self._cache._db.execute(query, (team,)))
 
-    def problems(self, path: str | None = None) -> list[tuple[str, str]]:
-        """Return what needs attention, as (path, problem), in one file or in all."""
-        where, values = ("path = ?", (path,)) if path else ("1", ())
+    def problems(self, path: str | None = None, *, team: str = "") -> list[tuple[str, str]]:
+        """Return what needs attention, as (path, problem), in one file or in all. `team` adds that root's."""
+        where, values = ("path = ?", (path,)) if path else (f"({IN_STORE} OR area = ?)", (team,))
         query = (
             f"SELECT path, held, problems FROM files WHERE {where} AND (held NOTNULL OR problems NOTNULL) ORDER BY 1"
         )
@@ -257,5 +262,6 @@ class Catalog:
 
     def outside_changes(self) -> list[tuple[str, str]]:
         """Return (path, role) for each file that differs from git and may be committed."""
-        query = "SELECT path, role FROM files INDEXED BY files_changed WHERE blob IS NOT committed AND held ISNULL"
+        where = f"blob IS NOT committed AND held ISNULL AND {IN_STORE}"
+        query = f"SELECT path, role FROM files INDEXED BY files_changed WHERE {where}"
         return sorted(self._cache._db.execute(query))

@@ -10,10 +10,12 @@ if TYPE_CHECKING:
 
 # The order in which memories stand. The first three are rules, and the last, with `paths`, do not stand.
 PINNED_TIER, INSTRUCTION_TIER, PREFERENCE_TIER, OTHER_TIER, SCOPED_TIER = range(5)
+# True of a row that is the store's own, and not a team note's: see `scopes.py`.
+IN_STORE = "path NOT GLOB '/*'"
 
 
 class Filter:
-    """The memories under some scopes' roots, or with None all of them, that meet every condition that is set.
+    """The memories under some scopes' roots, or with None the store's own, that meet every condition that is set.
 
     A condition that is None does not matter. Set any of them after making the filter, to narrow it.
     """
@@ -70,6 +72,8 @@ def condition(among: Filter, now: float, *, by_scope: bool = True) -> tuple[str,
         parts.append(part)
         values.extend(parameters)
 
+    if among.roots is None:
+        require(IN_STORE)
     for column, choices in (("scope" if by_scope else "+scope", among.roots), ("folded_key", among.folded_keys)):
         if choices is not None:
             require(f"{column} IN ({marks(choices)})", *choices)

@@ -16,7 +16,7 @@ from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER, PREFERENCE_TIER, SCOPED_TIER
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
-from mdbrain.store.scopes import scope_of
+from mdbrain.store.scopes import is_team, place_of, scope_of
 
 MAX_FILE_BYTES = 1024 * 1024
 
@@ -185,6 +185,12 @@ def _drop_memory(db: sqlite3.Connection, file_id: int) -> None:
     drop_postings(db, file_id)
 
 
+def _is_in_rules_folder(path: str) -> bool:
+    """Agents take every .md file in such a folder as a rule. Cursor's .mdc files say in their header if they are."""
+    *folders, name = place_of(path).lower().split("/")
+    return name.endswith(".md") and bool({"rules", ".clinerules"} & set(folders))
+
+
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:
     from mdbrain.memory.document import read_document
     from mdbrain.memory.fingerprint import fingerprint
@@ -198,7 +204,10 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     document = read_document(data)
     if document.held:
         return document.held, []
-    set_aside_outdated(db, path, document)
+    if not is_team(path):  # only the store's history can say what a description was written for
+        set_aside_outdated(db, path, document)
+    elif document.kind == "fact" and _is_in_rules_folder(path):
+        document.kind = "instruction"
     scope = scope_of(path)
     key = key_of(path)
     starts = section_starts(document.text)

@@ -58,6 +58,16 @@ def update(layout: Layout, cache: Cache, areas: list[str], *, writer: bool) -> N
             Bookmarks(cache).mark_area(area, "" if unfinished else digest(listing))
 
 
+def drop_area(cache: Cache, area: str) -> None:
+    """Take an area's files out of the cache, wherever they are on disk."""
+    from mdbrain.store.cache.indexer import drop_file
+
+    with cache:
+        for (path,) in cache._db.execute("SELECT path FROM files WHERE area = ?", (area,)).fetchall():
+            drop_file(cache._db, path)
+        Bookmarks(cache).mark_area(area, "")
+
+
 def differences(
     db: sqlite3.Connection, area: str, listing: Listing, unfinished: frozenset[str]
 ) -> tuple[dict[str, int], set[str]]:

@@ -7,8 +7,8 @@ import time
 import zlib
 from operator import attrgetter
 
-from mdbrain.store.layout import AUDIT, LINKABLE, RECORD_FILE, ROOT_FILES, TOMBSTONES, Layout
-from mdbrain.store.scopes import GLOBAL, WORKSPACES
+from mdbrain.store.layout import AUDIT, INDEX_FILE, LINKABLE, RECORD_FILE, ROOT_FILES, TEAM_ENDINGS, TOMBSTONES, Layout
+from mdbrain.store.scopes import GLOBAL, KEY_MARK, WORKSPACES, is_team
 
 # A file changed twice within one tick of its file system's clock keeps its signature. So a signature
 # is not trusted until the tick has passed: a few milliseconds where times have fractions, else two seconds.
@@ -41,6 +41,8 @@ def workspace_folders(layout: Layout) -> list[str]:
 def scan(layout: Layout, area: str) -> Listing:
     listing: Listing = {}
     now = time.time_ns()
+    if is_team(area):
+        return _scan_team(layout, area, now)
     if area:
         if layout.dead_link(area.partition("/")[0]):
             return listing
@@ -96,7 +98,32 @@ def _scan_folder(top: bytes, top_prefix: bytes, listing: Listing, now: int) -> N
             listing.update(zip(paths, signatures, strict=True))
 
 
-def _read_folder(folder: bytes, of_tombstones: bool, now: int) -> tuple[list[str], list[int], list[str]]:
+def _scan_team(layout: Layout, root: str, now: int) -> Listing:
+    """List the notes in a checkout's attached folders. Of two with one name, the later keeps its folder in its key."""
+    listing: Listing = {}
+    keys: set[str] = set()
+    for top_path, top in layout.folders(root).items():
+        folders = [(top, "")]
+        while folders:
+            folder, prefix = folders.pop()
+            try:
+                names, signatures, below = _read_folder(folder, True, now)
+            except OSError:  # this branch has no such folder, or it may not be read
+                continue
+            folders += [
+                (os.path.join(folder, os.fsencode(name)), f"{prefix}{name}/") for name in below if name[0] != "."
+            ]
+            for name, signature in sorted(zip(names, signatures, strict=True)):
+                # An agent's MEMORY.md only lists the notes beside it.
+                if name != INDEX_FILE and name.lower().endswith(TEAM_ENDINGS):
+                    key = (prefix + name).rpartition(".")[0].casefold()
+                    mark = "/" if key in keys else KEY_MARK
+                    listing[(top_path + mark).encode() + os.fsencode(prefix + name)] = signature
+                    keys.add(key)
+    return listing
+
+
+def _read_folder(folder: bytes, any_ending: bool, now: int) -> tuple[list[str], list[int], list[str]]:
     """Return the files that matter with their signatures, and the sub-folders. This is most of a big store's cost."""
     names, signatures, below = [], [], []
     long_ago = 0 if os.name == "nt" else now - _COARSE_TICK_NS
@@ -107,7 +134,7 @@ def _read_folder(folder: bytes, of_tombstones: bool, now: int) -> tuple[list[str
             name = entry.name
             if entry.is_dir(follow_symlinks=False):
                 below.append(name)
-            elif name[0] != "." and (name.endswith(_ENDINGS) or of_tombstones or _is_linked_folder(entry, folder)):
+            elif name[0] != "." and (name.endswith(_ENDINGS) or any_ending or _is_linked_folder(entry, folder)):
                 try:
                     stamp = _stamp(entry.stat(follow_symlinks=False))
                 except FileNotFoundError:

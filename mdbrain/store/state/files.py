@@ -30,6 +30,8 @@ LAST_CONTEXT = "last-context.json"
 NOTICES = "notices"
 HANDOFFS = "handoffs"
 CHAT_MARKS = "chat-marks"
+# The folders of team notes that the user has been told of.
+SUGGESTED = "suggested"
 
 PLANS = "plans"
 SUMMARY_PROPOSALS = "summary-proposals.json"
@@ -53,7 +55,7 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 KEPT_BY_PURGE = frozenset(
     {
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, AUTO_SYNC),
-        *(CHAT_MARKS, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
+        *(CHAT_MARKS, SUGGESTED, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK),
         *CHORE_LOCKS.values(),
         *CHORE_CLAIMS.values(),

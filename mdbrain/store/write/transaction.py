@@ -17,6 +17,7 @@ from mdbrain.store.cache.database import CacheError, discard_cache
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
 from mdbrain.store.state.files import INTENT
+from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
 from mdbrain.store.write.generated import update_derived
 from mdbrain.store.write.replace import Checkout
@@ -59,8 +60,10 @@ class Transaction:
         return self.git.content(blob)
 
     def refuse_held(self, paths: Sequence[str]) -> None:
+        """Refuse the files that git does not follow: those that are held out, and the team's."""
         held = self.view.catalog.held()
         for path in paths:
+            refuse_team_note(path)
             if path in held:
                 raise InputError(f"{path} is held out of the store, and was left alone.", f"{path} {held[path]}")
 
@@ -71,6 +74,8 @@ class Transaction:
 
         `times` gives (created, updated) for files that are older than this commit.
         """
+        for path in files:
+            refuse_team_note(path)
         changes = self._changes(files)
         if not changes:
             return None
@@ -99,11 +104,10 @@ class Transaction:
             for path, old, new in differences
             if path not in refused and (new or path not in unwritten)
         }
-        # Where letter case is ignored, a file that is only changing its case is already there under its new name.
         renamed = {fold(path) for path in leaving}
         for path, (expected, data) in changes.items():
             is_gone = data is None and not os.path.lexists(layout.file(path))  # purge deletes a held-out file itself
-            if not is_gone and not (expected is None and fold(path) in renamed):
+            if not is_gone and not _is_changing_case(path, expected, renamed):
                 self._check_adoptable(path, expected)
         save_unwritten(layout, unwritten | refused)
         strangers: list[str] = []
@@ -120,8 +124,10 @@ class Transaction:
 
     def _check(self, changes: Mapping[str, tuple[str | None, bytes | None]]) -> None:
         self.refuse_held(list(changes))
+        leaving = {fold(path) for path, (_, data) in changes.items() if data is None}
         for path, (expected, _) in changes.items():
-            self._check_unchanged(path, expected)
+            if not _is_changing_case(path, expected, leaving):
+                self._check_unchanged(path, expected)
 
     def commit_as_found(self, edits: Sequence[tuple[Files, int, int]], actor: str, action: str) -> None:
         """Commit files that are already on disk: one commit for each (files, when written, when the store got them)."""
@@ -234,6 +240,11 @@ class Transaction:
             time.sleep(_EMPTY_LOCK_WAIT_S)
         if read_file(lock) in (b"", f"{commit}\n".encode()):
             remove_file(lock)
+
+
+def _is_changing_case(path: str, expected: str | None, leaving: set[str]) -> bool:
+    """Where letter case is ignored, a file that is only changing its case is already there under its new name."""
+    return expected is None and fold(path) in leaving
 
 
 def _blob_of(data: bytes | None) -> str | None:

@@ -1,0 +1,136 @@
+"""Renaming a memory, or moving it to another scope. This is the only thing that writes in a project's folder.
+
+A move into or out of the team's notes is no single commit. The new file is made before the old one goes, so a kill
+leaves two copies and never none.
+"""
+
+import os
+
+from mdbrain.errors import ConflictError, InputError
+from mdbrain.memory.keys import check_key, fold
+from mdbrain.memory.secrets import refuse_secret
+from mdbrain.operations.conflicts import conflict_copies
+from mdbrain.operations.linking import claim_scope
+from mdbrain.operations.lookup import check_text, find_memory
+from mdbrain.operations.tombstones import Tombstones
+from mdbrain.operations.writing import check_file, crowded_out
+from mdbrain.results.memories import Change
+from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
+from mdbrain.store.layout import blob_id, id_of, is_unlinked, key_of, read_file, remove_file
+from mdbrain.store.scopes import (
+    KEY_MARK,
+    READABLE_SCOPE_NAMES,
+    TEAM,
+    is_team,
+    place_of,
+    scope_name,
+    scope_of,
+    team_place,
+)
+from mdbrain.store.sync_copies import is_sync_copy
+from mdbrain.store.view import View
+from mdbrain.store.write.transaction import Transaction
+
+
+def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
+    view = transaction.view
+    row = find_memory(view, memory_id)
+    where, key = _split_target(row, new_id)
+    if (where, key) == (scope_name(row.scope), row.key):
+        return Change(id=row.id, action="unchanged", commit=None)
+    data = _movable(transaction, row)
+    files: dict[str, bytes | None] = {} if is_team(row.path) else {row.path: None}
+    if where == TEAM:
+        path = _team_path(view, row, key)
+        _refuse_taken(view, row, path)
+        commit = _share(transaction, row, path, data, files)
+    else:
+        scope, record = claim_scope(transaction, where)
+        path = f"{scope}/{_checked_key(key)}.md"
+        _refuse_taken(view, row, path)
+        lifted = Tombstones(view).naming(scope, view.catalog.text(row))
+        times = {path: (row.created, row.updated)}
+        commit = transaction.commit("move", files | record | {path: data, **dict.fromkeys(lifted)}, times=times)
+    if is_team(row.path) and read_file(view.layout.file(row.path)) == data:
+        remove_file(view.layout.file(row.path))
+    view.refresh_everything()
+    return Change(id=id_of(path), action="moved", commit=commit, left_out=crowded_out(view, path))
+
+
+def _split_target(row: Row, new_id: str) -> tuple[str, str]:
+    """Return the scope's name and the key. Whichever is not given stays as it is."""
+    typed = check_text(new_id, "id").strip()
+    prefix, _, key = typed.partition("/")
+    if prefix.lower() in READABLE_SCOPE_NAMES:
+        return prefix.lower(), key or row.key
+    return scope_name(row.scope), typed
+
+
+def _checked_key(key: str) -> str:
+    refuse_secret(key)
+    key = check_key(key)
+    if is_sync_copy(f"{key}.md"):
+        raise InputError(f"{key!r} is what a file-sync tool would name a conflict copy.", "Choose another key.")
+    return key
+
+
+def _movable(transaction: Transaction, row: Row) -> bytes:
+    """Return a memory's bytes, unless something that waits for the person goes by its name."""
+    view = transaction.view
+    copies = [copy for copy in conflict_copies(view) if copy.scope == row.scope]
+    if any(copy.path == row.path or copy.invalid_reason == CONFLICT_REASON + row.key for copy in copies):
+        raise InputError(f"{row.id} is in a conflict.", "Keep one side with `mdbrain resolve ID` first.")
+    if row.invalid_reason == DESCENT_REASON:
+        raise InputError(f"{row.id} was {DESCENT_REASON}.", "Purge or restore it first.")
+    data = read_file(view.layout.file(row.path)) if is_team(row.path) else transaction.read(row.path)
+    if data is None or blob_id(data) != view.catalog.on_disk(row.path):
+        raise ConflictError(f"{place_of(row.path)} is being saved right now.", "Try again.")
+    return data
+
+
+def _team_path(view: View, row: Row, key: str) -> str:
+    """A key may begin with an attached folder. If not, a team note stays in its own, and others go to the first."""
+    folders = team_place(view.roots_named(TEAM)[0])[1]
+    named = [folder for folder in folders if key.startswith(f"{folder}/")]
+    own = [folder for folder in folders if is_team(row.path) and place_of(row.path).startswith(f"{folder}/")]
+    folder = [*named, *own, *folders][0]
+    ending = ".mdc" if row.path.lower().endswith(".mdc") else ".md"
+    return f"{view.team}/{folder}{KEY_MARK}{_checked_key(key.removeprefix(f'{folder}/'))}{ending}"
+
+
+def _refuse_taken(view: View, row: Row, path: str) -> None:
+    others = [other.path for other in view.catalog.named(scope_of(path), fold(key_of(path)))]
+    others += [held for held in view.catalog.held(view.team) if fold(held) == fold(path)]
+    if taken := [other for other in others if other != row.path]:
+        raise InputError(f"{id_of(taken[0])} exists already.", "Choose another key.")
+
+
+def _share(transaction: Transaction, row: Row, path: str, data: bytes, files: dict[str, bytes | None]) -> str | None:
+    """Write an ordinary file among the team's notes, then commit `files` to the store."""
+    view = transaction.view
+    if not is_team(row.path):
+        if row.pending:
+            raise InputError(f"{row.id} waits for your review.", "Approve it before you share it.")
+        if check_file(data).allow_secret:
+            raise InputError(
+                f"{row.id} is marked allow_secret, so it is not shared.", "Take the secret and the mark out."
+            )
+    file = view.layout.file(path)
+    if not is_unlinked(file):
+        raise InputError(f"{place_of(path)} is behind a link, which may lead out of the project.", "Remove the link.")
+    os.makedirs(os.path.dirname(file), exist_ok=True)
+    head = transaction.head
+    try:
+        stream = open(file, "xb")  # noqa: SIM115 (a file that was there before must not be removed below)
+    except FileExistsError:
+        raise InputError(f"{place_of(path)} exists already.", "Choose another key.") from None
+    try:
+        with stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        return transaction.commit("move", files)
+    except BaseException:
+        if transaction.head == head:
+            remove_file(file)
+        raise

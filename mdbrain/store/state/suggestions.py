@@ -1,0 +1,59 @@
+"""Finds folders of notes that a project keeps and that are not attached, and says so once.
+
+Only their well-known names are ever shown, so a repository gets no word of its own in front of anyone this way.
+"""
+
+from __future__ import annotations
+
+import os
+
+from mdbrain.store.cache.scan import scan
+from mdbrain.store.layout import replace_file, safe_name
+from mdbrain.store.project import current_checkout
+from mdbrain.store.scopes import team_place, team_root
+from mdbrain.store.state.files import SUGGESTED
+from mdbrain.store.state.notices import add_notice
+from mdbrain.store.team import entry_for
+from mdbrain.store.view import View
+
+USUAL_FOLDERS = ("docs/solutions", ".claude/memory", ".claude/rules", ".cursor/rules", ".serena/memories")
+
+
+def unattached(view: View, folders: tuple[str, ...] = USUAL_FOLDERS) -> list[str]:
+    """Return those of the folders that hold notes which no attached folder covers."""
+    if view.project is None:
+        return []
+    checkout = current_checkout(view.project)[0]
+    attached = tuple(f"{folder}/" for folder in team_place(view.team)[1])
+    return [
+        folder
+        for folder in folders
+        if not f"{folder}/".startswith(attached) and (root := team_root(checkout, [folder])) and scan(view.layout, root)
+    ]
+
+
+def suggestion(folders: list[str]) -> str:
+    return (
+        f"This project keeps notes in {' and '.join(folders)}, which your agent is not given. If you trust them, "
+        f"run this at the project's root: mdbrain workspace attach {' '.join(folders)}"
+    )
+
+
+def suggest_once(view: View) -> None:
+    """Leave a notice of the folders that the person has neither been told of nor attached before."""
+    if view.project is None or view.is_disabled or view.is_unattended or not view.settings.flag("context.notices"):
+        return
+    checkout = current_checkout(view.project)[0]
+    present = (folder for folder in USUAL_FOLDERS if os.path.isdir(os.path.join(checkout, folder).encode()))
+    if new := unattached(view, tuple(folder for folder in present if not os.path.exists(_mark(view, folder)))):
+        note_known(view, new)
+        add_notice(view.layout, suggestion(new))
+
+
+def note_known(view: View, folders: list[str]) -> None:
+    for folder in folders:
+        replace_file(_mark(view, folder), b"")
+
+
+def _mark(view: View, folder: str) -> str:
+    return view.layout.state_file(SUGGESTED, safe_name(entry_for(view.require_project(), folder)))

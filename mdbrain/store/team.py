@@ -1,0 +1,61 @@
+"""Which folders of a checkout hold the team's notes. Only a workspace's record attaches one; nothing in a project can.
+
+Each entry there is `<repository>//<folder>`, so another repository that is linked to the workspace inherits no trust.
+"""
+
+from __future__ import annotations
+
+import os
+
+from mdbrain.errors import InputError
+from mdbrain.store.layout import id_of, is_legal_path
+from mdbrain.store.project import Project, current_checkout
+from mdbrain.store.scopes import is_team, place_of, team_place, team_root
+from mdbrain.store.workspaces import Workspace
+
+_BETWEEN = "//"
+
+
+def entry_for(project: Project, folder: str) -> str:
+    return f"{_name_of(project)}{_BETWEEN}{folder}"
+
+
+def folder_of(entry: str) -> str:
+    return entry.rpartition(_BETWEEN)[2].replace("\\", "/").strip("/")
+
+
+def _name_of(project: Project) -> str:
+    return project.remotes[0] if project.remotes else project.root
+
+
+def entries_in_force(workspace: Workspace, project: Project) -> list[str]:
+    """Return the entries that were made for this repository, under any of its addresses and paths."""
+    names = {_name_of(project)}
+    recorded = {*workspace.remotes, *workspace.paths}
+    if recorded & {project.root, *names}:
+        names |= recorded
+    return [entry for entry in workspace.team if entry.rpartition(_BETWEEN)[0] in names]
+
+
+def attached_root(workspace: Workspace, project: Project) -> str:
+    """Return the root of the team's notes in the checkout at hand, or "" if it has no folder attached."""
+    if not workspace.team:
+        return ""
+    folders = dict.fromkeys(map(folder_of, entries_in_force(workspace, project)))
+    return team_root(current_checkout(project)[0], list(filter(is_legal_path, folders)))
+
+
+def is_attached(root: str, workspaces: list[Workspace]) -> bool:
+    """Return whether some chat may still use a root that the cache has."""
+    checkout, folders = team_place(root)
+    return os.path.isdir(checkout.encode()) and any(
+        set(folders) == set(map(folder_of, workspace.team)) for workspace in workspaces
+    )
+
+
+def refuse_team_note(path: str) -> None:
+    if is_team(path):
+        raise InputError(
+            f"{id_of(path)} is the team's: its file and its history are in the project's own git.",
+            f"To change it, edit {place_of(path)}.",
+        )
