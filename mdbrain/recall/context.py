@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 
+from mdbrain.memory.keys import fold
 from mdbrain.memory.off_record import asks_not_to_save, without_private
 from mdbrain.recall.block import (
     PREVIEW_CHARS,
@@ -24,7 +25,7 @@ from mdbrain.recall.recalled import add_recalled
 from mdbrain.recall.standing import Standing
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, read_file, remove_file, replace_file
+from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, key_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import NAMED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
@@ -180,7 +181,9 @@ def _add_corrections(view: View, block: Block, sent: Sent, standing: list[Entry]
     rows = {row.path: row for row in view.catalog.at_paths(among)} if among.paths else {}
     for path in among.paths:
         row = rows.get(path)
-        if row is None:
+        if row is None and (moved := _moved_to(view, path, sent)):
+            sent.items[moved.path] = sent.items.pop(path)
+        elif row is None:
             if not block.add(Entry("withdrawn", list_item(f"[{id_of(path)}]"))):
                 del sent.items[path]
         elif row.version != sent.version(path):
@@ -193,6 +196,13 @@ def _add_corrections(view: View, block: Block, sent: Sent, standing: list[Entry]
                 )
             if not block.add(entry):
                 sent.note(path, row.version, entry.told)
+
+
+def _moved_to(view: View, path: str, sent: Sent) -> Row | None:
+    """Return what still says the same under the same key: in another scope, or in another checkout of the project."""
+    among = Filter.injectable(view.roots)
+    among.folded_keys = [fold(key_of(path))]
+    return next((row for row in view.catalog.each(among, "newest") if row.version == sent.version(path)), None)
 
 
 def note_injection(view: View, block: Block) -> None:
