@@ -319,7 +319,7 @@ class Brain:
         token: str | None = None,
         policy: str = "keep-local",
         maps: Mapping[str, str | os.PathLike[str]] | None = None,
-        scope: str = "global",
+        scope: str | None = None,
         skip_profile: bool = False,
         take_personality: bool = False,
         progress: Progress = _silent,

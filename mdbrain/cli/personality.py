@@ -1,5 +1,7 @@
 """The `personality` commands."""
 
+from collections import Counter
+
 import click
 
 from mdbrain.cli import render
@@ -9,9 +11,16 @@ from mdbrain.results.learning import Personality
 from mdbrain.settings import TRAITS
 
 
+def _evidence(result: Personality, trait: str) -> str:
+    feedback = [item for item in result.evidence if item.trait == trait]
+    if not feedback:
+        return ""
+    counts = ", ".join(f"{count} for {way}" for way, count in Counter(item.direction for item in feedback).items())
+    return f'{counts}; last feedback ({feedback[-1].direction}): "{feedback[-1].text}"'
+
+
 def _show(app: App, result: Personality) -> None:
-    latest = {item.trait: f'last feedback ({item.direction}): "{item.text}"' for item in result.evidence}
-    rows = [(trait, f"{value:.2f}", latest.get(trait, "")) for trait, value in result.traits.items()]
+    rows = [(trait, f"{value:.2f}", _evidence(result, trait)) for trait, value in result.traits.items()]
     mode = f"{result.mode}, frozen" if result.frozen else result.mode
     app.show(result, f"{render.table(rows)}\nMode: {mode}. 0.5 is neutral.")
 
@@ -31,12 +40,13 @@ def personality(app: App) -> None:
 @click.argument("pairs", metavar="TRAIT=VALUE...", nargs=-1, required=True)
 @pass_app
 def set_traits(app: App, pairs: tuple[str, ...]) -> None:
-    """Set traits at once, each from 0 to 1.
+    """Set traits at once, each from 0 to 1. A space does as well as the equals sign.
 
     Example: mdbrain personality set verbosity=0.2 warmth=0.6
     """
+    words = " ".join(pairs).replace("=", " ").split()
     try:
-        values = {name.lower(): float(value) for name, value in (pair.split("=") for pair in pairs)}
+        values = {name.lower(): float(value) for name, value in zip(words[::2], words[1::2], strict=True)}
     except ValueError:
         raise InputError("Each change must be a trait and a number.", "Write it like verbosity=0.2.") from None
     _show(app, app.brain.set_personality(values))

@@ -71,7 +71,11 @@ def _preview(result: Import, policy: str, *, will_ask: bool) -> str:
     help="Which text stays when both have a memory of one name.",
 )
 @click.option("--map", "maps", metavar="PROJECT=DIR", multiple=True, help="Where a project is here; may be repeated.")
-@click.option("--scope", type=SCOPE, default="global", help="Where memories go that belong to no project.")
+@click.option(
+    "--scope",
+    type=SCOPE,
+    help="Where rule files go, and memories of no project.  [default: a rule file's project, or global]",
+)
 @click.option("--skip-profile", is_flag=True, help="Leave out global memories.")
 @click.option("--take-personality", is_flag=True, help="Replace the personality with the source's.")
 @pass_app
@@ -82,13 +86,13 @@ def import_memories(
     token: str | None,
     policy: str,
     maps: tuple[str, ...],
-    scope: str,
+    scope: str | None,
     skip_profile: bool,
     take_personality: bool,
 ) -> None:
-    """Preview or apply an import from an export, a folder of Markdown or another tool.
+    """Preview or apply an import from an export, a folder of Markdown, rule files or another tool.
 
-    Example: mdbrain import ~/.claude/projects/-src-shop/memory --scope workspace
+    Example: mdbrain import ~/.claude/projects
     """
     if any("=" not in pair for pair in maps):
         raise InputError("--map needs a project and a folder.", "Write it like --map shop=~/src/shop.")

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.paging import Page, Pager
-from mdbrain.hosts.tools import Cursor, ScopeName, Tool
+from mdbrain.hosts.tools import Cursor, Tool
 from mdbrain.store.store import Store
 from mdbrain.transfer import bundle, importing
 
@@ -43,15 +43,23 @@ class Import(Tool):
     source: File
     token: str = ""
     policy: Literal["keep-local", "use-imported"] = "keep-local"
-    scope: Annotated[ScopeName, Field(description="For memories of no project.")] = "global"
+    scope: Annotated[
+        Literal["auto", "global", "workspace"], Field(description="For rule files, and memories of no project.")
+    ] = "auto"
+    projects: Annotated[
+        list[File], Field(max_length=50, description="Names of unmatched projects that are this project.")
+    ] = []  # noqa: RUF012 (pydantic copies it)
     cursor: Cursor = ""
 
     def run(self, store: Store) -> Page:
-        options = importing.Options(self.policy, scope=self.scope, chat_only=True)
+        maps = dict.fromkeys(self.projects, _located(store, ".")) if self.projects else {}
+        options = importing.Options(self.policy, maps, None if self.scope == "auto" else self.scope, chat_only=True)
         result = importing.run_import(store, _located(store, self.source), options, self.token or None)
         counts: Page = {name: len(getattr(result, name)) for name in ("added", "conflicts", "blocked", "unmatched")}
         if self.token:
             return counts | {"commit": result.commit and result.commit[:8]}
-        text = "\n".join([*result.warnings, *(f"{item.item}: {item.reason}" for item in result.blocked), result.diff])
+        blocked = [f"{item.item}: {item.reason}" for item in result.blocked]
+        unmatched = [f"Unmatched project, skipped: {name}" for name in result.unmatched]
+        text = "\n".join([*result.warnings, *blocked, *unmatched, result.diff])
         fields = counts | {"token": result.token}
         return store.read(lambda view: Pager(view, [self.name, self.source], text, self.cursor).text_page(fields, text))

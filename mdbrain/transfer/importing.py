@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from mdbrain.errors import ConflictError, InputError
@@ -21,17 +22,17 @@ from mdbrain.operations.writing import check_file, check_size, require_room
 from mdbrain.results.transfer import Blocked, Import
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import PERSONALITY_FILE, blob_id, is_safe_path, key_of, read_file, role_of, tombstone_path
-from mdbrain.store.scopes import GLOBAL
+from mdbrain.store.scopes import GLOBAL, WORKSPACE, scope_of
 from mdbrain.store.store import Store
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer import bundle
-from mdbrain.transfer.mapping import Maps, map_projects
-from mdbrain.transfer.readers import markdown
+from mdbrain.transfer.mapping import Maps, map_projects, remarks_on
+from mdbrain.transfer.readers import markdown, rules
 from mdbrain.transfer.readers.detect import read_source
-from mdbrain.transfer.source import Item, ProjectClues, Source
+from mdbrain.transfer.source import Item, Source
 
 POLICIES = ("keep-local", "use-imported")
 _PROGRESS_EVERY = 1000
@@ -39,11 +40,11 @@ _PROGRESS_EVERY = 1000
 
 @dataclass(frozen=True)
 class Options:
-    """`scope` is where memories go that the source ties to no project. `chat_only` keeps other projects out."""
+    """`scope`, if given, is where rule files go, and memories of no project. `chat_only` keeps other projects out."""
 
     policy: str = "keep-local"
     maps: Maps = field(default_factory=dict)
-    scope: str = GLOBAL
+    scope: str | None = None
     skip_profile: bool = False
     take_personality: bool = False
     chat_only: bool = False
@@ -59,7 +60,9 @@ def run_import(
     """Preview an import or, given the token of a preview, carry it out."""
     if options.policy not in POLICIES:
         raise InputError(f"{options.policy!r:.40} is not a policy.", f"Use {' or '.join(POLICIES)}.")
-    source = read_source(Path(origin).expanduser().absolute())
+    if options.scope not in (None, GLOBAL, WORKSPACE):
+        raise InputError(f"{options.scope!r:.40} is not a scope to import into.", f"Use {GLOBAL} or {WORKSPACE}.")
+    source = read_source(Path(os.path.abspath(os.path.expanduser(origin))))
 
     def preview(view: View) -> Import:
         plan = _Planner(view, source, options, progress)
@@ -96,7 +99,7 @@ class _Planner:
         self._unchanged: list[str] = []
         self._blocked = [Blocked(item=label, reason=reason) for label, reason in source.damaged]
         self._claimed: set[str] = set()
-        self._texts: dict[tuple[str, str], str] = {}
+        self._texts: dict[tuple[str, ...], str] = {}
         self._held = {fold(path) for path in view.catalog.held()}
         self._tombstones = Tombstones(view)
         self._scopes, self._records = self._map()
@@ -114,15 +117,7 @@ class _Planner:
 
     def _map(self) -> tuple[dict[str, str], dict[str, Edit]]:
         view, options, source = self._view, self._options, self._source
-        maps = dict(options.maps)
-        if view.roots_named(options.scope) != [GLOBAL]:
-            if source.projects and source.format != "markdown":
-                raise InputError(
-                    "This source has projects of its own, so it cannot all go to one.", "Map them instead."
-                )
-            source = replace(source, projects={"": ProjectClues(), **source.projects})
-            maps = dict.fromkeys(source.projects, view.directory or "")
-        scopes, records = map_projects(view, source, maps)
+        scopes, records = map_projects(view, source, options.maps, options.scope)
         here = claim(view, view.project, view.workspace)[0].scope if view.project and options.chat_only else GLOBAL
         allowed = {
             name: scope
@@ -156,7 +151,7 @@ class _Planner:
         is_own = self._source.format == bundle.NAME
         if not is_own and is_sync_copy(item.name or ""):
             raise InputError("It is a file-sync tool's conflict copy. Rename it to import it.")
-        if not is_own and self._source.format != markdown.NAME:  # files have the higher limit of hand-written ones
+        if not is_own and self._source.format not in (markdown.NAME, rules.NAME):  # files have a higher limit
             check_size(view, document.text)
         mark = fingerprint(document.text)
         path = self._named_path(scope, item.name) if item.name else ""
@@ -170,12 +165,12 @@ class _Planner:
             raise InputError("Its text was forgotten.")
         elif local and self._options.policy == "keep-local":
             self.declined.append(Step(0, "replace", "", [Edit(path, blob, item.data.decode())]))
-        elif not local and (repeat := self._repeat(scope, document, mark, is_named=bool(path))):
+        elif not local and (repeat := self._repeat(scope, item, document, mark)):
             self._unchanged.append(repeat)
         else:
-            path = path or self._free_path(scope, document.text)
+            path = path or self._free_path(scope, item.key_words or document.text)
             self.steps.append(self._step("replace" if local else "add", scope, path, blob, item.data))
-            self._texts[scope, mark] = path
+            self._texts[scope, mark, *document.paths] = path
             if item.times and item.times != (document.created, document.updated):
                 self.times[path] = item.times
 
@@ -198,15 +193,29 @@ class _Planner:
         self._claimed.add(fold(path))
         return path
 
-    def _repeat(self, scope: str, document: Document, mark: str, *, is_named: bool) -> str:
-        """Return the memory that already says this. Named notes that share a text can still differ in their headers."""
-        if not is_named and (scope, mark) in self._texts:
-            return self._texts[scope, mark]
+    def _repeat(self, scope: str, item: Item, document: Document, mark: str) -> str:
+        """Return the memory that already says this, for the same files. Named notes must agree in their headers too."""
+        if not item.name and (path := self._texts.get((scope, mark, *document.paths))):
+            return path
         for row in self._view.catalog.saying(scope, mark) if document.text else ():
             local = read_document(read_file(self._view.layout.file(row.path)) or b"")
-            if not is_named or (local.properties, local.titles) == (document.properties, document.titles):
+            is_same = not item.name or (local.properties, local.titles) == (document.properties, document.titles)
+            if is_same and (local.paths == document.paths or not (item.name or item.is_rule)):
                 return row.path
-        return ""
+        # A rule has no name to be known by, so one that was edited after an earlier import is known by how it began.
+        return self._by_first_version.get((scope, blob_id(item.data)), "") if item.is_rule else ""
+
+    @cached_property
+    def _by_first_version(self) -> dict[tuple[str, str], str]:
+        first: dict[str, str] = {}
+        for change, _ in sorted(
+            self._view.history.every_change(), key=lambda found: (found[0].sequence, not found[0].new)
+        ):
+            if change.new is None:
+                first.pop(change.path, None)
+            else:
+                first.setdefault(change.path, first.get(change.renamed_from or "", change.new))
+        return {(scope_of(path), blob): path for path, blob in first.items()}
 
     def _add_personality(self, data: bytes) -> None:
         current = self._view.catalog.committed(PERSONALITY_FILE)
@@ -221,7 +230,7 @@ class _Planner:
         def ids(steps: list[Step], action: str) -> list[str]:
             return ids_among(view, [step.edits[0].path for step in steps if step.action == action])
 
-        warnings = list(source.warnings)
+        warnings = source.warnings + remarks_on(view, source, self._scopes)
         if source.personality and not self._options.take_personality:
             warnings.append("The source has a personality, which is taken only with --take-personality.")
         added = ids(self.steps, "add")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from mdbrain.errors import InputError
 from mdbrain.operations.linking import claim, edit_record, new_scope
@@ -10,16 +11,28 @@ from mdbrain.operations.plan import Edit
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE, is_safe_path, read_file
 from mdbrain.store.project import find_project
-from mdbrain.store.scopes import GLOBAL, WORKSPACES
+from mdbrain.store.scopes import GLOBAL, WORKSPACE, WORKSPACES
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces, match_workspace
+from mdbrain.transfer.readers import markdown, rules
 from mdbrain.transfer.source import ProjectClues, Source
 
 Maps = Mapping[str, str | os.PathLike[str]]
 
 
-def map_projects(view: View, source: Source, maps: Maps) -> tuple[dict[str, str], dict[str, Edit]]:
-    """Return the scope of each project that has one, and the edit that each such scope's record needs."""
+def map_projects(view: View, source: Source, maps: Maps, chosen: str | None) -> tuple[dict[str, str], dict[str, Edit]]:
+    """Return the scope of each project that has one, and the edit that each such scope's record needs.
+
+    `chosen` is the name of the scope that was asked for, if any.
+    """
+    rule_projects = {item.project for item in source.items if item.is_rule}
+    if chosen == WORKSPACE:
+        view.require_project()
+        own = {item.project for item in source.items} - rule_projects - {""}
+        if len(own) > 1 or (source.projects and source.format not in (markdown.NAME, rules.NAME)):
+            raise InputError("This source has projects of its own, so it cannot all go to one.", "Map them instead.")
+        source = replace(source, projects={"": ProjectClues(), **source.projects})
+        maps = dict.fromkeys(source.projects, view.directory or "")
     directories: dict[str, str] = {}
     for given, directory in maps.items():
         names = [name for name, clues in source.projects.items() if given in (name, _bare(name), *clues.paths)]
@@ -32,7 +45,12 @@ def map_projects(view: View, source: Source, maps: Maps) -> tuple[dict[str, str]
     scopes = {"": GLOBAL}
     records: dict[str, Edit] = {}
     for name, clues in source.projects.items():
-        scope, fields = _at_directory(view, directories[name]) if name in directories else _by_clues(view, name, clues)
+        if name in directories:
+            scope, fields = _at_directory(view, directories[name])
+        elif chosen == GLOBAL and name in rule_projects:
+            scope, fields = GLOBAL, {}
+        else:
+            scope, fields = _by_clues(view, name, clues)
         if scope:
             scopes[name] = scope
         if fields:
@@ -40,6 +58,26 @@ def map_projects(view: View, source: Source, maps: Maps) -> tuple[dict[str, str]
             content = edit_record(read_file(view.layout.file(path)), fields).decode()
             records[scope] = Edit(path, view.catalog.committed(path), content)
     return scopes, records
+
+
+def remarks_on(view: View, source: Source, scopes: Mapping[str, str]) -> list[str]:
+    """Say where memories went that this chat will not see, and why a project that Claude Code names has no place."""
+    remarks = []
+    for name in sorted({item.project for item in source.items} - {""}):
+        clues = source.projects.get(name, ProjectClues())
+        if name not in scopes and source.format == markdown.NAME and clues.paths and not clues.directory:
+            cause = (
+                "could be " + " or ".join(clues.paths) if clues.paths[1:] else f"was at {clues.paths[0]}, which is gone"
+            )
+            remarks.append(f"{name} {cause}.")
+        elif clues.directory and scopes.get(name, GLOBAL) not in (*view.roots, *_own_scope(view)):
+            remarks.append(f"What belongs to {clues.paths[0]} goes to its workspace, and is seen only in chats there.")
+    return list(dict.fromkeys(remarks))
+
+
+def _own_scope(view: View) -> list[str]:
+    """Return the chat's workspace, even if nothing has made it yet."""
+    return [claim(view, view.project, view.workspace)[0].scope] if view.project else []
 
 
 def _bare(name: str) -> str:
@@ -57,6 +95,8 @@ def _at_directory(view: View, directory: str) -> tuple[str, dict[str, object]]:
 
 def _by_clues(view: View, name: str, clues: ProjectClues) -> tuple[str, dict[str, object]]:
     """A workspace that this store already has, or a remote, identifies a project. A path on some machine does not."""
+    if clues.directory and find_project(clues.directory, by_path=True):
+        return _at_directory(view, clues.directory)
     if f"{WORKSPACES}/{name}" in workspace_folders(view.layout):
         return f"{WORKSPACES}/{name}", {}
     for workspace in known_workspaces(view.catalog):

@@ -17,7 +17,8 @@ class Item:
 
     `label` tells the person where in the source it is. `project` is a key of `Source.projects`, or "" for global.
     `name` is the file that it should have within its scope, such as "notes/a.md"; with "" a key is made from its text.
-    `times` is (created, updated), for a file whose header may not say.
+    `times` is (created, updated), for a file whose header may not say. `key_words` stand in for the text in making a
+    key. `is_rule` marks a piece of a rule file.
     """
 
     label: str
@@ -25,15 +26,21 @@ class Item:
     project: str = ""
     name: str = ""
     times: tuple[int, int] | None = None
+    key_words: str = ""
+    is_rule: bool = False
 
 
 @dataclass(frozen=True)
 class ProjectClues:
-    """What the source knows of a project, by which it may be recognised or mapped."""
+    """What the source knows of a project, by which it may be recognised or mapped.
+
+    `paths` are where it was on some machine, and `directory` where it is on this one.
+    """
 
     remotes: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     disabled: bool = False
+    directory: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,18 @@ from typing import Any
 
 from mdbrain.errors import InputError
 from mdbrain.transfer import bundle
-from mdbrain.transfer.readers import dsh_brain, markdown, mcp_memory, mem0, user_memory
-from mdbrain.transfer.readers.files import MARKDOWN_SUFFIXES, find_markdown, opening, read_text, unreadable
+from mdbrain.transfer.readers import claude_projects, dsh_brain, markdown, mcp_memory, mem0, rules, user_memory
+from mdbrain.transfer.readers.clutter import is_vault
+from mdbrain.transfer.readers.files import MARKDOWN_SUFFIXES, opening, read_text, unreadable
+from mdbrain.transfer.readers.rule_places import is_rule_file, is_tool_folder
+from mdbrain.transfer.readers.walk import Listing, list_folder
 from mdbrain.transfer.source import MAX_IMPORT_BYTES, Source, too_large
 
 _JSON_OPENING = r'\s*(?:\[\s*)?\{\s*"'
 _BUNDLE_TYPES = {"workspaces": (dict, "an object"), "memories": (list, "a list"), "tombstones": (list, "a list")}
 _FORMATS_HINT = (
     "Give an export of mdbrain, dsh-brain, dsh-tool-user-memory or mem0, "
-    "the MCP memory server's file, or Markdown notes."
+    "the MCP memory server's file, Markdown notes, or a rule file such as CLAUDE.md."
 )
 
 
@@ -39,18 +42,64 @@ def _read_folder(folder: Path) -> Source:
     if not state.is_symlink() and state.is_file() and dsh_brain.matches(document := _parse(state, read_text(state))):
         return dsh_brain.read(document, state)
     source = Source(markdown.NAME)
-    files = find_markdown(folder, source)
-    if user_memory.is_folder(files):
+    if projects := claude_projects.project_folders(folder):
+        return _read_claude_projects(folder, projects, source)
+    listing = list_folder(folder, source)
+    if user_memory.is_folder(listing.files):
         source.format = user_memory.NAME
-        return user_memory.read_folder(files, source)
-    if not files and (folder / dsh_brain.DATABASE_FILE).exists():
+        return user_memory.read_folder(listing.files, source)
+    if not listing.files and (folder / dsh_brain.DATABASE_FILE).exists():
         raise InputError(f"{folder} holds dsh-brain's database.", "Export from dsh-brain, and import that file.")
-    if not files and not source.damaged:
+    if is_tool_folder(folder) and (folder / "projects").is_dir():
+        source.warnings.append(f"The projects' memories are a source of their own: import {folder / 'projects'}.")
+    if not listing.files and not source.damaged:
+        if remark := listing.remark():
+            raise InputError(f"{folder} has nothing to import. {remark}", "Name a file or folder in it to import that.")
         raise InputError(f"{folder} holds no Markdown files.", _FORMATS_HINT)
-    return markdown.read(folder, files, source)
+    return _read_listing(folder, listing, source)
+
+
+def _read_listing(folder: Path, listing: Listing, source: Source) -> Source:
+    """Read rule files as rules and the rest as notes, unless the rest are the documents of a project full of code."""
+    is_memory = claude_projects.is_memory_folder(folder)
+    is_code = listing.others > len(listing.files) / 2 and not is_vault(folder)
+    rule_files = {
+        name: file
+        for name, file in listing.files.items()
+        if not is_memory and is_rule_file(file, any_case=is_code or is_tool_folder(file.parent))
+    }
+    notes = {name: file for name, file in listing.files.items() if name not in rule_files}
+    if rule_files and is_code:
+        listing.left_out["of the project's own documents (name their folder to import them)"] = len(notes)
+        notes = {}
+    if rule_files and not notes:
+        source.format = rules.NAME
+    rules.read(folder, rule_files, markdown.read(folder, notes, source))
+    if remark := listing.remark():
+        source.warnings.append(remark)
+    return source
+
+
+def _read_claude_projects(folder: Path, projects: list[Path], source: Source) -> Source:
+    total_bytes = 0
+    for project in projects:
+        memory = project / claude_projects.MEMORY_FOLDER
+        if memory.is_symlink():
+            source.damaged.append((f"{project.name}/{memory.name}", "It is a link, and links are not followed."))
+        elif memory.is_dir():
+            listing = list_folder(memory, source)
+            if (total_bytes := total_bytes + listing.total_bytes) > MAX_IMPORT_BYTES:
+                raise too_large(folder)
+            listing.files = {f"{project.name}/{name}": file for name, file in listing.files.items()}
+            _read_listing(memory, listing, source)
+    if not source.items and not source.damaged:
+        raise InputError(f"Claude Code has saved no memories in {folder}.", "Its transcripts are not imported.")
+    return source
 
 
 def _read_file(file: Path) -> Source:
+    if is_rule_file(file, any_case=True) and not claude_projects.is_memory_folder(file.parent):
+        return rules.read(file.parent, {file.name: file}, Source(rules.NAME))
     start = opening(file)
     if start.startswith(bundle.READABLE_OPENING):
         raise InputError(f"{file} is an export for reading, not for importing.", "Export again without --format.")

@@ -1,11 +1,10 @@
-"""Reads an import's files. Only regular files are opened, and no link inside a folder is followed."""
+"""Reads an import's files. Each is UTF-8 text of a bounded size, or is refused with the cause."""
 
-import os
 from pathlib import Path
 
 from mdbrain.errors import InputError
 from mdbrain.memory.header import unix_lines
-from mdbrain.transfer.source import MAX_IMPORT_BYTES, Source, too_large
+from mdbrain.transfer.source import MAX_IMPORT_BYTES
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 _OPENING_BYTES = 4096
@@ -49,36 +48,8 @@ def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.")
 
 
-def find_markdown(folder: Path, source: Source) -> dict[str, Path]:
-    """Return a folder's Markdown files by relative name, noting in the source what had to be passed over."""
-    found: dict[str, Path] = {}
-    waiting = [folder]
-    total_bytes = 0
-    while waiting:
-        current = waiting.pop()
-        try:
-            with os.scandir(current) as listing:
-                entries = sorted((entry.name, entry) for entry in listing if not entry.name.startswith("."))
-            for _, entry in entries:
-                path = Path(entry.path)
-                name = _label(path, folder)
-                if entry.is_symlink():
-                    source.damaged.append((name, "It is a link, and links are not followed."))
-                elif entry.is_dir():
-                    waiting.append(path)
-                elif entry.is_file() and path.suffix.lower() in MARKDOWN_SUFFIXES:
-                    total_bytes += entry.stat().st_size
-                    if name in found:
-                        source.damaged.append((name, "Its name is not UTF-8."))
-                    found.setdefault(name, path)
-        except OSError as error:
-            if current == folder:
-                raise unreadable(folder, error) from error
-            source.damaged.append((_label(current, folder), f"It cannot be read: {error.strerror}."))
-        if total_bytes > MAX_IMPORT_BYTES:
-            raise too_large(folder)
-    return dict(sorted(found.items()))
-
-
-def _label(path: Path, folder: Path) -> str:
-    return path.relative_to(folder).as_posix().encode("utf-8", "replace").decode()
+def modified_at(file: Path) -> int:
+    try:
+        return int(file.stat().st_mtime)
+    except OSError as error:
+        raise unreadable(file, error) from error

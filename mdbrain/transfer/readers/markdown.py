@@ -4,11 +4,14 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from mdbrain.errors import InputError
+from mdbrain.memory.dates import parse_time
 from mdbrain.memory.document import read_document
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.memory_index import typed_text
-from mdbrain.transfer.readers.files import decode, read_bytes, unreadable
-from mdbrain.transfer.source import Item, ProjectClues, Source, memory_file
+from mdbrain.transfer.readers import claude_projects
+from mdbrain.transfer.readers.files import decode, modified_at, read_bytes
+from mdbrain.transfer.source import Item, Source, memory_file
 
 NAME = "markdown"
 _INDEX_FILE = "MEMORY.md"
@@ -16,38 +19,49 @@ _LINK_LINE = (
     r"(?m)^[ \t]*(?:(?:[-*+]|\d+\.) +)?(?:\*\*)?\[(?:\\.|[^\]\\\n])*\]"
     r"\((?=[^)\n]*+\))[^):\n]+\.md(?:#[^)\n]*)?>?\).*\n?"
 )
+_OPENING_DATE = r"((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:\d{4}|\d{6})?(?!\d)"
 _HEADING = r"(?m)^#{1,6}(?:[ \t].*)?$"
 
 
 def read(folder: Path, files: Mapping[str, Path], source: Source) -> Source:
     project = ""
-    if folder.name == "memory" and folder.parent.parent.name == "projects":
-        # Claude Code's name for a project cannot be turned back into its path.
+    if claude_projects.is_memory_folder(folder):
         project = folder.parent.name
-        source.projects[project] = ProjectClues()
+        source.projects[project] = claude_projects.clues_of(folder.parent)
     for name, file in files.items():
         with source.record(name):
             data = read_bytes(file, MAX_FILE_BYTES)
             decode(data, name)
-            try:
-                modified = int(file.stat().st_mtime)
-            except OSError as error:
-                raise unreadable(file, error) from error
-            if name != _INDEX_FILE:
-                _add_note(source, name, data, project, modified)
+            modified = modified_at(file)
+            if file != folder / _INDEX_FILE:
+                _add_note(source, name, file.relative_to(folder), data, project, modified)
             elif prose := _prose(data):
                 source.items.append(Item(name, memory_file(prose, {}), project, times=(modified, modified)))
     return source
 
 
-def _add_note(source: Source, name: str, data: bytes, project: str, modified: int) -> None:
+def _add_note(source: Source, name: str, place: Path, data: bytes, project: str, modified: int) -> None:
     document = read_document(data)
     if document.kind == "schema":
         source.warnings.append(f"{name} was skipped: it defines a type of note, and is not a memory.")
         return
-    updated = modified if document.updated is None else document.updated
-    created = updated if document.created is None else document.created
-    source.items.append(Item(name, data, project, f"{name.rpartition('.')[0]}.md", (created, updated)))
+    named = _date_in(place.stem)
+    if document.updated is not None:
+        updated = document.updated
+    else:
+        updated = modified if named is None else max(named, document.created or named)
+    created = min(named or updated, updated) if document.created is None else document.created
+    target = place.with_suffix(".md").as_posix().encode("utf-8", "replace").decode()
+    source.items.append(Item(name, data, project, target, (created, updated)))
+
+
+def _date_in(stem: str) -> int | None:
+    """Return the day that a journal's page is named for. That says more than a file's time, which copying resets."""
+    opening = re.match(_OPENING_DATE, stem)
+    try:
+        return parse_time("-".join(opening.groups()) if opening else stem.replace("_", "-"))
+    except InputError:
+        return None
 
 
 def _prose(index: bytes) -> str:

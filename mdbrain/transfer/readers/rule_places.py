@@ -1,0 +1,65 @@
+"""Which files are agents' rule files, and where each applies. Both follow from a file's name and place alone."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from mdbrain.store.project import current_checkout, find_project
+
+_NAMED = r"(?:CLAUDE|AGENTS?|GEMINI|QWEN)(?i:(?:\.local|\.override)?\.md)"
+_OWN_NAME = r"(?i)\.(?:cursor|windsurf|cline)rules|copilot-instructions\.md|.+\.mdc|.+\.instructions\.md"
+TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github", ".qwen", ".windsurf")
+RULE_FOLDERS = ("rules", "instructions")
+# Where hosts keep the user's own rules, besides a tool's folder in the home folder.
+_USER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
+_USER_FOLDERS = ("~", "~/.config/opencode", "~/.dsh", "~/.copilot")
+
+
+@dataclass(frozen=True)
+class Place:
+    """The folder that a rule file speaks for, and the top of its project."""
+
+    folder: Path
+    top: Path
+
+    @property
+    def below(self) -> str:
+        return "" if self.folder == self.top else self.folder.relative_to(self.top).as_posix()
+
+
+def _user_folders() -> list[Path]:
+    named = [*_USER_FOLDERS, *filter(None, map(os.environ.get, _USER_VARIABLES))]
+    return [Path(folder).expanduser().resolve() for folder in named]
+
+
+def is_tool_folder(folder: Path) -> bool:
+    return folder.name.lower() in TOOL_FOLDERS or folder.resolve() in _user_folders()[1:]
+
+
+def rules_folder(file: Path) -> Path | None:
+    """Return the folder of rules that a file is in, such as .claude/rules."""
+    return next((up for up in file.parents if up.name.lower() in RULE_FOLDERS and is_tool_folder(up.parent)), None)
+
+
+def is_rule_file(file: Path, *, any_case: bool) -> bool:
+    """Among notes, Claude.md and agents.md are notes on those subjects, so there only capitals make a rule file."""
+    if re.fullmatch(_NAMED, file.name, re.IGNORECASE if any_case else 0) or re.fullmatch(_OWN_NAME, file.name):
+        return True
+    return file.suffix.lower() == ".md" and rules_folder(file) is not None
+
+
+def place_of(file: Path, imported: Path) -> Place | None:
+    """Return where a rule file applies, or None if everywhere. Outside git, the imported folder is the project."""
+    folder = (rules_folder(file) or file).parent
+    if folder.name.lower() in TOOL_FOLDERS and folder.resolve() not in _user_folders():
+        folder = folder.parent
+    folder = folder.resolve()
+    project = None if folder in _user_folders() else find_project(str(folder), by_path=True)
+    if project is None:
+        return None
+    top = Path(current_checkout(project)[0])
+    imported = imported.resolve()
+    if not (top / ".git").exists() and imported in folder.parents and imported not in _user_folders():
+        top = imported
+    return Place(folder, top)

@@ -1,0 +1,88 @@
+"""Finds a folder's Markdown and rule files. No link is followed, and what is passed over is counted or named."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mdbrain.transfer.readers.clutter import Filter, filters_in, reason_to_leave
+from mdbrain.transfer.readers.files import MARKDOWN_SUFFIXES, unreadable
+from mdbrain.transfer.readers.rule_places import RULE_FOLDERS, TOOL_FOLDERS, is_rule_file, is_tool_folder
+from mdbrain.transfer.source import MAX_IMPORT_BYTES, Source, too_large
+
+
+@dataclass
+class Listing:
+    """Files by relative name, how many files of other types there are, and how many were left out for each reason."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    others: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    total_bytes: int = 0
+
+    def remark(self) -> str:
+        total = self.left_out.total()
+        reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(self.left_out.items()) if count)
+        return f"{total} Markdown {'file was' if total == 1 else 'files were'} left out: {reasons}." if total else ""
+
+
+def list_folder(folder: Path, source: Source) -> Listing:
+    listing = Listing()
+    above = [found for parent in folder.parents for found in filters_in(parent, source, is_above=True)]
+    # A folder that was asked for by name is wanted, even if its vault leaves it out.
+    waiting = [(folder, [found for found in above if not found.verdict(f"{_label(folder, found.folder)}/")])]
+    while waiting:
+        current, filters = waiting.pop()
+        try:
+            filters = filters + filters_in(current, source)
+            waiting += [(child, filters) for child in _list_one(current, folder, filters, listing, source)]
+        except OSError as error:
+            if current == folder:
+                raise unreadable(folder, error) from error
+            source.damaged.append((_label(current, folder), f"It cannot be read: {error.strerror}."))
+        if listing.total_bytes > MAX_IMPORT_BYTES:
+            raise too_large(folder)
+    listing.files = dict(sorted(listing.files.items()))
+    return listing
+
+
+def _list_one(current: Path, top: Path, filters: list[Filter], listing: Listing, source: Source) -> list[Path]:
+    """Add one folder's files to the listing, and return the folders to go on with."""
+    with os.scandir(current) as scanned:
+        entries = sorted(scanned, key=lambda entry: entry.name)
+    in_tool_folder = is_tool_folder(current)
+    folders = []
+    for entry in entries:
+        path = Path(entry.path)
+        is_folder = entry.is_dir(follow_symlinks=False)
+        is_markdown = path.suffix.lower() in MARKDOWN_SUFFIXES
+        if is_folder:
+            is_for_rules = entry.name.lower() in (RULE_FOLDERS if in_tool_folder else TOOL_FOLDERS)
+        else:
+            is_for_rules = is_rule_file(path, any_case=False) or (in_tool_folder and is_rule_file(path, any_case=True))
+        reason = reason_to_leave(path, filters, is_folder=is_folder, is_for_rules=is_for_rules)
+        if in_tool_folder and not is_for_rules and not (current == top and is_markdown):
+            reason = "in a tool's folder and not rules"
+        name = _label(path, top)
+        if reason:
+            listing.left_out[reason] += _count_markdown(path) if is_folder else is_markdown
+        elif entry.is_symlink():
+            source.damaged.append((name, "It is a link, and links are not followed."))
+        elif is_folder:
+            folders.append(path)
+        elif not entry.is_file() or not (is_markdown or is_for_rules):
+            listing.others += 1
+        elif listing.files.setdefault(name, path) != path:
+            source.damaged.append((name, "Its name is not UTF-8."))
+        else:
+            listing.total_bytes += entry.stat().st_size
+    return folders
+
+
+def _count_markdown(folder: Path) -> int:
+    walked = () if folder.name == ".git" else os.walk(folder)
+    return sum(name.lower().endswith(MARKDOWN_SUFFIXES) for _, _, names in walked for name in names)
+
+
+def _label(path: Path, folder: Path) -> str:
+    return path.relative_to(folder).as_posix().encode("utf-8", "replace").decode()
