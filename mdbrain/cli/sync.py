@@ -1,7 +1,5 @@
 """The `sync` and `resolve` commands."""
 
-import shlex
-
 import click
 
 from mdbrain.cli import render
@@ -11,25 +9,11 @@ from mdbrain.results.transfer import Sync
 
 
 def _described(result: Sync) -> str:
+    from mdbrain.sync.syncing import remarks
+
     received = render.plural(len(result.received), "change")
     sent = "sent the changes made here" if result.pushed else "had nothing to send"
-    lines = [f"Synced with {result.remote}: received {received}, and {sent}."]
-    for name in result.conflicts:
-        lines.append(f"Both sides rewrote a memory. The earlier text is kept, hidden, as {name}.")
-    if result.conflicts:
-        lines.append("`mdbrain resolve ID` keeps the side that you name.")
-    for name in result.forgotten:
-        lines.append(f"{name} was forgotten on one side, so the other's change is only in history.")
-    for path in result.ignored:
-        lines.append(f"{path} is kept in git only: this disk cannot or may not hold it, or has your own version.")
-    if result.purged:
-        lines.append(f"Erased {render.plural(result.purged)} that another machine had purged.")
-    for name in result.undecided:
-        lines.append(
-            f"{name} was made from a purged memory, so it is hidden, and no more of it is sent. "
-            f"`mdbrain purge {shlex.quote(name)}` erases it, and `mdbrain restore {shlex.quote(name)}` keeps it."
-        )
-    return "\n".join(lines)
+    return "\n".join([f"Synced with {result.remote}: received {received}, and {sent}.", *remarks(result)])
 
 
 @click.command()

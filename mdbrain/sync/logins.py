@@ -21,7 +21,8 @@ def without_login(url: str) -> str:
 class Logins:
     """The logins in use, from an address itself or from git's credential helpers. It writes none down."""
 
-    def __init__(self, git_folder: str) -> None:
+    def __init__(self, git_folder: str, *, is_automatic: bool = False) -> None:
+        self._is_automatic = is_automatic
         self._git_folder = git_folder
         self._in_address: dict[Origin, dict[str, str]] = {}
         self._from_helper: dict[Origin, dict[str, str]] = {}
@@ -52,7 +53,9 @@ class Logins:
         """Take note that a repository wants another login, and return whether there is one to try."""
         origin = origin_of(url)
         if origin in self._from_helper:
-            self._credential("reject", self._from_helper.pop(origin))
+            login = self._from_helper.pop(origin)
+            if not self._is_automatic:  # no one is there to type it again
+                self._credential("reject", login)
             return False
         spelled_out = self._in_address.get(origin, {})
         if spelled_out.get("password"):
@@ -70,6 +73,7 @@ class Logins:
         if not program or any("\n" in value or "\r" in value for value in fields.values()):
             return {}
         request = "".join(f"{name}={value}\n" for name, value in fields.items()) + "\n"
-        command = [program, f"--git-dir={self._git_folder}", "credential", verb]
+        options = ["-c", "credential.interactive=false"] if self._is_automatic else []
+        command = [program, f"--git-dir={self._git_folder}", *options, "credential", verb]
         done = subprocess.run(command, input=request, capture_output=True, encoding="utf-8", check=False)
         return dict(line.split("=", 1) for line in done.stdout.split("\n") if "=" in line)

@@ -34,7 +34,7 @@ _HOLDS_CREDENTIAL = r"https?://(?=[^/]*@)(?:[^/:@]*:|[^/@]{30})"
 class Remote:
     """The remote that was given, or else the one remembered, which git's users know as origin."""
 
-    def __init__(self, git: Git, given: str | None, store_root: str) -> None:
+    def __init__(self, git: Git, given: str | None, store_root: str, *, is_automatic: bool = False) -> None:
         self._git = git
         self._remembered, self._taken_in = remembered_remote(git.repo)
         if given == "origin":
@@ -53,7 +53,7 @@ class Remote:
             self.url = _local_folder(self.url, store_root)
             if given:
                 self._make_repository()
-        self._transport = Transport(git.repo, self.url)
+        self._transport = Transport(git.repo, self.url, is_automatic=is_automatic)
 
     def _make_repository(self) -> None:
         """Make a new or empty folder into a bare repository, so that no git program is needed."""

@@ -1,6 +1,7 @@
 """Fetches, merges and pushes. The store's lock is held for the merge only, never across the network."""
 
 import random
+import shlex
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from mdbrain.store.git.repository import CHECKED
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, blob_id, role_of
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.scopes import scope_of
+from mdbrain.store.state.auto_sync import note_success
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -34,12 +36,22 @@ class ForceNeededError(ConflictError):
     """What would be sent replaces the remote's history, or removes most of a scope."""
 
 
-@dataclass
-class _Exchange:
+class RemoteMovingError(ConflictError):
+    """Another machine pushed first, at every try."""
+
+
+@dataclass(kw_only=True)
+class Exchange:
     """One sync: what was asked for, and what has come of it so far."""
 
-    force: bool
-    progress: Callable[[str], None]
+    force: bool = False
+    rejoin: bool = False
+    # No one is there to answer a question.
+    is_automatic: bool = False
+    progress: Callable[[str], None] = lambda _: None
+    # Told what has been taken in so far, before each push.
+    on_merged: Callable[[Sync], None] | None = None
+
     received: set[str] = field(default_factory=set)
     conflicts: list[str] = field(default_factory=list)
     forgotten: list[str] = field(default_factory=list)
@@ -48,34 +60,67 @@ class _Exchange:
     purges: int = 0
     # The remote's commit as this store's history has it: rewritten, if something has been purged since.
     taken_in: str = ""
+    # This store's newest commit after the merge.
+    head: str = ""
+    has_erased: bool = False
+    has_hidden: bool = False
 
 
 def sync(store: Store, given: str | None, *, force: bool, rejoin: bool, progress: Callable[[str], None]) -> Sync:
-    exchange = _Exchange(force, progress)
     with store.exchanging():
-        store.settle()
-        for attempt in range(_ATTEMPTS):
-            # Opened afresh for each step, since a purge replaces every pack.
-            with closing(Git(store.layout)) as git:
-                remote = Remote(git, given, store.layout.root)
-                theirs = remote.fetch(whole=True)
-                last_seen = "" if rejoin else remote.last_seen
-                if git.shallow:  # the cache has yet to see the older history
-                    with store.locked():
-                        discard_cache(store.layout)
-            outgoing = store.write(_take_in, remote.url, theirs, last_seen, exchange)
-            with closing(Git(store.layout)) as git:
-                remote = Remote(git, given, store.layout.root)
-                remote.note(exchange.taken_in)
-                if outgoing == theirs or remote.push(theirs, outgoing):
-                    remote.note(outgoing)
-                    git.set_side_ref(CHECKED, outgoing)
-                    return store.read(_result, remote.url, outgoing, outgoing != theirs, exchange)
-            time.sleep(random.uniform(0, 0.05 * 2**attempt))
-    raise ConflictError("The remote kept moving, so this store's changes have not been sent.", "Sync again.")
+        return run_exchange(store, given, Exchange(force=force, rejoin=rejoin, progress=progress))
 
 
-def _result(view: View, url: str, commit: str, pushed: bool, exchange: _Exchange) -> Sync:
+def run_exchange(store: Store, given: str | None, exchange: Exchange) -> Sync:
+    """Call this under the exchange lock."""
+    store.settle()
+    for attempt in range(_ATTEMPTS):
+        # Opened afresh for each step, since a purge replaces every pack.
+        with closing(Git(store.layout)) as git:
+            remote = Remote(git, given, store.layout.root, is_automatic=exchange.is_automatic)
+            theirs = remote.fetch(whole=True)
+            last_seen = "" if exchange.rejoin else remote.last_seen
+            if git.shallow:  # the cache has yet to see the older history
+                with store.locked():
+                    discard_cache(store.layout)
+        outgoing = store.write(_take_in, remote.url, theirs, last_seen, exchange)
+        if exchange.on_merged:
+            exchange.on_merged(store.read(_result, remote.url, outgoing, False, exchange))
+        with closing(Git(store.layout)) as git:
+            remote = Remote(git, given, store.layout.root, is_automatic=exchange.is_automatic)
+            remote.note(exchange.taken_in)
+            if outgoing == theirs or remote.push(theirs, outgoing):
+                remote.note(outgoing)
+                git.set_side_ref(CHECKED, outgoing)
+                note_success(store.layout, store.clock(), exchange.head, is_automatic=exchange.is_automatic)
+                return store.read(_result, remote.url, outgoing, outgoing != theirs, exchange)
+        time.sleep(random.uniform(0, 0.05 * 2**attempt))
+    raise RemoteMovingError("The remote kept moving, so this store's changes have not been sent.", "Sync again.")
+
+
+def remarks(result: Sync) -> list[str]:
+    """Return what the person should know of a sync beyond its success, a line for each thing."""
+    lines = [
+        f"Both sides rewrote a memory. The earlier text is kept, hidden, as {name}. "
+        "`mdbrain resolve ID` keeps the side that you name."
+        for name in result.conflicts
+    ]
+    for name in result.forgotten:
+        lines.append(f"{name} was forgotten on one side, so the other's change is only in history.")
+    for name in result.undecided:
+        lines.append(
+            f"{name} was made from a purged memory, so it is hidden, and no more of it is sent. "
+            f"`mdbrain purge {shlex.quote(name)}` erases it, and `mdbrain restore {shlex.quote(name)}` keeps it."
+        )
+    if result.purged:
+        memories = "1 memory" if result.purged == 1 else f"{result.purged} memories"
+        lines.append(f"Erased {memories} that another machine had purged.")
+    for path in result.ignored:
+        lines.append(f"{path} is kept in git only: this disk cannot or may not hold it, or has your own version.")
+    return lines
+
+
+def _result(view: View, url: str, commit: str, pushed: bool, exchange: Exchange) -> Sync:
     return Sync(
         remote=url,
         commit=commit,
@@ -89,12 +134,12 @@ def _result(view: View, url: str, commit: str, pushed: bool, exchange: _Exchange
     )
 
 
-def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, exchange: _Exchange) -> str:
+def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, exchange: Exchange) -> str:
     """Bring the remote's commit into this store's history, and return the commit to push."""
     git, now = transaction.git, int(transaction.view.now)
     checked = git.side_ref(CHECKED)
     if transaction.head == theirs == checked:
-        exchange.taken_in = theirs
+        exchange.taken_in = exchange.head = theirs
         return theirs
     if theirs:
         _check_format(git, url, theirs)
@@ -103,6 +148,7 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
     if aligned.to_erase:
         require_erasable(git)
         begin_erasure(git.layout, aligned.to_erase)  # even if this sync is refused: the fetch brought the text back
+        exchange.has_erased = True
 
     remote_history = git.walk(theirs)
     sent = {revision.id for revision in remote_history}
@@ -138,7 +184,8 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
     for rewriter in aligned.rewriters if aligned.to_erase else ():
         rewrite_other_refs(git, rewriter)
 
-    exchange.taken_in = theirs
+    exchange.taken_in, exchange.head = theirs, commit
+    exchange.has_hidden |= bool(hidden)
     exchange.received |= received
     exchange.conflicts += merged.conflicts
     exchange.forgotten += merged.forgotten

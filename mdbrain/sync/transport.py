@@ -16,6 +16,7 @@ from dulwich.repo import Repo
 
 from mdbrain.errors import StoreError
 from mdbrain.store.git.repository import despite_pack_lock
+from mdbrain.sync.failures import LoginError, RemoteError, UnreachableError, is_unreachable, ssh_login_hint
 from mdbrain.sync.http import LoginNeededError, Requests
 from mdbrain.sync.logins import Logins, origin_of, without_login
 from mdbrain.sync.negotiation import PartialHistoryError
@@ -24,7 +25,10 @@ _Result = TypeVar("_Result")
 _Action = Callable[[GitClient, bytes], _Result]
 
 _TIMEOUT_S = 60
+# When no one is there, ssh asks nothing, gives up on a dead line, and leaves no shared connection running.
+_AUTOMATIC_SSH = "-oBatchMode=yes -oConnectTimeout=20 -oServerAliveInterval=10 -oControlMaster=no"
 _MAX_CAUSE_CHARS = 300
+_INTACT = "Your memories here are intact."
 # Each origin along a chain of redirects may ask for a login of its own.
 _MAX_LOGINS = 5
 # dulwich raises the last two for what it cannot talk to, such as a SHA-256 repository or a plain web server.
@@ -42,10 +46,11 @@ _FAILURES = (
 class Transport:
     """The way to one address. It keeps a login for as long as it lives, and writes none down."""
 
-    def __init__(self, repo: Repo, url: str) -> None:
+    def __init__(self, repo: Repo, url: str, *, is_automatic: bool = False) -> None:
         self._repo = repo
         self._url = url
-        self._logins = Logins(repo.controldir())
+        self._logins = Logins(repo.controldir(), is_automatic=is_automatic)
+        self._is_automatic = is_automatic
 
     def call(self, action: _Action[_Result], *, pushing: bool = False) -> _Result:
         """Run something with a client and the remote's path, and name the cause if it fails."""
@@ -54,9 +59,10 @@ class Transport:
         except LoginNeededError as error:
             scheme, host, port = origin_of(error.url)
             hint = f"Set up a git credential helper for {scheme}://{host}:{port}."
-            raise self.failure("it did not accept your login", hint) from None
+            raise self.failure("it did not accept your login", hint, LoginError) from None
         except HTTPProxyUnauthorized:
-            raise self.failure("the proxy did not accept your login", "Check git's http.proxy setting.") from None
+            hint = "Check git's http.proxy setting."
+            raise self.failure("the proxy did not accept your login", hint, LoginError) from None
         except PartialHistoryError:
             cause = "one side is a shallow clone, and the other lacks the older history too"
             raise self.failure(cause, "Run `git fetch --unshallow` in the shallow one.") from None
@@ -64,11 +70,16 @@ class Transport:
             cause = f"git's lock file {os.fsdecode(error.lockfilename)} is in the way"
             raise self.failure(cause, "If no sync or git program is running, delete it.") from error
         except _FAILURES as error:
-            raise self.failure(str(error) or "it is not a git repository that mdbrain can use") from error
+            cause = str(error) or "it is not a git repository that mdbrain can use"
+            if hint := ssh_login_hint(error):
+                raise self.failure(cause, hint, LoginError) from error
+            is_unplugged = os.path.isabs(self._url) and not os.path.exists(self._url)
+            kind = UnreachableError if is_unplugged or is_unreachable(error) else RemoteError
+            raise self.failure(cause, kind=kind) from error
 
-    def failure(self, cause: str, hint: str = "Your memories here are intact.") -> StoreError:
+    def failure(self, cause: str, hint: str = _INTACT, kind: type[StoreError] = RemoteError) -> StoreError:
         cause = " ".join(cause.split())[:_MAX_CAUSE_CHARS].rstrip(".")
-        return StoreError(f"Cannot sync with {self._url}: {cause}.", hint)
+        return kind(f"Cannot sync with {self._url}: {cause}.", hint)
 
     def _logging_in(self, action: _Action[_Result], pushing: bool) -> _Result:
         for _ in range(_MAX_LOGINS):
@@ -88,11 +99,14 @@ class Transport:
             self._logins.take_from(url)
             url = without_login(url)
             requests = Requests(config, url, self._logins, _TIMEOUT_S)
+        ssh_command = _ssh_command(config)
+        if self._is_automatic:
+            ssh_command = f"{ssh_command or 'ssh'} {_AUTOMATIC_SSH}"
         client, path = get_transport_and_path(
             url,
             config=_WithoutRewrites(config.backends),
             quiet=True,
-            ssh_command=_ssh_command(config),
+            ssh_command=ssh_command,
             pool_manager=cast("urllib3.PoolManager | None", requests),
             timeout=_TIMEOUT_S,
         )

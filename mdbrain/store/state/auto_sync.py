@@ -1,0 +1,101 @@
+"""What this machine keeps about syncing: how the last syncs went, and what the user has yet to hear of them.
+
+The record is written only under the exchange lock. Chats read it, so this module imports little.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.state.files import AUTO_SYNC
+from mdbrain.store.state.notices import add_notice
+
+_LOCK = "waiting.lock"
+_RECORD = "record.json"
+_NEWS = ".txt"
+_FAILURE_NEWS = "failure.txt"
+
+
+class SyncRecord:
+    """The last sync that succeeded, whoever started it, and the automatic ones that have failed since."""
+
+    def __init__(self) -> None:
+        self.succeeded_at = 0.0
+        # This store's newest commit when that sync had merged, so any other means that there is something to send.
+        self.head = ""
+        self.tried_at = 0.0
+        self.failing_since = 0.0
+        self.failures = 0
+        # The failures in which the remote was reached.
+        self.faults = 0
+        self.cause = ""
+        # The kinds of failure that the user has been told of.
+        self.told: list[str] = []
+        # Nothing more is tried until the person has synced.
+        self.is_paused = False
+
+
+def load_record(layout: Layout) -> SyncRecord:
+    """Return the record, or an empty one if there is none that can be read."""
+    record = SyncRecord()
+    try:
+        saved = json.loads(read_file(layout.state_file(AUTO_SYNC, _RECORD)) or b"{}")
+    except (OSError, ValueError):
+        return record
+    for name, default in vars(record).items():
+        if isinstance(saved, dict) and type(saved.get(name)) is type(default):
+            setattr(record, name, saved[name])
+    return record
+
+
+def save_record(layout: Layout, record: SyncRecord) -> None:
+    replace_file(layout.state_file(AUTO_SYNC, _RECORD), json.dumps(vars(record)).encode())
+
+
+def note_success(layout: Layout, now: float, head: str, *, is_automatic: bool) -> None:
+    """Start the record afresh. A failure that is mended before the user heard of it is no longer news."""
+    record = SyncRecord()
+    record.succeeded_at, record.head = float(now), head
+    record.tried_at = float(now) if is_automatic else load_record(layout).tried_at
+    save_record(layout, record)
+    remove_file(layout.state_file(AUTO_SYNC, _FAILURE_NEWS))
+
+
+def waiting_lock(layout: Layout) -> str:
+    return layout.state_file(AUTO_SYNC, _LOCK)
+
+
+def keep_news(layout: Layout, line: str, *, is_failure: bool = False) -> None:
+    """Keep a line until someone is at a chat. A notice made now could expire over a weekend, or go to a script."""
+    name = _FAILURE_NEWS if is_failure else f"{time.time_ns()}-{os.urandom(3).hex()}{_NEWS}"
+    replace_file(layout.state_file(AUTO_SYNC, name), line.encode("utf-8", "replace"))
+
+
+def deliver_news(layout: Layout) -> None:
+    """Turn the lines that were kept into notices."""
+    for name in _names(layout):
+        if name.endswith(_NEWS):
+            file = layout.state_file(AUTO_SYNC, name)
+            line = read_file(file) or b""
+            try:
+                os.unlink(file)
+            except FileNotFoundError:  # another chat took it
+                continue
+            add_notice(layout, line.decode("utf-8", "replace"))
+
+
+def erase_record_and_news(layout: Layout) -> None:
+    """Remove all that could name a memory."""
+    for name in _names(layout):
+        if name != _LOCK:
+            remove_file(layout.state_file(AUTO_SYNC, name))
+
+
+def _names(layout: Layout) -> list[str]:
+    try:
+        return sorted(os.listdir(layout.state_file(AUTO_SYNC)))
+    except FileNotFoundError:
+        return []
