@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mdbrain.memory.off_record import on_the_record
+from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_private
 from mdbrain.recall.query import typed_part
 from mdbrain.store.state import handoffs
 from mdbrain.store.state.marks import PRIVATE, marked_at, set_mark
@@ -13,7 +13,7 @@ def note_request(view: View, chat: str, prompt: str, picked_up: handoffs.Record 
     if view.is_disabled:
         return
     kept = on_the_record(prompt)
-    if kept != prompt:
+    if kept != prompt and (asks_not_to_save(prompt) or without_private(prompt) != prompt):
         set_mark(view.layout, chat, PRIVATE)
     if handoffs.is_kept(view):
         record = handoffs.own_record(view, chat)
@@ -29,8 +29,13 @@ def note_edits(view: View, chat: str, files: list[str]) -> None:
 
 
 def note_answer(view: View, chat: str, answer: str) -> None:
-    if answer and _may_quote_the_model(view, chat):
-        handoffs.keep_answer(view, handoffs.own_record(view, chat), answer)
+    if not (answer and handoffs.is_kept(view)):
+        return
+    record = handoffs.own_record(view, chat)
+    if _may_quote_the_model(view, chat):
+        handoffs.keep_answer(view, record, answer)
+    elif record.answer:  # it would pass for the answer to the latest request
+        handoffs.keep_answer(view, record, "")
 
 
 def note_summary(view: View, chat: str, summary: str) -> None:

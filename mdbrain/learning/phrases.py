@@ -25,19 +25,49 @@ PASSING = (
     r"|conversation|answer|reply|one|bug|test|commit|branch))\b"
     r"|今天|今晚|明天|昨天|[这本]次|暂时|临时|刚才|正在|[这本该]个?(?:问题|文件|函数|回答|任务|对话)"
 )
-_NEXT_CLAUSE = r"(?:[,;:—]| -|,? (?:and|but|so|then)\b) ?"
-# A later clause that is plainly a request, and one that may be a request or a report on the work.
-REQUEST_FOLLOWS = rf"{_NEXT_CLAUSE}(?:now|go|let's|(?:can|could|would) (?:you|we)|i need you)\b|[，,](?:现在|帮我)"
-TASK_FOLLOWS = (
-    rf"{REQUEST_FOLLOWS}|{_NEXT_CLAUSE}(?:please|i (?:need|want)|i'd like|you|we|fix|redo|change|clean|remove|rename"
-    r"|make|revert|update|help|add|drop|delete|rewrite|convert|switch|replace|do(?! not))\b| but the\b"
-    r"|[，,].*(?:一下|帮我|请|把|改)|了[，,]|起来"
+# "Remember that bug we fixed" points at a thing: no plural, verb or other opening of a clause follows "that".
+RECALLS = (
+    r"remember that(?: (?!(?:i|we|you|they|he|she|it|my|our|your|the|an?|this|there|in|on|for|if|when|all|every|no|are"
+    r"|were|can|must|should|will|\w+n't|cannot|\w+[^\Ws]s|is|\w+ed)\b)[\w-]+){1,3}"
+    r"(?: (?:i|we|you|they|that|which|where|when|from|with|about|in|on|last)\b|\W*$)"
+)
+# How the work stands, which is news even after "remember that".
+STATE_OF_WORK = (
+    r"\b(?:is|are|keeps?) (?:still |now |all )?(?:failing|crashing|hanging|broken|down|red)\W*$|[挂坏]了\W*$"
+)
+REQUEST_FOLLOWS = (
+    r"(?:[,;:—]| -|,? (?:and|but|so|then)\b) ?(?:now|go|let's|(?:can|could|would) (?:you|we)|i need you)\b"
+    r"|[，,](?:现在|帮我)"
+)
+# What sets the scene for a sentence's main clause.
+SETTING = (
+    r"(?:(?:from|going|in|for|on|when|whenever|if|before|after|unless)\b[^,]*,"
+    r"|(?:以[后後]|今后|从现在[开起]始?|[^，,]*(?:[时前后]|时候|的话))[，,])?"
+)
+CLAUSE_BREAK = r"[,;:] |[，；：—]|,(?=[^\x00-\x7f])| -+ | (?=(?:so|then|but|please)\b)"
+# Any verb can open a task, so a later clause counts as one unless it plainly goes on with the statement.
+GOES_ON = (
+    r"(?:(?:and|but|so|or) )?(?:i(?:'m| am)? (?!need|want|would|\w+ing\b)|(?:never|always|don't|do not|not|no|nor)\b)"
+    r"|(?:because|as|since|which|especially|particularly|including|like|such as|even|rather|instead|due|with|without"
+    r"|unless|except|whether|regardless|preferably|\w{3,}ing)\b|(?:and )?(?!(?:it|this|that|the)\b)\w+ (?:is|are)\b"
+    r"|不要|不用|别|因为|而不是|不是|尤其|包括|比如|除非"
+)
+LIST_OF_THINGS = r"(?:, [\w.+-]+(?: [\w.+-]+)?)*, [\w.+-]+,? (?:and|or) (?=[\w.+-]+(?: [\w.+-]+)?\W*$| ?\w+ due\b)"
+# A task that is joined on with no mark.
+TASK_JOINED = (
+    r" and (?:i (?:need|want)|i'd like|you|we|fix|redo|change|remove|rename|update|add|delete|install"
+    r"|\w+ (?:the|all|my|it|them|this|everything))\b|一下|帮我|起来"
 )
 # Words that take their meaning from this chat: pointing words, ordinals, and labels such as "B" or "40".
 POINTS_AT_CHAT = (
     r"\b(?:it|its|this|these|those|them|here|there|above|below|your|first|second|third|last|latter|former|both|either)\b"
     r"|\b(?:that|one|ones|two|three|a|yet)\W*$|(?<![a-z\d'.-])(?:[b-hj-z]|(?-i:A))(?![a-z\d+#'-])"
     r"|[这那你它]|[上下前后][面者]|第.|方案|选项|[的一二三]\W*$"
+)
+# A taste for a certain thing, or for one thing more than an unnamed other, is a choice among what the chat offers.
+A_CHOICE = (
+    r"\b(?:the|that one|option|version|variant|approach|current|previous|original)\b"
+    r"|\b(?:better|best|more|less|instead|though|then)\W*$|的|更|原来|现在|之前|[新旧]版"
 )
 
 _HOW_MUCH = r"(?:(?:always|much|also|still|now|\w+ly) )*"
@@ -52,8 +82,15 @@ _DO = (
 _COMMAND = rf"(?:(?:please|you (?:should|must)|always|never|only|don't|do not) )*(?:{_DO}|no \w)"
 _FROM_NOW = r"(?:from now on|going forward|from here on|in (?:the )?future)"
 # What is liked or used must be a kind of thing: not a certain one, someone's, a number, code or a quotation.
-_A_KIND = r"(?! (?:the|that|any of|how|what|where|when|too|a lot|\w+'s)\b|[^,;]*(?:\d|\w[._/]\w|xxx)) \w"
+# Nor may a particle make another verb of it, as in "stand up" and "use up".
+_A_KIND = (
+    r"(?! (?:the|that|any of|how|what|where|when|too|a lot|up|out|into|down|off|by|\w+'s)\b"
+    r"|[^,;]*(?:\d|\w[._/]\w|xxx)) \w"
+)
 _NAME = r"(?-i:[^\W\da-z_])[\w'./+-]*(?: (?-i:[^\Wa-z_])[\w'.-]*){0,3}\W*$"
+# A tool's name, and at most what it is for or goes with. Anything longer may be a complaint.
+_A_TOOL = r" [\w@./+#-]+(?: (?-i:[A-Z\d])[\w.+#-]*){0,2}(?:\W*$|,| (?:for|as|with|and|instead|not|rather|to|from)\b)"
+_A_TOOL_ZH = r"了? ?[a-z][a-z\d .+#/和与、-]*(?:(?:作为|管理|来|做|开发|编写|构建)[^时了错败]{0,8})?(?:\W*$|[，,])"
 
 # Alone these are standing orders. Beside a task they are its constraints.
 ORDER = rf"(?:always|never) (?:ever )?{_DO} \S|(?:永远|一律|任何时候)都?(?:不要|别|要|使?用)"
@@ -64,26 +101,29 @@ IMPERATIVE = rf"(?:always|never|don't|do not)\b|{_COMMAND}(?! (?:is|are)\b)|.{{0
 RULES = {
     ("instruction", "a standing instruction", False): (
         rf"{_FROM_NOW},? {_COMMAND}|{_COMMAND}.{{4,}}\b{_FROM_NOW}\W*$",
-        r"(?:以[后後]|今后|从现在[开起]始?)(?!再|有|会|的|我[会想要就]|.{0,8}了)"
-        r"(?=.{0,14}(?:请|都|不要|别|用(?!户)|记得|统一|一律|必须|务必|尽量|禁止|叫我|回答|回复))",
+        # 以后 is "some day" too, so it takes a word of command, and none of intent or likelihood.
+        r"(?:以[后後]|今后|从现在[开起]始?)(?!再|有|的|我[要就]|.{0,8}了|.*(?:可以|考虑|打算|计划|估计|[会想]|再说))"
+        r"(?=.{0,14}(?:请(?!求)|都|不要|(?<![分特区个识类级])别|记得|统一|一律|必须|务必|尽量|尽可能|禁止|叫我|回答|回复))",
     ),
     ("fact", "a fact about the project", True): (
         rf"{_PROJECT} (?:now |only |no longer |does not |doesn't )?(?:uses?|runs on|targets|is (?:now )?written in"
-        r"|(?:has )?(?:switched|moved|migrated))(?! (?:the|too|an?)\b) \w",
+        rf"|(?:has )?(?:switched|moved|migrated) (?:to|from))(?! (?:the|too|an?)\b){_A_TOOL}",
         rf"we (?:always|never|only|now|no longer) use{_A_KIND}|we use\b.* (?:in|for) {_PROJECT}\W*$",
-        r"(?:本|这个|我们的?)(?:项目|仓库|代码库)[里中]?(?:现在|已经?|统一|只|不再|不)*(?:使用|采用|用的是|改用|迁移到|基于)",
+        r"(?:本|这个|我们的?)(?:项目|仓库|代码库)[里中]?(?:现在|已经?|统一|只|不再|不)*"
+        rf"(?:使用|采用|用的是|改用|迁移到|基于){_A_TOOL_ZH}",
     ),
     ("instruction", "a rule of the project", True): (rf"(?:in|for) {_PROJECT},? (?:we )?(?=always|never|use|keep|do)",),
     ("preference", "a stated preference", False): (
         rf"i {_HOW_MUCH}(?:{_NOT} {_HOW_MUCH})?(?:avoid|refuse|(?:prefer|like|love|enjoy|dislike|hate|despise)(?! to\b)"
-        rf"|(?<=t )(?:stand|eat|drink|wear)){_A_KIND}|i (?:always|never|usually|only|exclusively) {_DO}{_A_KIND}",
+        rf"|(?<=t )(?:stand|eat|drink|wear)){_A_KIND}",
+        rf"i (?:always|never|usually|only|exclusively) (?:use|choose|buy|eat|drink|wear){_A_KIND}",
         rf"i(?:'m| am) {_HOW_MUCH}(?:(?:allergic|averse|opposed) to{_A_KIND}|(?:a )?(?:strict )?veg(?:etari)?an\b)",
         r"i (?:have|follow) an? (?:[\w-]+ ){0,3}(?:allergy|intolerance|aversion|dislike|fear of|diet|preference for)\b",
         r"my (?:favou?rite|preferred) [\w ]{1,30} (?:is|are) (?!the\b)",
         r"我(?:个人|平时|一直|一般|通常|比较|更|最|很|非常)*(?:(?:不太?|不再)?(?:喜欢|偏好|习惯)|讨厌|不吃|不喝)[^\d]+$|我对.{1,12}过敏",
     ),
     ("fact", "a fact about the user", False): (
-        rf"(?:my (?:name|time ?zone|native language) is|call me) (?:now )?{_NAME}",
+        rf"(?:my (?:name|time ?zone|native language) is|you can call me) (?:now )?{_NAME}",
         r"i (?:now )?(?:live in|work as an?)(?: [\w'-]+,?){1,4}\W*$",
         r"(?:我叫(?![你他她了])|我的名字[是叫])\w{1,4}\W*$|我(?:现在)?住在\w{1,12}\W*$",
     ),

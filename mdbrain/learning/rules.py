@@ -26,6 +26,8 @@ _MIN_CHARS = 4
 # A sentence this short, such as "Thanks!", is no task.
 _SMALL_TALK_CHARS = 12
 _NO_RULE = "not an explicit, lasting statement"
+_TASK_FOLLOWS = "a task may follow in the sentence"
+_POINTS_AT_CHAT = "it points at something in the chat"
 
 
 def objection(sentence: str) -> str:
@@ -76,14 +78,30 @@ def _is_order(verdict: Candidate) -> bool:
     return verdict.reason == _NO_RULE and _starts(phrases.ORDER, verdict.text) and not _doubt(verdict.text)
 
 
-def _doubt(text: str) -> str:
+def _task_follows(text: str) -> bool:
+    plain = re.sub(f"^{phrases.OPENER}{phrases.SETTING}", "", masked(text).lower())
+    later = re.split(phrases.CLAUSE_BREAK, re.sub(phrases.LIST_OF_THINGS, " or ", plain))[1:]
+    return any(clause.strip() and not re.match(phrases.GOES_ON, clause.strip()) for clause in later)
+
+
+def _doubt(text: str, kind: str = "") -> str:
     """Return why a sentence that has the form of a lasting statement may be about the task at hand, or ""."""
-    plain = masked(text).lower()
-    if re.search(phrases.TASK_FOLLOWS, re.sub(rf"^{phrases.OPENER}[^,]*(?:now on|forward|project|repo),", "", plain)):
-        return "a task follows in the sentence"
-    first_clause = re.split(r"[;，；]| (?:because|as|since|and) ", without_project(masked(text)))[0]
-    points = re.search(phrases.POINTS_AT_CHAT, first_clause, re.IGNORECASE)
-    return "it points at something in the chat" if points else ""
+    if _task_follows(text) or re.search(phrases.TASK_JOINED, masked(text).lower()):
+        return _TASK_FOLLOWS
+    said = re.sub(f"(?i)^{phrases.OPENER}", "", without_project(masked(text)))
+    first_clause = re.split(r"[;，；]| (?:because|as|since|and|due to) ", said)[0]
+    pointing = f"{phrases.POINTS_AT_CHAT}|{phrases.A_CHOICE}" if kind == "preference" else phrases.POINTS_AT_CHAT
+    return _POINTS_AT_CHAT if re.search(pointing, first_clause, re.IGNORECASE) else ""
+
+
+def _doubt_though_asked(sentence: str, text: str) -> str:
+    """People also say "remember that" to remind the assistant of something that a task needs."""
+    if _starts(phrases.RECALLS, sentence):
+        return _POINTS_AT_CHAT
+    if _task_follows(text):
+        return _TASK_FOLLOWS
+    is_news = re.search(phrases.STATE_OF_WORK, masked(text).lower()) and not _starts(phrases.IMPERATIVE, text)
+    return "only for the moment" if is_news else ""
 
 
 def _judge(sentence: str, in_project: bool) -> list[Candidate]:
@@ -106,7 +124,7 @@ def _judge(sentence: str, in_project: bool) -> list[Candidate]:
         return [Candidate(text, "feedback on style", "style", style=style), *also]
     if rule is None:
         return [Candidate(sentence, _NO_RULE)]
-    if not asked and (reason := _doubt(text)):
+    if reason := _doubt_though_asked(sentence, text) if asked else _doubt(text, rule[0]):
         return [Candidate(sentence, reason)]
     kind, reason, is_about_project = rule
     scope = scope_for(text, in_project=in_project and kind != "preference")

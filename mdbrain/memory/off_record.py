@@ -15,39 +15,60 @@ _END_CHARS = 5_000
 
 _TAG = r"(?i)<\s*+(/?)\s*+private(?:\s[^<>]{0,200})?>"
 
-_KEEPING = r"(?:save|store|remember|memori[sz]e|record|log|keep|retain|learn|note(?: down)?)"
+# How sure it is that a message refuses to be kept. A likely refusal may as well be about the code.
+_NONE, _LIKELY, _CERTAIN = range(3)
+# How far around a negated verb its sentence is read.
+_AROUND_CHARS = 120
+
+_IN_SO_MANY_WORDS = (
+    r"\boff[ -]the[ -]record\b(?! (?:type|class|object|field|list)s?\b)|\bnot for the record\b"
+    r"|\b(?:keep|leave) (?:this|that|it) out of (?:your )?(?:memory|memories|mdbrain)\b"
+    r"|\b(?:just )?between (?:you and me|us) ?[,:]|\b(?:this|that) stays between us\b"
+)
+_NOT = (
+    r"\b(?:don'?t|do not|never|no need to|not(?: to)?|(?:should|must|need)n'?t|you didn'?t|avoid|stop|without|no)"
+    r"(?: (?:ever|please|pls|\w+ly|bother|try|need|have|want|you|to|be)){0,3}"
+)
+_KEEP = (
+    r"(?:(?:sav|stor|memori[sz])(?:e|ed|ing)|(?:remember|record|retain|learn|keep)(?:ed|ing)?|log|note|put|add|write)\b"
+)
+_NEGATED = rf"{_NOT} (?P<verbs>{_KEEP}(?:(?:,? n?or |,? and |, | ?/ ?){_KEEP}){{0,3}})"
+# These verbs are about keeping only with "down", or with memory as their goal.
+_OTHER_WORK = ("put", "add", "write")
+_IN_MEMORY = r"\b(?:to|in|into|as) (?:your |my |a |the |long.term )*(?:memory|memories|mdbrain)$"
+_COURTESY = (
+    r"\b(?:please|pl[sz]|thanks|thank you|thx|ok|okay|anywhere|though|tho|down|at all|either|lol|btw|oh|also|just|and"
+    r"|but|so|(?:can|could|would) you|you|do|should|must|i(?:'d| would)? (?:rather|prefer|want)"
+    r"|for (?:later|now|privacy)|if (?:possible|you (?:can|could|don't mind)))\b|[^\w' ]"
+)
 _WHAT_WAS_SAID = (
     r"(?:(?:any|all) of )?(?:(?:this|that)(?: (?:one|part|bit|message|chat|conversation|session|info\w*))?"
-    r"|the following|what follows|what i(?:'m| am)? (?:just |about to )?(?:say|said|tell you|told you)|anything)"
+    r"|the (?:following|above)|what follows|(?:what|anything) i(?:'m| am)? (?:just |about to )?(?:say|said|tell|told))"
 )
-_IN_MEMORY = r"(?:to|in|into|as) (?:your |my |a |the |long.term )*(?:memory|memories|mdbrain)"
-# The request has to end with its object: "don't save this file" and "don't log that to stdout" are about code.
-_CLAUSE_END = r"(?= ?(?:$|[\n.,;:!?()—–-]|(?:please|anywhere|but|though|ok|okay|because|for later|down)\b))"
-_ENGLISH = (
-    rf"\b(?:don'?t|do not|never|no need to|not to|rather you (?:didn'?t|not)) (?:ever |please )?"
-    rf"(?:{_KEEPING} {_WHAT_WAS_SAID}|(?:{_KEEPING}|put|add|write)(?: [\w']+){{1,5}} {_IN_MEMORY}){_CLAUSE_END}"
-    rf"|\boff[ -]the[ -]record\b(?! (?:type|class|object|field|list)s?\b)|\bnot for the record\b"
-    rf"|\b(?:keep|leave) (?:this|that|it) out of (?:your )?(?:memory|memories|mdbrain)\b"
-    rf"|\b(?:just )?between (?:you and me|us) ?[,:]|\b(?:this|that) stays between us\b"
-)
-# "I don't remember that" tells of the speaker, and asks for nothing.
-_SUBJECT = r"\b(?:i|we|they|who|that|which)(?: \w+ly| just| still| also)? $"
+_UNNAMED = ("", "it", "anything", "any of it")
+_POINTS_AT_SPEAKER = r"\b(?:this|that|these|those|it|my|me|i|what|anything|following|above|next|last)\b"
+_SPEAKS_OF_ONESELF = r"\b(?:i|we|they|who|that|which)(?: \w+ly| just| still| also| do| did| can)? $"
+# A condition or a place says when or where a program should not save.
+_CONDITION = r"\b(?:if|when|whenever|unless|until|otherwise|else|while)\b|^(?:on|for|in|during|after|before)\b"
+_PLACE = r"\b(?:to|in|into|on|as|inside)\b"
 
-_NOT = r"(?:不要|不用|不必|无需|無需|不许|不許|请勿|請勿|(?<![分特区區个個识識类類级級性])[别別])"
-_KEEPING_ZH = r"(?:保存|储存|儲存|存储|存儲|记住|記住|记录|記錄|记|記|存)(?:下来|下來|下)?"
+# 别 is "don't" unless it ends a word, as in 分别.
+_NOT_ZH = r"(?:不要|不用|不必|无需|無需|不需要|不许|不許|不准|请勿|請勿|(?<![分特区區识識类類级級性])[别別])"
+_KEEP_ZH = r"(?:保存|储存|儲存|存储|存儲|记住|記住|记录|記錄|记|記|存(?!在))(?:下来|下來|下)?"
 _THIS_ZH = (
-    r"(?:[这這那](?:[个個条條些段句件次]|一[条條段句])?|以下|下面|接下来|接下來)的?"
+    r"(?:[这這那](?:[个個条條些段句件次]|一[条條段句])?|以下|下面|上面|接下来|接下來|它)的?"
     r"(?:话|話|事|消息|訊息|信息|内容|內容|对话|對話)?"
 )
-_END_ZH = r"[了啊哦吧哈]?(?=$|[\s，。；：！,.;:!])"
-_CHINESE = (
-    rf"{_NOT}(?:{_KEEPING_ZH}{_THIS_ZH}|把{_THIS_ZH}{_KEEPING_ZH}){_END_ZH}"
-    rf"|(?:^|[\s，。；：！,.;:!])(?:{_THIS_ZH})?[请請就你]{{0,2}}(?:{_NOT}|[别別]){_KEEPING_ZH}{_END_ZH}"
-    rf"|{_NOT}[^，。\n]{{0,8}}[进進到入](?:你的)?(?:记忆|記憶)(?!体|體)|私下[说說]"
+_NEGATED_ZH = (
+    rf"{_NOT_ZH}再?(?:[帮幫给給]我)?(?P<ahead>把[^，。\n]{{1,12}}?)?(?P<verbs>{_KEEP_ZH}(?:[或和、]者?{_KEEP_ZH})?)"
 )
+_IN_SO_MANY_WORDS_ZH = rf"{_NOT_ZH}[^，。\n]{{0,8}}[进進到入](?:你的)?(?:记忆|記憶)(?!体|體)|私下[说說]"
+# Chinese is often typed with no marks, and then "I" opens the next clause.
+_END_ZH = r"[了啊哦吧哈呀]?(?:$|\W|我(?!的)|[谢謝])"
+_CONDITION_ZH = r"如果|假如|要是|若|否[则則]|的[话話]|[时時]候?[，,就]?$|(?<![个個条條些事话話])[就则則]$"
 # Compiling the patterns costs more than the rest of a prompt, so a message must first hold such words.
-_KEEPING_HINTS = ("save", "store", "mem", "record", "log ", "keep", "retain", "learn", "note", "between", "mdbrain")
-_REFUSING_HINTS = ("n't", "dont", "not", "never", "no need", "off", "out of", "between")
+_KEEPING_HINTS = ("sav", "stor", "mem", "record", "log ", "keep", "retain", "learn", "note", "down", "between", "mdb")
+_REFUSING_HINTS = ("n't", "dont", "dnt", "not", "never", "no ", "avoid", "stop", "out", "off", "between")
 _CHINESE_HINTS = ("存", "记", "記", "私下")
 
 
@@ -75,22 +96,83 @@ def without_private(text: str) -> str:
 
 
 def asks_not_to_save(text: str) -> bool:
-    """Return whether a message asks that it be kept nowhere."""
-    if len(text) > _START_CHARS + _END_CHARS:
-        text = f"{text[:_START_CHARS]}\n{text[-_END_CHARS:]}"
-    lowered = text.lower().replace("’", "'")
-    if any(hint in lowered for hint in _KEEPING_HINTS) and any(hint in lowered for hint in _REFUSING_HINTS):
-        spaced = re.sub(r"[^\S\n]+", " ", lowered)
-        for match in re.finditer(_ENGLISH, spaced):
-            if not (match[0].startswith(("do", "never")) and re.search(_SUBJECT, _before(spaced, match.start()))):
-                return True
-    return any(hint in text for hint in _CHINESE_HINTS) and re.search(_CHINESE, text) is not None
-
-
-def _before(text: str, position: int) -> str:
-    return text[max(0, position - 30) : position]
+    """Return whether a message asks, beyond doubt, that it be kept nowhere."""
+    return _refusal(text) == _CERTAIN
 
 
 def on_the_record(text: str) -> str:
-    """Return as much of a user's message as may be kept."""
-    return "" if asks_not_to_save(text) else without_private(text)
+    """Return as much of a user's message as may be kept. A likely refusal is enough to keep none of it."""
+    return "" if _refusal(text) else without_private(text)
+
+
+def _refusal(text: str) -> int:
+    if len(text) > _START_CHARS + _END_CHARS:
+        text = f"{text[:_START_CHARS]}\n{text[-_END_CHARS:]}"
+    lowered = text.lower().replace("’", "'")
+    found = [_NONE]
+    if any(hint in lowered for hint in _KEEPING_HINTS) and any(hint in lowered for hint in _REFUSING_HINTS):
+        spaced = re.sub(r"[^\S\n]+", " ", lowered)
+        found += [_CERTAIN] if re.search(_IN_SO_MANY_WORDS, spaced) else map(_in_english, re.finditer(_NEGATED, spaced))
+    if any(hint in text for hint in _CHINESE_HINTS):
+        found += (
+            [_CERTAIN] if re.search(_IN_SO_MANY_WORDS_ZH, text) else map(_in_chinese, re.finditer(_NEGATED_ZH, text))
+        )
+    return max(found)
+
+
+def _around(negated: re.Match[str]) -> tuple[str, str]:
+    """Return the sentence before a negated verb, and the clause after it."""
+    text, start, end = negated.string, negated.start(), negated.end()
+    before = re.split(r"[.!?] |[\n。！？]", text[max(0, start - _AROUND_CHARS) : start])[-1]
+    after = re.split(
+        r"\.(?!\w)|[\n,;:!?()—–，。；：！？]| -| (?:because|but|since)\b", text[end : end + _AROUND_CHARS]
+    )[0]
+    return before, after
+
+
+def _bare(words: str) -> str:
+    return " ".join(re.sub(_COURTESY, " ", words).split())
+
+
+def _in_english(negated: re.Match[str]) -> int:
+    """Judge a negated verb of keeping by who is to do it, to what, and whether only at times or in some place."""
+    before, after = _around(negated)
+    if re.search(_SPEAKS_OF_ONESELF, before) and " want " not in negated[0] and " you " not in negated[0]:
+        return _NONE
+    lead, target = _bare(before), _bare(after)
+    is_conditional = re.search(_CONDITION, lead) or re.search(_CONDITION, f". {target}")
+    if re.search(_IN_MEMORY, target):
+        return _CERTAIN if re.search(f"{_POINTS_AT_SPEAKER}|^{_IN_MEMORY}", target) and not is_conditional else _LIKELY
+    if negated["verbs"] in _OTHER_WORK and "down" not in after.split():
+        return _NONE
+    is_request = not negated[0].startswith(("no ", "without", "stop")) or negated[0].startswith("no need")
+    if re.fullmatch(_WHAT_WAS_SAID, target):
+        return _CERTAIN if is_request and not re.search(_CONDITION, f". {lead}") else _LIKELY
+    # Programs save and store, but it is the assistant that remembers.
+    if "mem" in negated["verbs"]:
+        return _CERTAIN if target in _UNNAMED and not is_conditional else _LIKELY
+    if re.match(r"(?:this|that) i\b|(?:that|what) (?:i|my)\b", target):
+        return _LIKELY
+    if is_conditional or re.search(_PLACE, target):
+        return _NONE
+    if target in _UNNAMED and is_request and lead in ("", "this", "this is"):
+        return _CERTAIN
+    return _LIKELY if not target or re.search(_POINTS_AT_SPEAKER, target) else _NONE
+
+
+def _in_chinese(negated: re.Match[str]) -> int:
+    before, after = _around(negated)
+    target = (negated["ahead"] or "")[1:] + after
+    is_remembering = not re.search("[存录錄]", negated["verbs"])
+    if not is_remembering and re.search(_CONDITION_ZH, before):
+        return _NONE
+    if re.match(_THIS_ZH if is_remembering else _THIS_ZH + _END_ZH, target):
+        return _CERTAIN
+    if re.match(_END_ZH, target.strip()):
+        stands_alone = re.search(rf"(?:^|\W)(?:{_THIS_ZH})?(?:[请請就你也可]|千[万萬])*$", before)
+        return _CERTAIN if is_remembering or stands_alone else _LIKELY
+    return (
+        _LIKELY
+        if re.match(f"{_THIS_ZH}|我|[刚剛]|任何", target) and not re.search("[到在进進]", target[:12])
+        else _NONE
+    )

@@ -10,13 +10,32 @@ _PROJECT = (
 _EVERYWHERE = (
     r"\b(?:all|every|any|across)(?: of)?(?: my| the)? (?:projects?|repos?)\b|(?:所有|任何|每个)的?(?:项目|仓库)"
 )
-# The user tells of themselves, or an agent tells of them. What they did to the code is not about them.
+# The user tells of themselves, or an agent tells of them. "I" and "the user" also open reports on the work and on a
+# program's users, so it is what is said of them that counts: a taste, a habit or who they are.
+_WHO = r"(?:^|[,;] )(?:i|(?:the )?user|he|she)"
+_HOW = r"(?: (?:always|never|usually|often|also|only|now|much|\w+ly|do(?:es)?(?: not|n't)?|can(?:not|'t)))*"
+_TASTE = (
+    r"(?:(?:prefer|like|dislike|love|hate|enjoy|avoid|use|want|write|code)s?(?! (?:the|this|that|to|it)\b)"
+    r"|(?:prefer|like)s? to|(?:speak|eat|drink|wear|live)s?|works? (?:as|at|for|from|remotely|in|with)|moved to"
+    r"|go(?:es)? by|ha(?:ve|s) (?:\w+ ){0,3}(?:allerg\w+|kids?|children|cats?|dogs?|years|adhd|dyslexia))\b"
+)
+_IDENTITY = (
+    r"(?:'m| am| is) (?:not )?(?:an? (?:[\w-]+ ){0,3}(?:\w+(?:eer|ist|ian)|developer|designer|manager|student|beginner)"
+    r"|allergic|vegan|vegetarian|colou?r.?blind|left-handed|dyslexic|based in|from|new to|named|called|fluent"
+    r"|(?:un)?familiar with|learning|on (?:a )?(?:mac\w*|windows|linux))\b"
+)
+_THEIR_OWN = (
+    r"(?:name|pronouns|time ?zone|birthday|\w*\s?language|favou?rite|prefer\w+|editor|shell|terminal|laptop|machine|os"
+    r"|keyboard|git(?:hub|lab)|e-?mail|job|employer|home|wife|husband|partner|son|daughter|kids?|cat|dog|work\w* hours)"
+)
 _PERSON = (
-    r"(?:^|, )(?:i(?!(?:'ve| have| just)* (?!moved to)\w+[^e]ed\b)|my|(?:the )?user's)\b"
-    r"|^(?:the )?user (?:is|has|uses|wants|works|lives|hates|loves|does|always|never)\b"
-    r"|\b(?:me|(?:unless|until|when|before) i|prefers|likes|dislikes|favou?rite|allergic)\b"
+    rf"{_WHO}(?:{_HOW} {_TASTE}|{_IDENTITY})|^(?:prefers|likes|dislikes|allergic)\b"
+    rf"|(?:^|[,;] )(?:my|(?:the )?user's) (?:\w+ )?{_THEIR_OWN}\b(?! (?:field|column|is (?:not|missing|stored|null))\b)"
+    r"|\b(?:call|ask|tell|show|give|remind|address|let|to|with) me\b|\b(?:unless|until) i\b"
     r"|\b(?:reply|answer|respond|speak|talk) in (?-i:[A-Z][a-z])"
-    r"|我(?![们們把])|用户(?:喜欢|偏好|习惯|希望|叫|住)|[文语](?:回答|回复|交流)|(?:回答|回复)都?用"
+    r"|(?:我|用户)(?:个人|平时|一直|一般|通常|比较|更|最|很|非常|现在|只|不太?)*(?:喜欢|喜歡|偏好|习惯|習慣|讨厌|叫|住|吃|喝)"
+    r"|我(?:平时|一直|一般|通常|只|不)*(?:用|使用|是|希望)|我对.{1,12}过敏|[叫问]我|我的(?:名字|时区|生日|母语|电脑|编辑器|邮箱)"
+    r"|[文语](?:回答|回复|交流)|(?:回答|回复)都?用"
 )
 
 

@@ -11,6 +11,7 @@ from mdbrain.memory.document import Document, read_document, read_tags, tidy_tex
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.keys import check_key, fold
+from mdbrain.memory.off_record import without_private
 from mdbrain.memory.scoping import names_project
 from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
@@ -61,7 +62,7 @@ class Details:
         if self.kind and (kind := _label(self.kind, "kind", _MAX_LABEL_CHARS).lower()) != current.kind:
             fields["kind"] = kind
         given = [self.tags] if isinstance(self.tags, str) else self.tags
-        tags = [_label(tag, "tag", _MAX_LABEL_CHARS) for item in given for tag in read_tags(item)]
+        tags = [_label(tag, "tag", _MAX_LABEL_CHARS) for item in given for tag in read_tags(without_private(item))]
         if len(tags) > _MAX_TAGS:
             raise InputError(f"{len(tags)} tags is over the limit of {_MAX_TAGS}.", "Give fewer.")
         if not set(tags) <= set(current.tags):
@@ -87,7 +88,7 @@ def _globs(given: Sequence[str]) -> list[str]:
 
 
 def _label(value: str, what: str, limit: int) -> str:
-    label = " ".join(check_text(value, what).split())
+    label = " ".join(without_private(check_text(value, what)).split())
     if len(label) > limit:
         raise InputError(f"The {what} is over the limit of {limit} characters.", "Shorten it.")
     refuse_secret(label)
@@ -103,7 +104,10 @@ def _expiry(typed: str) -> str | None:
 
 def clean_text(view: View, text: str, *, any_size: bool = False) -> str:
     """Return text as it will be saved, or refuse it."""
-    text = tidy_text(check_text(text, "text").removeprefix("\ufeff"))
+    public = without_private(check_text(text, "text"))
+    if public != text and not public.strip("\ufeff").strip():
+        raise InputError("Nothing was saved, because the text is marked as private.")
+    text = tidy_text(public.removeprefix("\ufeff"))
     if not text:
         raise InputError("There is no text to save.", "Give the memory's text.")
     if not any_size:
@@ -239,6 +243,8 @@ def remember(
         action = "appended" if append else "replaced" if key and text != current.text else "merged"
         if action == "replaced" and shown is not None:
             refuse_unseen_edit(transaction, path, shown)
+        if action != "replaced" and not revived:
+            details = _widening(details, current)
         new, dropped = _edit(view, path, old, details, None if action == "merged" else text, append, revived)
         change = Change(
             id=id_of(path),
@@ -259,6 +265,13 @@ def remember(
     return replace(change, commit=commit, left_out=crowded_out(view, path), similar=similar, supersedes=replaced)
 
 
+def _widening(details: Details, current: Document) -> Details:
+    """Text that is saved again still holds wherever it did, and with no paths that is everywhere."""
+    if not (added := _globs(details.paths or ())):
+        return details
+    return replace(details, paths=list(dict.fromkeys([*current.paths, *added])) if current.paths else None)
+
+
 def crowded_out(view: View, path: str) -> list[str]:
     """Return the rules that do not fit into a chat, if the memory just saved is a rule and so may be the cause."""
     row = view.catalog.at(path)
@@ -271,7 +284,9 @@ def crowded_out(view: View, path: str) -> list[str]:
 
 def _split_key(view: View, key: str, where: str) -> tuple[str, str]:
     """Return the scope and the key. People and models often give a whole id, whose scope beats the default one."""
-    prefix, _, rest = check_text(key, "key").strip().partition("/")
+    if without_private(check_text(key, "key")) != key:
+        raise InputError("A key cannot be private, since it is the file's name.", "Choose another key.")
+    prefix, _, rest = key.strip().partition("/")
     if view.team and split_id(view, key)[0] == [view.team]:
         return TEAM, rest
     if not rest or prefix not in SCOPE_NAMES:
@@ -341,6 +356,8 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     current = read_document(old)
     # A note that was imported or written by hand may be over the limit already, and must stay editable.
     is_long = len(current.text.encode()) > view.settings.number("store.max_memory_bytes")
+    if text and without_private(text) != text and without_private(current.text) != current.text:
+        raise InputError(f"{row.id} holds a <private> span, which saving would cut.", "Edit its file by hand.")
     text = None if text is None else clean_text(view, text, any_size=is_long)
     new, dropped = _edit(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})

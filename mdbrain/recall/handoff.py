@@ -21,22 +21,29 @@ _SUMMARY_CHARS = (2400, 600)
 _OPENING_CHARS = 300
 
 _EARLIER_CHAT = r"(?:last|previous|prior|earlier|other|yesterday'?s) (?:chat|session|conversation)"
+# With an object or a place after them, as in "where did we stop the server", such words are about the code.
+_NOTHING_MORE = r"(?= ?(?:$|[^\w ]|(?:last|yesterday|before|earlier|again|and|then|please|with|on)\b))"
 _PICK_UP = (
-    r"\bwhere (?:did |had |have )?(?:we|you|i|it)(?:'d| had| last)? (?:left? off|leave off|stop|got? to\b|get to\b)"
-    r"|\bwhere (?:were we|was i|we were)\b(?! \w+ing)|\bwhat (?:were we|was i|we were) (?:last )?(?:doing|working on)"
+    r"\bwhere (?:did |had |have )?(?:we|you|i)(?:'d| had| last)? (?:left off|leave off"
+    rf"|(?:left (?:it|things)|stop(?:ped)?|g[oe]t to){_NOTHING_MORE})|\bwhere (?:were we|was i|we were){_NOTHING_MORE}"
+    rf"|\bwhat (?:were we|was i|we were) (?:last )?(?:doing|working on){_NOTHING_MORE}"
     r"|\b(?:continue|resume|carry on|pick(?: \w+)?(?: back)? up|finish|recap|what)\b[^.?!\n]{0,40}"
     rf"\b(?:{_EARLIER_CHAT}|(?:from|we|i) (?:\w+ ){{0,3}}(?:last time|yesterday)|yesterday's work)\b"
     r"|\bcatch me up\b|\b(?:let'?s|please) pick (?:\w+ )?(?:back )?up(?: again)?\W*$|\bthe hand-?off\W*$"
     r"|(?:继续|繼續|接着|接著|接上)[^，。\n]{0,4}(?:上次|上回|昨天|之前|上一?[个個](?:会话|對話|对话))"
-    r"|(?:上次|上回|昨天|之前)[^，。\n]{0,6}(?:到哪|到了哪|在做什|做了什|继续|繼續|[没沒]做完)"
+    r"|(?:上次|上回|昨天|(?:^|\W|我[们們]?)之前)[^，。\n]{0,6}(?:到哪|到了哪|在做什|做了什|继续|繼續|[没沒]做完)"
 )
 _PICK_UP_HINTS = ("where", "what w", "last", "previous", "prior", "earlier", "other ", "yesterday", "catch", "pick")
 _MORE_HINTS = ("hand", "上", "昨天", "之前")
-_GO_ON = frozenset(
-    {"continue", "resume", "go on", "carry on", "keep going", "pick up", "proceed", "继续", "繼續", "接着做", "接著做"}
+# A message that says to go on and names no work of its own: a verb, and words that could stand for any work.
+_GO_ON = ("continue", "resume", "go on", "carry on", "keep going", "keep working", "pick up", "proceed")
+_GO_ON_ZH = ("继续", "繼續", "接着", "接著")
+_ANY_WORK = (
+    r"\b(?:please|pls|ok|okay|hi|hey|let'?s|let us|now|can|could|shall|we|you|i|with|on|from|the|our|my|your|it|that"
+    r"|this|there|work|working|task|job|previous|last|earlier|before|unfinished|again|then|so|just|thanks)\b"
+    r"|[我咱][们們]?|[刚剛][才刚剛]|工作|任[务務]|[没沒未]?(?:做完|完成)|一?下去?|[请請吧你好那的做干幹来來活事儿啊呀了]|\W"
 )
-_COURTESY = r"\b(?:please|pls|ok|okay|hi|hey|let'?s|now)\b|[请請吧]|[^\w ]"
-_GO_ON_CHARS = 40
+_GO_ON_CHARS = 60
 
 
 def last_chat(view: View, chat: str = "") -> Record | None:
@@ -51,9 +58,8 @@ def last_chat(view: View, chat: str = "") -> Record | None:
 def says_go_on(prompt: str) -> bool:
     """Return whether a message is just "continue", or the like."""
     lowered = prompt[:_GO_ON_CHARS].lower().replace("’", "'")
-    if len(prompt.strip()) > _GO_ON_CHARS or not any(words in lowered for words in _GO_ON):
-        return False
-    return " ".join(re.sub(_COURTESY, " ", lowered).split()) in _GO_ON
+    verb = next((words for words in (*_GO_ON, *_GO_ON_ZH) if words in lowered), "")
+    return bool(verb) and len(prompt.strip()) <= _GO_ON_CHARS and not re.sub(_ANY_WORK, "", lowered.replace(verb, " "))
 
 
 def asks_to_pick_up(prompt: str, *, is_first: bool) -> bool:
