@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import zlib
 
-from mdbrain.memory.keys import fold
 from mdbrain.memory.off_record import asks_not_to_save, without_private
 from mdbrain.recall.block import (
     PREVIEW_CHARS,
@@ -200,6 +199,8 @@ def _add_corrections(view: View, block: Block, sent: Sent, standing: list[Entry]
 
 def _moved_to(view: View, path: str, sent: Sent) -> Row | None:
     """Return what still says the same under the same key: in another scope, or in another checkout of the project."""
+    from mdbrain.memory.keys import fold
+
     among = Filter.injectable(view.roots)
     among.folded_keys = [fold(key_of(path))]
     return next((row for row in view.catalog.each(among, "newest") if row.version == sent.version(path)), None)
