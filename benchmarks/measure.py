@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -101,12 +102,18 @@ class Bench:
             times.append(action(run))
         return statistics.median(times) / statistics.median(bare)
 
-    def hook(self, runs: int) -> dict[str, float]:
+    def attach(self, project: Path, notes: Path) -> None:
+        """Give a project a copy of a folder of real notes, as its team's."""
+        shutil.copytree(notes, project / "notes")
+        time.sleep(0.1)
+        self.mdbrain("workspace", "attach", "notes", "--workspace", str(project))
+
+    def hook(self, runs: int, project: Path | None = None) -> dict[str, float]:
         """Return the ratio and the peak memory of mdbrain's prompt hook, which must recall something each time."""
         results = []
 
         def prompt(run: int) -> float:
-            results.append(self.run("mdbrain-hook", stdin=hook_event(run, self.home)))
+            results.append(self.run("mdbrain-hook", stdin=hook_event(run, project or self.home)))
             assert b"Relevant to this request" in results[-1].output
             return results[-1].cpu_s
 

@@ -1,6 +1,6 @@
 """Measures mdbrain's CPU time in fresh processes, as a multiple of `python -c pass` in the same run.
 
-Usage: python benchmarks/speed.py [--sizes 1000 10000] [--runs 15] [--semantic] [--palinode PYTHON]
+Usage: python benchmarks/speed.py [--sizes 1000 10000] [--runs 15] [--semantic] [--team NOTES] [--palinode PYTHON]
 
 It needs a system with os.wait4 (Linux or macOS), and mdbrain installed for the Python that runs it.
 """
@@ -85,6 +85,15 @@ def measure_semantic(folder: Path, size: int, runs: int) -> dict[str, float]:
     return bench.hook(runs)
 
 
+def measure_team(notes: Path, folder: Path, size: int, runs: int) -> dict[str, float]:
+    """The team's notes count towards `size`."""
+    bench = Bench(folder / "team")
+    project = bench.home / "shop"
+    write_notes(bench.store / "global", size - sum(1 for _ in notes.rglob("*.md")))
+    bench.attach(project, notes)
+    return bench.hook(runs, project)
+
+
 def report(size: int, label: str, figures: dict[str, float], targets: Mapping[str, float]) -> None:
     for name, figure in figures.items():
         print(f"{size:>7} memories  {label:9} {name:18} {figure:8.2f}   target {targets.get(name, '-')}", flush=True)
@@ -95,6 +104,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=list(TARGETS))
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--semantic", action="store_true", help="measure only the hook, with semantic recall on")
+    parser.add_argument("--team", type=Path, metavar="NOTES", help="measure only the hook, with this folder attached")
     parser.add_argument("--palinode", type=Path, metavar="PYTHON", help="also measure this Python's palinode (Linux)")
     options = parser.parse_args()
     print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores")
@@ -103,6 +113,8 @@ def main() -> None:
             case = (Path(folder), size, options.runs)
             if options.semantic:
                 report(size, "semantic", measure_semantic(*case), SEMANTIC_TARGETS.get(size, {}))
+            elif options.team:
+                report(size, "team", measure_team(options.team, *case), TARGETS.get(size, {}))
             else:
                 report(size, "mdbrain", measure(*case), TARGETS.get(size, {}))
             if options.palinode:

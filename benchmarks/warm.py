@@ -1,6 +1,6 @@
 """Measures what a host waits for when its hooks call the running MCP server, as a multiple of `python -c pass`.
 
-Usage: python benchmarks/warm.py [--sizes 1000 10000] [--runs 60]
+Usage: python benchmarks/warm.py [--sizes 1000 10000] [--runs 60] [--team NOTES]
 
 A wait is elapsed time, from writing the request to having parsed the reply, so other work on the machine adds to it.
 The bare start is CPU time. It needs Linux, whose /proc gives the server's CPU time and memory.
@@ -116,6 +116,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10000])
     parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--team", type=Path, metavar="NOTES", help="attach this folder, whose notes count to the size")
     options = parser.parse_args()
     print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores")
     for size in options.sizes:
@@ -123,9 +124,12 @@ def main() -> None:
             bench = Bench(Path(folder) / "home")
             project = bench.home / "shop"
             project.mkdir()
-            write_notes(bench.store / "global", size)
+            shared = sum(1 for _ in options.team.rglob("*.md")) if options.team else 0
+            write_notes(bench.store / "global", size - shared)
             time.sleep(0.1)
             bench.mdbrain("workspace", "enable", "--workspace", str(project))
+            if options.team:
+                bench.attach(project, options.team)
             targets: dict[str, float] = {"silent tool": TOOL_TARGET, "idle CPU ms": 0, "MiB": 100}
             if size in PROMPT_TARGETS:
                 targets |= dict.fromkeys(("server's first", "chat's first", "mid-chat"), PROMPT_TARGETS[size])

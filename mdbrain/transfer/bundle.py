@@ -14,7 +14,7 @@ from mdbrain.operations.tombstones import salt_of
 from mdbrain.results import as_json
 from mdbrain.results.transfer import Export
 from mdbrain.store.layout import owner_only, role_of
-from mdbrain.store.scopes import GLOBAL, scope_of
+from mdbrain.store.scopes import GLOBAL, TEAM, scope_of
 from mdbrain.store.workspaces import known_workspaces
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer.source import Item, ProjectClues, Source, Tombstone
@@ -29,6 +29,8 @@ def export(transaction: Transaction, file: str | os.PathLike[str], scope: str | 
     view = transaction.view
     if form not in ("json", "markdown"):
         raise InputError(f"{form!r:.40} is not an export format.", "Use json or markdown.")
+    if scope == TEAM:
+        raise InputError("The team's notes are not in the store, so they are not exported.", "Copy their folder.")
     scopes = view.roots_named(scope) if scope or transaction.actor == "tool" else None
     bundle = _gather(transaction, scopes)
     text = json.dumps(bundle, ensure_ascii=False, indent=1, default=as_json) if form == "json" else _readable(bundle)

@@ -185,10 +185,10 @@ def _drop_memory(db: sqlite3.Connection, file_id: int) -> None:
     drop_postings(db, file_id)
 
 
-def _is_in_rules_folder(path: str) -> bool:
-    """Agents take every .md file in such a folder as a rule. Cursor's .mdc files say in their header if they are."""
+def _is_rule_file(path: str, has_globs: bool) -> bool:
+    """Agents take every .md file in a folder of rules as one, and a .mdc file that has globs."""
     *folders, name = place_of(path).lower().split("/")
-    return name.endswith(".md") and bool({"rules", ".clinerules"} & set(folders))
+    return bool({"rules", ".clinerules"} & set(folders)) if name.endswith(".md") else has_globs
 
 
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:
@@ -206,7 +206,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         return document.held, []
     if not is_team(path):  # only the store's history can say what a description was written for
         set_aside_outdated(db, path, document)
-    elif document.kind == "fact" and _is_in_rules_folder(path):
+    elif document.kind == "fact" and _is_rule_file(path, bool(document.paths)):
         document.kind = "instruction"
     scope = scope_of(path)
     key = key_of(path)
