@@ -15,7 +15,7 @@ from mdbrain.hosts.toolbox import TOOLS
 from mdbrain.settings import SETTINGS
 
 NOTICE = "<!-- Written by docs/generate.py from the code. -->\n"
-COMMON_OPTIONS = ("as_json", "data_dir", "workspace")
+COMMON_OPTIONS = ("as_json", "data_dir", "workspace", "identity")
 
 
 def table(heads: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:

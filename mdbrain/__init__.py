@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from mdbrain.errors import BrainError, ConflictError, InputError, NotFoundError, SecretError, StoreError
     from mdbrain.results.consolidation import AuditEntry, Consolidation, Operation, Plan, Report
     from mdbrain.results.handoff import Handoff
-    from mdbrain.results.health import Finding, Injection, Installation, Learning, Status, Workspace
+    from mdbrain.results.health import Finding, Identity, Injection, Installation, Learning, Status, Workspace
     from mdbrain.results.learning import Feedback, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Choice, Commit, Context, Hit, Memory
     from mdbrain.results.transfer import Blocked, Export, Import, Purged, Sync
@@ -31,6 +31,7 @@ __all__ = [
     "Finding",
     "Handoff",
     "Hit",
+    "Identity",
     "Import",
     "Injection",
     "InputError",

@@ -8,13 +8,16 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from mdbrain.errors import InputError
 from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off
 from mdbrain.semantic.resident import ResidentEncoder
 from mdbrain.settings import Value, route_fault
+from mdbrain.store.identities import IDENTITY_VARIABLE, choose_store
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
     from mdbrain.model import HostModel
     from mdbrain.results.consolidation import Consolidation, Plan
     from mdbrain.results.handoff import Handoff
-    from mdbrain.results.health import Finding, Installation, Status, Workspace
+    from mdbrain.results.health import Finding, Identity, Installation, Status, Workspace
     from mdbrain.results.learning import Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Commit, Context, Hit, Memory
     from mdbrain.results.transfer import Export, Import, Purged, Sync
@@ -39,21 +42,39 @@ def _silent(_: str) -> None:
 class Brain:
     """One person's memories, as seen from one project.
 
-    `data_dir` is the store: by default MDBRAIN_HOME, else ~/.mdbrain. `workspace` is a directory of the
-    project; with none, only global memories are in reach. Every call sees the files as they are at that
-    moment, and a Brain can be shared between threads.
+    `data_dir` is the main store: by default MDBRAIN_HOME, else ~/.mdbrain. `workspace` is a directory of the
+    project; with none, only global memories are in reach. `identity` names the store to use: by default
+    MDBRAIN_IDENTITY, else the one that the workspace is under, else "main". Every call sees the files as they
+    are at that moment, and a Brain can be shared between threads.
     """
 
     def __init__(
-        self, data_dir: str | os.PathLike[str] | None = None, workspace: str | os.PathLike[str] | None = None
+        self,
+        data_dir: str | os.PathLike[str] | None = None,
+        workspace: str | os.PathLike[str] | None = None,
+        identity: str | None = None,
     ) -> None:
         directory = None if workspace is None else os.path.abspath(os.path.expanduser(workspace))
         if directory and not os.path.isdir(directory):
             raise InputError(f"The workspace {directory} is not a folder.", "Give a directory of the project.")
-        layout = Layout(data_dir)
-        self._store = Store(layout, directory, encoder=ResidentEncoder(Store(layout)))
+        self._home = Layout(data_dir)
+        self._directory = directory
+        self._identity = identity
+        self._environment = {IDENTITY_VARIABLE: os.environ.get(IDENTITY_VARIABLE, "")}
         # For `/brain`: the model of the chat in which the command was typed.
         self._host: HostModel | None = None
+
+    @cached_property
+    def _store(self) -> Store:
+        """Chosen at first use, so that an identity which is not there yet can still be added."""
+        layout = choose_store(self._home, self._directory, self._identity, environment=self._environment)
+        return Store(layout, self._directory, encoder=ResidentEncoder(Store(layout)))
+
+    def _current_identity(self) -> str | None:
+        try:
+            return self._store.layout.identity
+        except InputError:
+            return None
 
     def __enter__(self) -> Self:
         return self
@@ -371,9 +392,16 @@ class Brain:
     def doctor(self) -> builtins.list[Finding]:
         """Check everything that stands between a memory and a prompt."""
         from mdbrain.install.checking import check_hosts
-        from mdbrain.operations import health
+        from mdbrain.operations import health, identities
 
-        return health.doctor(self._store, check_hosts)
+        try:
+            store = self._store
+        except InputError as refusal:
+            return [health.problem(str(refusal))]
+        # Hosts are connected to the main store, and find each chat's identity from there.
+        return health.doctor(
+            store, identities.check_identities, lambda _: check_hosts(replace(store, layout=self._home))
+        )
 
     def install(
         self,
@@ -383,10 +411,10 @@ class Brain:
         profile: str | None = None,
         dry_run: bool = False,
     ) -> Installation:
-        """Connect "dsh", "claude-code" or "codex" to this store."""
+        """Connect "dsh", "claude-code" or "codex" to the main store, and so to every identity."""
         from mdbrain.install import installing
 
-        return installing.install(self._store, host, home, profile, dry_run)
+        return installing.install(Store(self._home), host, home, profile, dry_run)
 
     def uninstall(
         self,
@@ -448,6 +476,30 @@ class Brain:
         from mdbrain.operations import linking
 
         return self._store.write(linking.set_enabled, enabled)
+
+    def identities(self) -> builtins.list[Identity]:
+        """Return every identity, the main one first."""
+        from mdbrain.operations import identities
+
+        return identities.list_identities(self._home, self._current_identity())
+
+    def add_identity(
+        self, name: str, *, under: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = ()
+    ) -> Identity:
+        """Make an identity with a store of its own, to be used in the folders `under`, or give one more folders."""
+        from mdbrain.operations import identities
+
+        added = identities.add_identity(self._home, name, under)
+        vars(self).pop("_store", None)
+        return next(identity for identity in self.identities() if identity.name == added)
+
+    def remove_identity(self, name: str) -> Identity:
+        """Stop using an identity. Its memories stay in the result's `data_dir`."""
+        from mdbrain.operations import identities
+
+        removed = identities.remove_identity(self._home, name, self._current_identity())
+        vars(self).pop("_store", None)
+        return removed
 
     # What follows serves the command line alone, and is no part of the public API.
 

@@ -9,6 +9,9 @@ from mdbrain.errors import InputError
 
 Value = bool | int | float | str | list[str]
 
+# This table of config.toml holds no settings. `store/identity_list.py` reads it.
+IDENTITIES_TABLE = "identities"
+
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -252,6 +255,8 @@ def read_settings(document: dict[str, object]) -> tuple[dict[str, Value], list[s
     errors = []
     unknown = []
     for section, table in document.items():
+        if section.lower() == IDENTITIES_TABLE:
+            continue
         pairs = {f"{section}.{key}": table[key] for key in table} if isinstance(table, dict) else {section: table}
         for name, given in pairs.items():
             setting = _named(name)

@@ -39,6 +39,7 @@ def home(tmp_path, monkeypatch, unknown_hosts):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
+    monkeypatch.delenv("MDBRAIN_IDENTITY", raising=False)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("MDBRAIN_HOME", str(tmp_path / "store"))
     # `install` asks the hosts on PATH for their versions, and the developer's own must not be run.

@@ -7,16 +7,13 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import click
 
 from mdbrain.brain import Brain
 from mdbrain.errors import BrainError
 from mdbrain.results import as_json
-
-if TYPE_CHECKING:
-    from mdbrain.model import HostModel
 
 # Control characters, and the marks that reorder a line.
 _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -54,9 +51,11 @@ class App:
 
     data_dir: str | None = None
     workspace: str | None = None
+    identity: str | None = None
     json: bool = False
     sink: IO[str] | None = None
-    host: "HostModel | None" = None
+    # For `/brain`, whose chat has chosen the store already.
+    chats_brain: Brain | None = None
 
     @property
     def directory(self) -> str | None:
@@ -68,9 +67,7 @@ class App:
     @functools.cached_property
     def brain(self) -> Brain:
         """The one way in which a command reaches the store."""
-        brain = Brain(self.data_dir, self.directory)
-        brain._host = self.host
-        return brain
+        return self.chats_brain or Brain(self.data_dir, self.directory, self.identity)
 
     @property
     def can_ask(self) -> bool:
@@ -95,14 +92,22 @@ def pass_app(function: Callable[..., None]) -> Callable[..., None]:
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
     @click.option("--data-dir", metavar="DIR", type=PATH, help="The store.  [default: $MDBRAIN_HOME or ~/.mdbrain]")
     @click.option("--workspace", metavar="DIR", type=PATH, help="The project.  [default: the current directory]")
+    @click.option(
+        "--identity",
+        metavar="NAME",
+        help="Whose store to use; main is the main one.  [default: $MDBRAIN_IDENTITY or the project's]",
+    )
     @functools.wraps(function)
-    def command(as_json: bool, data_dir: str | None, workspace: str | None, **arguments: Any) -> None:
+    def command(
+        as_json: bool, data_dir: str | None, workspace: str | None, identity: str | None, **arguments: Any
+    ) -> None:
         context = click.get_current_context()
         outer = context.ensure_object(App)
         context.obj = replace(
             outer,
             data_dir=data_dir or outer.data_dir,
             workspace=workspace or outer.workspace,
+            identity=outer.identity if identity is None else identity,
             json=as_json or outer.json,
         )
         try:

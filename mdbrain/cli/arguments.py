@@ -48,7 +48,7 @@ def _from_store(names: Callable[[Brain], set[str]]) -> _Completer:
             return context.params.get(name) or context.find_root().params.get(name)
 
         with suppress(BrainError):
-            found = names(App(option("data_dir"), option("workspace")).brain)
+            found = names(App(option("data_dir"), option("workspace"), option("identity")).brain)
             return sorted(name for name in found if name.startswith(typed) and name.isprintable())
         return []
 

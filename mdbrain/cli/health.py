@@ -11,6 +11,14 @@ from mdbrain.results.health import Status
 from mdbrain.store.scopes import SCOPE_NAMES
 
 _LEVEL_COLOURS = {"problem": "red", "note": "yellow", "ok": "green"}
+_CHOSEN_BY = {
+    "flag": "as named by --identity or the host",
+    "environment": "as named by MDBRAIN_IDENTITY",
+    "data_dir": "whose store was named by --data-dir or MDBRAIN_HOME",
+    "directory": "as this project is under one of its folders",
+    "chat": "which this chat started with",
+    "default": "the default",
+}
 
 
 @click.command()
@@ -37,6 +45,7 @@ def _status_rows(result: Status) -> list[tuple[str, str]]:
     size = last and f"{render.plural(last.memories)}, {last.chars} characters, about {last.tokens} tokens"
     rows = [
         ("Store", result.data_dir),
+        ("Identity", f"{result.identity}, {_CHOSEN_BY[result.identity_from]}"),
         ("Workspace", result.workspace or "none yet"),
         ("Recall", "on" if result.enabled else "off; `mdbrain doctor` says why"),
         ("Search", _search(result)),

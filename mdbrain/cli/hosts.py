@@ -48,7 +48,7 @@ def _report(app: App, result: Installation, dry_run: bool, done: str, needless: 
 @_host_options
 @pass_app
 def install(app: App, host: str, home: str | None, profile: str | None, dry_run: bool) -> None:
-    """Connect an agent to this store.
+    """Connect an agent to the main store, and so to every identity.
 
     Example: mdbrain install claude-code
     """
@@ -79,7 +79,7 @@ def mcp(app: App) -> None:
 
     # The SDK's reader of stdin cannot be interrupted, and no write is harmed by a sudden end.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    serve(app.brain._store)
+    serve(app.brain._home, app.brain._directory, app.identity)
 
 
 @click.command()
@@ -91,4 +91,4 @@ def bridge(app: App) -> None:
     """
     from mdbrain.hosts.bridge import serve
 
-    serve(app.brain._store, sys.stdin.buffer, sys.stdout.buffer)
+    serve(app.brain._home, app.identity, sys.stdin.buffer, sys.stdout.buffer)

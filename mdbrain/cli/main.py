@@ -20,7 +20,8 @@ SECTIONS = {
     "Tidy": {"consolidate": "consolidate"} | dict.fromkeys(("reindex", "gc"), "health"),
     "Move": {"export": "transfer", "import": "transfer", "sync": "sync", "resolve": "sync"},
     "Run": dict.fromkeys(("install", "uninstall", "mcp", "bridge"), "hosts") | {"watch": "health", "ui": "ui"},
-    "Inspect": {"status": "health", "doctor": "health", "config": "config", "workspace": "workspace"},
+    "Inspect": {"status": "health", "doctor": "health", "config": "config"}
+    | {"workspace": "workspace", "identity": "identity"},
 }
 _COLLECT_AFTER_OBJECTS = 100_000
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -3,15 +3,18 @@
 A request is {id, method, params}, and its reply {id, result} or {id, error}. Requests run side by
 side, so that a prompt never queues behind a write. The bridge may also send {ask, ...}, a question for
 the host's model, which comes back as an `answer` request. The plugin and this module ship together.
+
+A chat's params name its `session`, the `cwd` that it is in now, and may name its `start` directory, its `parent` if
+it is a sub-agent's, and its `identity`.
 """
 
 import json
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -19,35 +22,36 @@ from mdbrain.errors import InputError
 from mdbrain.hosts.chat import Chat, Delivery
 from mdbrain.hosts.hook import MAX_EVENT_BYTES
 from mdbrain.hosts.host_model import HostLine
+from mdbrain.hosts.places import follow, locate_chat
+from mdbrain.hosts.served import Served
 from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.tool_events import ToolUse, command_use, text_field
-from mdbrain.hosts.toolbox import call_tool, offered_tools
+from mdbrain.hosts.toolbox import TURNED_OFF, call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
 from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
-from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.settings import model_route
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
-from mdbrain.store.warm import Warm
 
 Params = dict[str, Any]
 
 _THREADS = 16
 _SCRIPTED_PROFILES = ("headless", "sdk")
+# Their answer is text for the model or the user, also when they fail.
+_SPEAKING = ("tool", "command")
 
 
 class _Bridge:
-    def __init__(self, store: Store, replies: BinaryIO) -> None:
-        self._store = store
+    def __init__(self, served: Served, replies: BinaryIO) -> None:
+        self._served = served
         self._replies = replies
-        self.warm = Warm(store.encoder)
-        self._deliveries = {stays: Delivery("bridge", stays=stays) for stays in (False, True)}
+        self._deliveries: dict[tuple[str, bool], Delivery] = {}
         self._writing = threading.Lock()
         self.host = HostLine(self._send)
         self._methods: dict[str, Callable[[Store, Params], object]] = {
-            "tools": lambda store, params: [tool.definition() for tool in offered_tools(store)],
             "standing": self._standing,
             "recalled": lambda store, params: self._chat(store, params).prompt(params["prompt"]),
             "used": self._used,
@@ -57,8 +61,9 @@ class _Bridge:
             "compaction": lambda store, params: self._chat(store, params).compacting(),
             "summary": lambda store, params: self._chat(store, params).compaction_ended(text_field(params, "text")),
             "turn": self._turn,
-            "answer": lambda store, params: self.host.receive(params),
         }
+        # These belong to no chat.
+        self._host_methods: dict[str, Callable[[Params], object]] = {"tools": self._tools, "answer": self.host.receive}
 
     def _send(self, message: dict[str, object]) -> None:
         with self._writing, suppress(OSError, ValueError):  # the host has gone
@@ -66,30 +71,62 @@ class _Bridge:
             self._replies.flush()
 
     def answer(self, line: bytes) -> None:
-        store = self._store
+        layout = self._served.home
         reply: dict[str, object] = {"id": None}
         try:
             request = json.loads(line)
             reply["id"] = request["id"]
-            params = request.get("params") or {}
-            if request["method"] not in self._methods:
+            method, params = request["method"], request.get("params") or {}
+            if method not in self._methods and method not in self._host_methods:
                 raise InputError("The plugin is from another version of mdbrain.", "Run `mdbrain install dsh` again.")
-            if is_switched_off() and request["method"] in ("tool", "command"):
-                reply["result"] = {"text": SWITCHED_OFF, "failed": True}
-            elif not (os.environ.get(INNER_VARIABLE) or is_switched_off()):
-                # The directory is the chat's. This process's own is that of the host, and means nothing.
-                reply["result"] = self._methods[request["method"]](replace(store, directory=params.get("cwd")), params)
+            if is_switched_off() or os.environ.get(INNER_VARIABLE):
+                if is_switched_off() and method in _SPEAKING:
+                    reply["result"] = {"text": SWITCHED_OFF, "failed": True}
+            elif method in self._host_methods:
+                reply["result"] = self._host_methods[method](params)
+            else:
+                try:
+                    layout, start = self._locate(params)
+                except InputError as refusal:
+                    reply["warning"] = str(refusal)
+                    if method in _SPEAKING:
+                        reply["result"] = {"text": str(refusal), "failed": True}
+                    raise
+                reply["result"] = self._answer_chat(layout, start, method, params)
         except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
-            record_fault(store.layout, store.clock(), "bridge", cause_of(error))
+            record_fault(layout, time.time(), "bridge", cause_of(error))
             reply["error"] = cause_of(error)
         self._send(reply)
 
+    def _locate(self, params: Params) -> tuple[Layout, str | None]:
+        """The directory is the chat's. This process's own is that of the host, and means nothing."""
+        first = text_field(params, "start") or text_field(params, "cwd") or None
+        identity = self._served.identity if params.get("identity") is None else params["identity"]
+        chat, parent = str(params.get("session", "")), text_field(params, "parent")
+        return locate_chat(self._served.home, chat, first, identity, parent=parent)
+
+    def _answer_chat(self, layout: Layout, start: str | None, method: str, params: Params) -> object:
+        directory, is_off = follow(layout, start, text_field(params, "cwd"), time.time())
+        store, _ = self._served.open(layout, directory)
+        if not is_off or method == "command":
+            return self._methods[method](store, params)
+        if method == "compaction":
+            self._chat(store, params).compacted()
+        return {"text": TURNED_OFF, "failed": True} if method == "tool" else ""
+
+    def _tools(self, params: Params) -> object:
+        """A host lists its tools once for all chats. Each call is still checked against its own store's settings."""
+        store = None
+        with suppress(InputError):
+            store, _ = self._served.open(*self._locate(params))
+        return [tool.definition() for tool in offered_tools(store)]
+
     def _chat(self, store: Store, params: Params, *, stays: bool = False) -> Chat:
-        delivery, session = self._deliveries[stays], str(params.get("session", ""))
+        _, warm = self._served.open(store.layout, store.directory)
+        delivery = self._deliveries.setdefault((store.layout.root, stays), Delivery("bridge", stays=stays))
+        session = str(params.get("session", ""))
         is_subagent = bool(params.get("subagent"))
-        chat = Chat(
-            store.layout, store.directory, store.clock(), delivery, session, is_subagent=is_subagent, warm=self.warm
-        )
+        chat = Chat(store.layout, store.directory, store.clock(), delivery, session, is_subagent=is_subagent, warm=warm)
         chat.set_unattended(params.get("profile") in _SCRIPTED_PROFILES)
         return chat
 
@@ -101,7 +138,7 @@ class _Bridge:
 
     def _used(self, store: Store, params: Params) -> str:
         """Answer a tool call of the agent's. Unlike what a prompt recalls, this stays in the chat."""
-        directory = os.path.join(store.directory or "", text_field(params, "workdir"))
+        directory = os.path.join(text_field(params, "cwd") or store.directory or "", text_field(params, "workdir"))
         if command := text_field(params, "command"):
             use = command_use(directory, command, text_field(params, "failure"))
         else:
@@ -116,7 +153,7 @@ class _Bridge:
 
     def _check(self, store: Store, params: Params) -> object:
         self._chat(store, params).check()
-        return {"data_dir": store.layout.root}
+        return {"data_dir": store.layout.home}
 
     def _tool(self, store: Store, params: Params) -> object:
         host = self.host.following(params.get("route"))
@@ -143,12 +180,13 @@ class _Bridge:
         )
 
 
-def serve(store: Store, requests: BinaryIO, replies: BinaryIO) -> None:
+def serve(home: Layout, identity: str | None, requests: BinaryIO, replies: BinaryIO) -> None:
     """Answer until `requests` ends."""
-    bridge = _Bridge(with_background_encoder(store), replies)
+    served = Served(home, None, identity)
+    bridge = _Bridge(served, replies)
     with ThreadPoolExecutor(_THREADS) as pool:
         while line := requests.readline(MAX_EVENT_BYTES):
             if line.strip():
                 pool.submit(bridge.answer, line)
     bridge.host.close()
-    bridge.warm.close()
+    served.close()

@@ -7,20 +7,18 @@ but its own transcript, for a command's exit code.
 
 import json
 import os
+import time
 from collections.abc import Mapping
 from contextlib import suppress
-from copy import copy
 
-from mdbrain.errors import BrainError
-from mdbrain.hosts.events import Event, answer
+from mdbrain.errors import BrainError, InputError
+from mdbrain.hosts.events import Event, answer, refusal
+from mdbrain.hosts.served import Served
 from mdbrain.hosts.tool_events import read_tool_event, text_field
 from mdbrain.memory.off_record import is_switched_off
-from mdbrain.store.cache.database import despite_damage
-from mdbrain.store.project import ancestors
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
-from mdbrain.store.view import View
 from mdbrain.store.warm import Warm
 
 EVENT_TOOL = "brain_event"
@@ -28,6 +26,18 @@ EVENT_TOOL = "brain_event"
 # Claude Code can put only text into a hook's arguments, so it sends this as JSON.
 _STRUCTURED = ("tool_input",)
 _NAMING_FILES = ("transcript_path", "agent_transcript_path")
+
+
+def serve_event(served: Served, arguments: Mapping[str, object] | None, thread: object) -> str:
+    """Answer an event from the store of the server's chat, or tell the user why there is none."""
+    if os.environ.get(INNER_VARIABLE) or is_switched_off():
+        return ""
+    try:
+        store, warm = served.own()
+    except (InputError, OSError) as error:
+        record_fault(served.home, time.time(), "hook", cause_of(error))
+        return refusal(dict(arguments or {}), InputError(cause_of(error))).decode()
+    return answer_event(store, arguments, warm, thread)
 
 
 def answer_event(
@@ -44,18 +54,17 @@ def answer_event(
         use = read_tool_event(event)
         if use and use.is_empty:
             return ""
-        event["cwd"] = _directory(store, event.get("cwd"))
-        if event["cwd"] is None:
-            return ""
-        return answer(store.layout, event, store.clock(), is_from_host=False, warm=warm, use=use).decode()
+        start = store.directory or os.getcwd()
+        return answer(store.layout, event, store.clock(), is_from_host=False, warm=warm, use=use, start=start).decode()
     except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
         record_fault(store.layout, store.clock(), "hook", cause_of(error))
         return ""
 
 
-def warm_up(store: Store, warm: Warm) -> None:
+def warm_up(served: Served) -> None:
     """Do, while the person is still typing, the scan and the imports that the first prompt would wait for."""
     with suppress(BrainError, OSError):  # the first event reports what is wrong with the store
+        store, warm = served.own()
         if store.layout.check():
             answer_event(store, {"hook_event_name": "MdbrainCheck"}, warm)
 
@@ -79,34 +88,3 @@ def _from_thread(arguments: Mapping[str, object], thread: object) -> Event:
         "agent_id": "" if thread == arguments.get("session_id") else thread,
         "transcript_path": transcript if transcript.endswith(f"-{thread}.jsonl") else "",
     }
-
-
-def _directory(store: Store, claimed: object) -> str | None:
-    """Return the event's directory if it shows nothing that the server's own does not, and else the server's.
-
-    A chat that has gone into another project where memory is turned off gets None, so that the opt-out holds.
-    """
-    own = store.directory or os.getcwd()
-    if not isinstance(claimed, str) or claimed == own:
-        return own
-    layout, now = store.layout, store.clock()
-    layout.prepare_to_read()
-
-    def choose() -> str | None:
-        with View(layout, own, now, hurried=True) as here:
-            there = copy(here)
-            there.directory = claimed
-            there.load_top_level()
-            if _is_within_reach(here, there):
-                return claimed
-            return None if there.is_disabled else own
-
-    return despite_damage(layout, choose)
-
-
-def _is_within_reach(here: View, there: View) -> bool:
-    if here.workspace and there.roots == here.roots:
-        return True
-    if here.project is None or there.project is None or there.workspace or here.is_disabled:
-        return False
-    return there.project.root == here.project.root or here.project.root in ancestors(there.project.directory)

@@ -7,6 +7,7 @@ import os
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.chat import Chat, Delivery
+from mdbrain.hosts.places import follow, locate_chat
 from mdbrain.hosts.tool_events import ToolUse, read_tool_event, text_field
 from mdbrain.hosts.transcripts import is_unattended, last_summary
 from mdbrain.recall.block import SHORTENED, defuse
@@ -21,6 +22,8 @@ Event = dict[str, object]
 
 # The events at which a host shows `systemMessage` to the user, and keeps it from the model.
 _SHOWING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop")
+# A host that sets this keeps it at the directory that the chat started in.
+_START_VARIABLE = "CLAUDE_PROJECT_DIR"
 
 
 def _output(name: str, context: str, notices: str) -> bytes:
@@ -33,6 +36,26 @@ def _output(name: str, context: str, notices: str) -> bytes:
     return json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
 
 
+def locate(home: Layout, event: Event, identity: str | None = None) -> tuple[Layout, str | None]:
+    """Return the store of an event's chat, and the directory that the chat started in."""
+    source = text_field(event, "source") if text_field(event, "hook_event_name") == "SessionStart" else None
+    first = text_field(event, "cwd") or os.getcwd()
+    chat = text_field(event, "session_id")
+    # A new process is where it says, and may have inherited the variable from another host.
+    if chat and source != "startup":
+        first = os.environ.get(_START_VARIABLE) or first
+    # A chat that is resumed gets a new server, whose tools know only where it was started this time.
+    return locate_chat(home, chat, first, identity, begins=source in ("startup", "resume"))
+
+
+def refusal(event: Event, error: InputError) -> bytes:
+    """Return what to print for an event that no store may answer: the reason, for the user alone."""
+    name = text_field(event, "hook_event_name")
+    if name not in ("SessionStart", "UserPromptSubmit"):
+        return b""
+    return json.dumps({"systemMessage": f"mdbrain: {error}"}).encode() + b"\n"
+
+
 def answer(
     layout: Layout,
     event: Event,
@@ -41,11 +64,12 @@ def answer(
     is_from_host: bool = True,
     warm: Warm | None = None,
     use: ToolUse | None = None,
+    start: str | None = None,
 ) -> bytes:
     """Return what to print for an event; nothing for events that take no context.
 
     An event that came as a tool call is not known to be from the host, since a model could have made it. `use` is
-    for a caller that has read a tool event already.
+    for a caller that has read a tool event already. `start` is the directory that the chat started in.
     """
     name = text_field(event, "hook_event_name")
     if not name:
@@ -53,7 +77,8 @@ def answer(
     use = use or read_tool_event(event)
     if use and use.is_empty:
         return b""
-    directory = text_field(event, "cwd") or os.getcwd()
+    current = text_field(event, "cwd") or start or os.getcwd()
+    directory, is_off = follow(layout, start or current, current, now)
     is_subagent = bool(event.get("agent_id"))
     # A sub-agent shares its parent's session id, but not what the parent was sent.
     session = text_field(event, "session_id") and text_field(event, "session_id") + text_field(event, "agent_id")
@@ -65,16 +90,22 @@ def answer(
     if is_from_host and name in ("SessionStart", "UserPromptSubmit") and not is_compacted:
         chat.set_unattended(is_unattended(transcript), begins=name == "SessionStart")
 
+    is_command = name == "UserPromptSubmit" and prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent
+    if is_off and not is_command:
+        if is_compacted or name in ("PreCompact", "PostCompact"):
+            chat.compacted()
+        return b""
+
     context = ""
     match name:
         case "MdbrainCheck":  # `doctor` asks for this
             chat.check()
-            return json.dumps({"result": {"data_dir": layout.root}}).encode()
+            return json.dumps({"result": {"data_dir": layout.home}}).encode()
         case "SessionStart" if is_compacted:
             context = chat.restart()
         case "SessionStart":
             context = chat.start(is_empty=text_field(event, "source") != "resume")
-        case "UserPromptSubmit" if prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent:
+        case "UserPromptSubmit" if is_command:
             context = _run_command(layout, directory, prompt.strip().removeprefix("/brain"), is_from_host)
         case "UserPromptSubmit":
             context = chat.prompt(prompt, turn)
@@ -94,7 +125,7 @@ def answer(
     return _output(name, context, chat.notices() if is_showing else "")
 
 
-def _run_command(layout: Layout, directory: str, line: str, is_from_host: bool) -> str:
+def _run_command(layout: Layout, directory: str | None, line: str, is_from_host: bool) -> str:
     """Carry out `/brain` here. Claude Code's own way to run a program would put the user's text through a shell."""
     from mdbrain.hosts.slash import run_slash
     from mdbrain.store.store import Store

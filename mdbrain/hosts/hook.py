@@ -14,7 +14,8 @@ import sys
 import time
 
 from mdbrain.errors import InputError
-from mdbrain.hosts.events import Event, answer
+from mdbrain.hosts.events import Event, answer, locate, refusal
+from mdbrain.hosts.tool_events import read_tool_event
 from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -23,7 +24,8 @@ from mdbrain.store.state.turns import INNER_VARIABLE
 MAX_EVENT_BYTES = 8 * 1024 * 1024
 _INPUT_WAIT_S = 2.0
 _READ_BYTES = 1024 * 1024
-_USAGE = """Usage: mdbrain-hook [--data-dir DIR]
+_OPTIONS = ("--data-dir", "--identity")
+_USAGE = """Usage: mdbrain-hook [--data-dir DIR] [--identity NAME]
 
 Read a Claude Code or Codex hook event from stdin and print the memories for it.
 
@@ -40,16 +42,27 @@ def main() -> None:
     layout = Layout(None)
     try:
         arguments = [part for argument in sys.argv[1:] for part in _split_option(argument)]
-        if arguments[:1] == ["--data-dir"] and arguments[1:]:
-            layout = Layout(arguments[1])
+        options = {}
+        while arguments[1:] and arguments[0] in _OPTIONS:
+            options[arguments[0]] = arguments[1]
             del arguments[:2]
+        layout = Layout(options.get("--data-dir"))
         if arguments in (["--help"], ["-h"]):
             _print(_USAGE.encode())
             return
         if arguments:
             # Some other store may have been meant, so nothing is served from this one.
-            raise InputError(f"Unknown argument {arguments[0]!r:.40}.", "The only option is --data-dir DIR.")
-        _print(answer(layout, _read_event(layout), time.time()))
+            raise InputError(f"Unknown argument {arguments[0]!r:.40}.", "The options are --data-dir and --identity.")
+        event = _read_event(layout)
+        use = read_tool_event(event)
+        if use and use.is_empty:
+            return
+        try:
+            layout, start = locate(layout, event, options.get("--identity"))
+        except InputError as error:
+            _print(refusal(event, error))
+            raise
+        _print(answer(layout, event, time.time(), use=use, start=start))
     except BaseException as error:  # noqa: BLE001 (nothing may fail the user's prompt)
         _record_failure(layout, error)
 
@@ -59,7 +72,7 @@ def _record_failure(layout: Layout, error: BaseException) -> None:
 
 
 def _split_option(argument: str) -> list[str]:
-    return argument.split("=", 1) if argument.startswith("--data-dir=") else [argument]
+    return argument.split("=", 1) if argument.partition("=")[0] in _OPTIONS else [argument]
 
 
 def _print(output: bytes) -> None:

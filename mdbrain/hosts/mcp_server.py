@@ -9,13 +9,14 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from mdbrain.hosts.event_tool import EVENT_TOOL, answer_event, warm_up
+from mdbrain.errors import InputError
+from mdbrain.hosts.event_tool import EVENT_TOOL, serve_event, warm_up
+from mdbrain.hosts.served import Served
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.tools import Tool
 from mdbrain.memory.off_record import is_switched_off
-from mdbrain.semantic.resident import with_background_encoder
-from mdbrain.store.store import Store
-from mdbrain.store.warm import Warm
+from mdbrain.store.layout import Layout
+from mdbrain.store.state.faults import cause_of
 from mdbrain.template import read_template
 
 
@@ -31,23 +32,37 @@ def _described(tool: type[Tool]) -> types.Tool:
     )
 
 
-def serve(store: Store) -> None:
-    """Answer until stdin ends. A broken store fails each call, but does not stop a host from starting."""
-    store = with_background_encoder(store)
-    warm = Warm(store.encoder)
+def _offered(served: Served) -> tuple[type[Tool], ...]:
+    try:
+        return offered_tools(served.own()[0])
+    except (InputError, OSError):
+        return offered_tools(None)
+
+
+def _call(served: Served, name: str, arguments: object) -> tuple[str, bool]:
+    try:
+        store, _ = served.own()
+    except (InputError, OSError) as error:
+        return cause_of(error), True
+    return call_tool(store, name, arguments)
+
+
+def serve(home: Layout, directory: str | None, identity: str | None) -> None:
+    """Answer until stdin ends. A broken store or an unknown identity fails each call, but lets a host start."""
+    served = Served(home, directory, identity)
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in offered_tools(store)])
+        return types.ListToolsResult(tools=[_described(tool) for tool in _offered(served)])
 
     async def call(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         thread = (params.meta or {}).get("threadId")
         if params.name == EVENT_TOOL and (params.arguments or {}).get("tool_name"):
             # A tool's event takes no write lock, and is over so soon that passing it to a thread would show.
-            text, failed = answer_event(store, params.arguments, warm, thread), False
+            text, failed = serve_event(served, params.arguments, thread), False
         elif params.name == EVENT_TOOL:
-            text, failed = await asyncio.to_thread(answer_event, store, params.arguments, warm, thread), False
+            text, failed = await asyncio.to_thread(serve_event, served, params.arguments, thread), False
         else:
-            text, failed = await asyncio.to_thread(call_tool, store, params.name, params.arguments)
+            text, failed = await asyncio.to_thread(_call, served, params.name, params.arguments)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     server: Server[object] = Server(
@@ -62,6 +77,6 @@ def serve(store: Store) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    with closing(warm):
-        threading.Thread(target=warm_up, args=(store, warm), daemon=True).start()
+    with closing(served):
+        threading.Thread(target=warm_up, args=(served,), daemon=True).start()
         asyncio.run(run())

@@ -5,6 +5,7 @@ import re
 
 import click
 
+from mdbrain.brain import Brain
 from mdbrain.cli.app import App
 from mdbrain.cli.main import cli
 from mdbrain.errors import BrainError, InputError
@@ -28,13 +29,14 @@ def run_slash(store: Store, line: str, host: HostModel | None = None, *, is_type
     if command in ("", "help"):
         return read_template("slash-help.txt").strip(), False
     output = io.StringIO()
-    app = App(data_dir=store.layout.root, workspace=store.directory, sink=output, host=host)
     try:
+        brain = Brain(store.layout.home, store.directory)
+        brain._store, brain._host = store, host
         cli.main(
             _arguments(store, command.lower(), rest, is_typed),
             "/brain",
             standalone_mode=False,
-            obj=app,
+            obj=App(workspace=store.directory, sink=output, chats_brain=brain),
             windows_expand_args=False,
         )
     except BrainError as error:

@@ -28,6 +28,7 @@ _EVERYDAY: tuple[type[tools.Tool], ...] = (
     tools.Consolidate,
 )
 TOOLS: tuple[type[tools.Tool], ...] = (*_EVERYDAY, transfer_tools.Export, transfer_tools.Import)
+TURNED_OFF = "The user has turned memory off in this project."
 _MAX_ERROR_CHARS = 500
 _MAX_CHATS = 256
 
@@ -44,12 +45,12 @@ def _permissions(store: Store) -> tuple[bool, bool]:
         return despite_damage(store.layout, attempt) if store.layout.check() else (False, False)
 
 
-def offered_tools(store: Store) -> tuple[type[tools.Tool], ...]:
-    """Return the tools that the settings allow. A store that cannot be read still has the everyday ones."""
+def offered_tools(store: Store | None) -> tuple[type[tools.Tool], ...]:
+    """Return the tools that the settings allow. With no store to read, the everyday ones say why."""
     if is_switched_off():
         return ()
     with suppress(BrainError):
-        return TOOLS if _permissions(store)[0] else _EVERYDAY
+        return TOOLS if store and _permissions(store)[0] else _EVERYDAY
     return _EVERYDAY
 
 
@@ -70,7 +71,7 @@ def call_tool(
         refuse_if_switched_off()
         transfers, is_disabled = _permissions(store)
         if is_disabled:
-            raise InputError("The user has turned memory off in this project.")
+            raise InputError(TURNED_OFF)
         tool = _checked(TOOLS if transfers else _EVERYDAY, name, arguments)
         tool._host = host
         tool._chat = chat

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping, MutableMapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager, suppress
 
 from mdbrain.errors import InputError
 from mdbrain.settings import SETTINGS, Value, find_setting
@@ -32,12 +32,24 @@ def checked_value(name: str, given: object) -> Value:
 
 def change_settings(store: Store, changes: Mapping[str, object]) -> dict[str, Value]:
     """Set each named setting, or with None return it to its default, and return their values."""
-    import tomlkit
-
     wanted = {
         find_setting(name).name: None if given is None else checked_value(name, given)
         for name, given in changes.items()
     }
+    with editing_config(store) as document:
+        for name, value in wanted.items():
+            _assign(document, name, value)
+    if wanted.get("learning.mode") == "off":
+        with store.failures(), store.locked():
+            cancel_turns(store.layout)
+    return {name: SETTINGS[name].default if value is None else value for name, value in wanted.items()}
+
+
+@contextmanager
+def editing_config(store: Store) -> Iterator[MutableMapping[str, object]]:
+    """Give config.toml to be changed under the store's lock, and save it unless that fails."""
+    import tomlkit
+
     file = os.path.realpath(os.path.join(store.layout.root, CONFIG_FILE))
     store.catch_up()
     with store.failures(), store.locked():
@@ -48,13 +60,9 @@ def change_settings(store: Store, changes: Mapping[str, object]) -> dict[str, Va
         except ValueError as error:
             cause = "it is not UTF-8 text" if isinstance(error, UnicodeDecodeError) else error
             raise InputError(f"{file} cannot be read: {cause}.", "Fix it in an editor, or delete it.") from None
-        for name, value in wanted.items():
-            _assign(document, name, value)
+        yield document
         text = tomlkit.dumps(document)
         replace_file(file, (text.replace("\n", "\r\n") if "\r\n" in source else text).encode())
-        if wanted.get("learning.mode") == "off":
-            cancel_turns(store.layout)
-    return {name: SETTINGS[name].default if value is None else value for name, value in wanted.items()}
 
 
 def _assign(document: MutableMapping[str, object], name: str, value: Value | None) -> None:

@@ -41,6 +41,8 @@ def status(view: View) -> Status:
     search, unembedded = _search(view)
     return Status(
         data_dir=view.layout.root,
+        identity=view.layout.identity,
+        identity_from=view.layout.chosen_by,
         workspace=view.workspace.name if view.workspace else None,
         enabled=not why_silent(view),
         search=search,

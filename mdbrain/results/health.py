@@ -24,6 +24,16 @@ class Workspace:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Identity:
+    """A store of its own, and the folders that it is used `under`. `current` marks the one in use."""
+
+    name: str
+    data_dir: str
+    under: list[str]
+    current: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """One thing that `doctor` found. `level` is problem, note or ok."""
 
@@ -58,9 +68,12 @@ class Status:
     `left_out` are the rules that do not fit into a chat here.
     `undecided` were made from a purged memory, and are hidden until the person purges or restores them.
     `search` is keywords or semantic, and `unembedded` counts the memories that semantic recall has yet to embed.
+    `identity_from` says what chose the `identity`: flag, environment, data_dir, directory, chat or default.
     """
 
     data_dir: str
+    identity: str = "main"
+    identity_from: str = "default"
     workspace: str | None
     enabled: bool
     search: str

@@ -34,6 +34,8 @@ TOMBSTONES = ".forgotten"
 TOMBSTONE = b"\n"
 AUDIT = "audit"
 BRANCH = "refs/heads/main"
+# The identity of the main store, which lists the others.
+MAIN = "main"
 
 ROOT_FILES = {FORMAT_FILE: "format", CONFIG_FILE: "config", PERSONALITY_FILE: "personality"}
 # Cursor's rules are Markdown too.
@@ -173,13 +175,27 @@ def remove_file(file: str | bytes) -> None:
 
 
 class Layout:
-    """One store's place on disk."""
+    """One store's place on disk.
 
-    __slots__ = ("_top", "git", "root", "state")
+    For a store that `identities.choose_store` gave, `chosen_by` says why it is this `identity`, and `home` is the
+    folder that the choice began from.
+    """
 
-    def __init__(self, data_dir: str | os.PathLike[str] | None) -> None:
+    __slots__ = ("_top", "chosen_by", "git", "home", "identity", "root", "state")
+
+    def __init__(
+        self,
+        data_dir: str | os.PathLike[str] | None,
+        *,
+        identity: str = MAIN,
+        chosen_by: str = "default",
+        home: str | None = None,
+    ) -> None:
         chosen = data_dir or os.environ.get("MDBRAIN_HOME") or os.path.join("~", ".mdbrain")
         self.root = os.path.abspath(os.path.expanduser(chosen))
+        self.identity = identity
+        self.chosen_by = chosen_by
+        self.home = home or self.root
         self._top = os.fsencode(os.path.join(self.root, ""))
         self.git = os.path.join(self.root, ".git")
         self.state = os.path.join(self.git, "mdbrain")

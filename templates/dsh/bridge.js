@@ -5,6 +5,9 @@ import { createInterface } from 'node:readline'
 // After this many failures in a row, calls are skipped for a while rather than slow down every step.
 const MAX_FAILURES = 3
 const REST_MS = 30_000
+// Doing one of these twice does no more than doing it once. A tool or a command may write.
+const REPEATABLE = new Set(['tools', 'standing', 'recalled', 'used', 'compaction', 'summary', 'turn'])
+const DIED = Symbol('died')
 
 export class Bridge {
   #command
@@ -14,6 +17,8 @@ export class Bridge {
   #lastId = 0
   #failures = 0
   #failedAt = 0
+  #closed = false
+  #warned = new Set()
 
   // `answer` is called with each question that Python has for the host's model.
   constructor(command, answer) {
@@ -21,7 +26,20 @@ export class Bridge {
     this.#answer = answer
   }
 
-  call(method, params, timeoutMs) {
+  async call(method, params, timeoutMs) {
+    // A process may have died since the last call, with the news of it still on its way.
+    const mayRetry = this.#child !== undefined && REPEATABLE.has(method)
+    let result = await this.#send(method, params, timeoutMs)
+    if (result === DIED && mayRetry && !this.#closed) result = await this.#send(method, params, timeoutMs)
+    return result === DIED ? undefined : result
+  }
+
+  close() {
+    this.#closed = true
+    this.#child?.stdin.end()
+  }
+
+  #send(method, params, timeoutMs) {
     const resting = this.#failures >= MAX_FAILURES && Date.now() - this.#failedAt < REST_MS
     const child = this.#child ?? (resting ? undefined : this.#start())
     if (!child) return Promise.resolve(undefined)
@@ -37,15 +55,11 @@ export class Bridge {
     })
   }
 
-  close() {
-    this.#child?.stdin.end()
-  }
-
   #start() {
     const [program, ...args] = this.#command
     try {
       const child = spawn(program, args, { stdio: ['pipe', 'pipe', 'ignore'], windowsHide: true })
-      const fail = () => this.#fail(child)
+      const fail = () => this.#fail(child, DIED)
       child.on('error', fail).on('close', fail)
       child.stdin.on('error', fail)
       createInterface({ input: child.stdout }).on('line', line => this.#receive(line))
@@ -60,6 +74,7 @@ export class Bridge {
     try {
       const reply = JSON.parse(line)
       this.#failures = 0
+      if (reply.warning) this.#warn(reply.warning)
       if (reply.ask) this.#answer(reply)
       else this.#waiting.get(reply.id)?.(reply.result)
     } catch {
@@ -67,13 +82,18 @@ export class Bridge {
     }
   }
 
+  #warn(text) {
+    if (!this.#warned.has(text)) console.warn(`mdbrain: ${text}`)
+    this.#warned.add(text)
+  }
+
   // Killing is safe at any moment, since a write to the store is all or nothing.
-  #fail(child) {
+  #fail(child, outcome) {
     if (child !== this.#child) return
     this.#child = undefined
     this.#countFailure()
     child.kill('SIGKILL')
-    for (const finish of [...this.#waiting.values()]) finish(undefined)
+    for (const finish of [...this.#waiting.values()]) finish(outcome)
   }
 
   #countFailure() {

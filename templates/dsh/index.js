@@ -16,7 +16,7 @@ const WATCHED_TOOLS = new Set(['read', 'edit', 'write', 'bash'])
 const TOOL_SOURCE = `${name}-tool`
 const UNREACHABLE = { failed: true, text: 'mdbrain did not answer. Run `mdbrain doctor` in a terminal.' }
 
-export async function apply(ctx) {
+export async function apply(ctx, config) {
   // `mdbrain install dsh` writes this file.
   const command = JSON.parse(readFileSync(new URL('./command.json', import.meta.url), 'utf8'))
   const bridge = new Bridge(command, async question => {
@@ -25,18 +25,22 @@ export async function apply(ctx) {
   })
   ctx.effect(() => () => bridge.close())
 
-  const call = (method, session, params, timeoutMs) => {
+  const call = async (method, session, params, timeoutMs) => {
+    const { cwd: start, origin, parentSession } = session.header
     // A chat can change directory; its header keeps only the first one.
-    const cwd = ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
+    const cwd = ctx.get('workingDirectory')?.get(session) ?? start
     const { provider, model } = session.requestHeader()?.config ?? {}
-    const chat = { cwd, session: session.id, subagent: session.header.origin === 'subagent' }
+    const subagent = origin === 'subagent'
+    // A host that serves several people answers this event with the name of the chat's identity.
+    const identity = (await ctx.serial('mdbrain/identity', session)) ?? config?.identity
+    const chat = { cwd, start, session: session.id, subagent, parent: subagent ? parentSession : undefined, identity }
     const profile = ctx.get('profileContext')?.name
     return bridge.call(method, { ...params, ...chat, profile, route: { provider, model } }, timeoutMs)
   }
 
   let hasTools = false
   const registerTools = async () => {
-    const tools = hasTools ? undefined : await bridge.call('tools', {}, PROMPT_TIMEOUT_MS)
+    const tools = hasTools ? undefined : await bridge.call('tools', { identity: config?.identity }, PROMPT_TIMEOUT_MS)
     if (!tools || hasTools) return
     hasTools = true
     for (const tool of tools) {

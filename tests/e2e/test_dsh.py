@@ -32,16 +32,16 @@ def test_standing_memory_is_in_the_system_prompt_and_recall_replaces_itself(dsh,
     assert "How do deployments work?" in third
 
 
-def test_tools_and_recall_follow_the_working_directory(dsh, model, project, other_project, cli):
+def test_tools_and_recall_keep_the_project_that_the_chat_started_in(dsh, model, project, other_project, cli):
     model.on("Note this.", Call("brain_remember", {"text": INVOICING, "scope": "workspace"}))
     with dsh.open(project) as chat:
         assert DEPLOYING in chat.say("How do deployments work?")[0]
         chat.move_to(other_project)
-        assert DEPLOYING not in chat.say("How do deployments work here?")[0]
+        assert DEPLOYING in chat.say("How do deployments work?")[0]
         chat.say("Note this.")
         assert INVOICING in chat.say("Where are invoices stored?")[0].turn
-    assert "Walrus" in cli("list", "--workspace", other_project)
-    assert "Walrus" not in cli("list")
+    assert "Walrus" not in cli("list", "--workspace", other_project)
+    assert "Walrus" in cli("list")
 
 
 def test_the_brain_command_needs_no_quoting(dsh, project):

@@ -37,6 +37,8 @@ PLANS = "plans"
 SUMMARY_PROPOSALS = "summary-proposals.json"
 LAST_CONSOLIDATION = "last-consolidation"
 HOST_HOMES = "host-homes.json"
+# The identities in config.toml, as they were last parsed.
+IDENTITIES = "identities.json"
 FAULTS = "errors.jsonl"
 
 STORE_LOCK = "lock"
@@ -55,7 +57,7 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 KEPT_BY_PURGE = frozenset(
     {
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, AUTO_SYNC),
-        *(CHAT_MARKS, SUGGESTED, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES),
+        *(CHAT_MARKS, SUGGESTED, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK),
         *CHORE_LOCKS.values(),
         *CHORE_CLAIMS.values(),

@@ -1,16 +1,18 @@
-"""What holds for a chat's whole life, compaction included. A mark is an empty file, so it holds no text."""
+"""What holds for a chat's whole life, compaction included. A mark is a file that holds none of the chat's text."""
 
 from __future__ import annotations
 
 import os
 
-from mdbrain.store.layout import Layout, remove_file, replace_file, safe_name
+from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.files import CHAT_MARKS
 
 # A program runs the chat, and no person is at it.
 UNATTENDED = "unattended"
 # Something in the chat was off the record, and any later answer or summary may echo it.
 PRIVATE = "private"
+# The identity and the directory that the chat started with. The other marks are empty.
+STARTED = "started"
 
 _KEPT_SECONDS = 90 * 86400
 
@@ -27,9 +29,16 @@ def marked_at(layout: Layout, chat: str, mark: str) -> float:
         return 0
 
 
-def set_mark(layout: Layout, chat: str, mark: str) -> None:
+def read_mark(layout: Layout, chat: str, mark: str) -> bytes | None:
+    try:
+        return read_file(_file(layout, chat, mark))
+    except OSError:
+        return None
+
+
+def set_mark(layout: Layout, chat: str, mark: str, content: bytes = b"") -> None:
     file = _file(layout, chat, mark)
-    replace_file(file, b"")
+    replace_file(file, content)
     now = os.stat(file).st_mtime
     for entry in list(os.scandir(layout.state_file(CHAT_MARKS))):
         try:

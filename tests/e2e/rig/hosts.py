@@ -33,6 +33,8 @@ class Host(ABC):
         temporary = home / "tmp"
         temporary.mkdir(parents=True, mode=0o700)
         self.env = {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": str(home)}
+        # The programs that a host starts are those of the checkout under test, whichever one is installed.
+        self.env["PYTHONPATH"] = str(Path(__file__).parents[3])
         self.env |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(temporary))
         self.set_up()
 
