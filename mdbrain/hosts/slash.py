@@ -69,6 +69,8 @@ def _arguments(store: Store, command: str, rest: str, is_typed: bool) -> list[st
             return [command, "--scope", "workspace" if has_workspace else "global", "--", rest]
         case "freeze" | "unfreeze" | "reset" if not rest:
             return ["personality", command]
+        case "personality" if "=" in word:
+            return [command, "set", "--", *rest.split()]
         case "personality" | "review" if "-" not in word:
             return [command, word, "--", *after.split()] if word else [command]
         case "consolidate" if re.fullmatch(r"(?:plan|apply|log)?(?:\s*(?:--model|--only|--skip|[\d,]))*", rest):

@@ -28,9 +28,11 @@ class Export(Tool):
     name = "brain_export"
 
     file: File
+    scope: Literal["all", "global", "workspace"] = "all"
 
     def run(self, store: Store) -> Page:
-        result = store.write(bundle.export, _located(store, self.file), None, "json", False)
+        scope = None if self.scope == "all" else self.scope
+        result = store.write(bundle.export, _located(store, self.file), scope, "json", False)
         return {"memories": result.memories}
 
 
@@ -49,11 +51,13 @@ class Import(Tool):
     projects: Annotated[
         list[File], Field(max_length=50, description="Names of unmatched projects that are this project.")
     ] = []  # noqa: RUF012 (pydantic copies it)
+    skip_profile: Annotated[bool, Field(description="Leave out global memories.")] = False
     cursor: Cursor = ""
 
     def run(self, store: Store) -> Page:
         maps = dict.fromkeys(self.projects, _located(store, ".")) if self.projects else {}
-        options = importing.Options(self.policy, maps, None if self.scope == "auto" else self.scope, chat_only=True)
+        scope = None if self.scope == "auto" else self.scope
+        options = importing.Options(self.policy, maps, scope, self.skip_profile, chat_only=True)
         result = importing.run_import(store, _located(store, self.source), options, self.token or None)
         counts: Page = {name: len(getattr(result, name)) for name in ("added", "conflicts", "blocked", "unmatched")}
         if self.token:

@@ -62,7 +62,7 @@ def run_import(
         raise InputError(f"{options.policy!r:.40} is not a policy.", f"Use {' or '.join(POLICIES)}.")
     if options.scope not in (None, GLOBAL, WORKSPACE):
         raise InputError(f"{options.scope!r:.40} is not a scope to import into.", f"Use {GLOBAL} or {WORKSPACE}.")
-    source = read_source(Path(os.path.abspath(os.path.expanduser(origin))))
+    source = read_source(Path(os.path.abspath(os.path.expanduser(origin))), is_global=options.scope == GLOBAL)
 
     def preview(view: View) -> Import:
         plan = _Planner(view, source, options, progress)
@@ -85,6 +85,15 @@ def run_import(
         )
 
     return store.read(preview) if token is None else store.write(apply)
+
+
+def _is_same(item: Item, offered: Document, local: Document) -> bool:
+    """Return whether a memory with an item's text makes the item needless."""
+    if item.name:
+        return (local.properties, local.titles, local.paths) == (offered.properties, offered.titles, offered.paths)
+    if item.is_rule and offered.kind == "instruction" and not local.invalid:
+        return local.paths == offered.paths and (local.pinned or local.kind in ("instruction", "preference"))
+    return True
 
 
 class _Planner:
@@ -194,13 +203,12 @@ class _Planner:
         return path
 
     def _repeat(self, scope: str, item: Item, document: Document, mark: str) -> str:
-        """Return the memory that already says this, for the same files. Named notes must agree in their headers too."""
+        """Return the memory that already says this. Notes that share a text can still differ in their headers."""
         if not item.name and (path := self._texts.get((scope, mark, *document.paths))):
             return path
         for row in self._view.catalog.saying(scope, mark) if document.text else ():
             local = read_document(read_file(self._view.layout.file(row.path)) or b"")
-            is_same = not item.name or (local.properties, local.titles) == (document.properties, document.titles)
-            if is_same and (local.paths == document.paths or not (item.name or item.is_rule)):
+            if _is_same(item, document, local):
                 return row.path
         # A rule has no name to be known by, so one that was edited after an earlier import is known by how it began.
         return self._by_first_version.get((scope, blob_id(item.data)), "") if item.is_rule else ""
@@ -230,7 +238,7 @@ class _Planner:
         def ids(steps: list[Step], action: str) -> list[str]:
             return ids_among(view, [step.edits[0].path for step in steps if step.action == action])
 
-        warnings = source.warnings + remarks_on(view, source, self._scopes)
+        warnings = source.warnings + remarks_on(view, source, self._scopes, self._options.scope)
         if source.personality and not self._options.take_personality:
             warnings.append("The source has a personality, which is taken only with --take-personality.")
         added = ids(self.steps, "add")

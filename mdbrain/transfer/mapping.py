@@ -47,7 +47,7 @@ def map_projects(view: View, source: Source, maps: Maps, chosen: str | None) -> 
     for name, clues in source.projects.items():
         if name in directories:
             scope, fields = _at_directory(view, directories[name])
-        elif chosen == GLOBAL and name in rule_projects:
+        elif name in rule_projects and (chosen == GLOBAL or _is_loose(view, clues)):
             scope, fields = GLOBAL, {}
         else:
             scope, fields = _by_clues(view, name, clues)
@@ -60,7 +60,7 @@ def map_projects(view: View, source: Source, maps: Maps, chosen: str | None) -> 
     return scopes, records
 
 
-def remarks_on(view: View, source: Source, scopes: Mapping[str, str]) -> list[str]:
+def remarks_on(view: View, source: Source, scopes: Mapping[str, str], chosen: str | None) -> list[str]:
     """Say where memories went that this chat will not see, and why a project that Claude Code names has no place."""
     remarks = []
     for name in sorted({item.project for item in source.items} - {""}):
@@ -70,9 +70,23 @@ def remarks_on(view: View, source: Source, scopes: Mapping[str, str]) -> list[st
                 "could be " + " or ".join(clues.paths) if clues.paths[1:] else f"was at {clues.paths[0]}, which is gone"
             )
             remarks.append(f"{name} {cause}.")
+        elif clues.directory and scopes.get(name) == GLOBAL and not chosen:
+            remarks.append(
+                f"{clues.paths[0]} is no known project, so its rules go to global. "
+                "With the scope workspace they go to the current project."
+            )
         elif clues.directory and scopes.get(name, GLOBAL) not in (*view.roots, *_own_scope(view)):
             remarks.append(f"What belongs to {clues.paths[0]} goes to its workspace, and is seen only in chats there.")
     return list(dict.fromkeys(remarks))
+
+
+def _is_loose(view: View, clues: ProjectClues) -> bool:
+    """Return whether rule files are in a folder that nothing shows to be a project, such as one of downloads."""
+    project = find_project(clues.paths[0], by_path=True)
+    if project is None or os.path.exists(os.path.join(project.root, ".git")):
+        return False
+    is_current = view.project is not None and view.project.root == project.root
+    return not is_current and match_workspace(known_workspaces(view.catalog), project, by_path=True) is None
 
 
 def _own_scope(view: View) -> list[str]:

@@ -88,6 +88,19 @@ def test_manual_mode_uses_the_configured_values_and_leaves_the_learned_ones(brai
     assert tool("brain_personality")["traits"]["warmth"] == 0.9
 
 
+def test_the_command_counts_the_evidence(brain, cli):
+    say(brain, SHORTER, times=2)
+    say(brain, "Your answers are too short", times=1)
+    assert "2 for less, 1 for more" in cli("personality")
+
+
+def test_traits_are_set_as_dsh_brain_spells_it(brain, cli, store):
+    cli("personality", "set", "verbosity", "0.2", "humor=0.7")
+    assert not run_slash(Store(Layout(store), None), "personality warmth=0.6")[1]
+    assert say(brain, "", times=0) == {"verbosity": 0.2, "humor": 0.7, "warmth": 0.6}
+    assert "a trait and a number" in cli("personality", "set", "verbosity", fails=True)
+
+
 def test_rollback_restores_only_the_personality(brain, cli):
     cli("personality", "set", "verbosity=0.2", "warmth=0.6")
     brain.remember("kept")

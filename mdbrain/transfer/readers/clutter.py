@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,6 +31,11 @@ class Filter:
     folder: Path
     reason: str
     verdict: Callable[[str], bool | None]
+
+    @property
+    def hides_its_folder(self) -> bool:
+        """A .gitignore that covers any note at all is there to keep its folder out of git, and marks no clutter."""
+        return self.reason == GITIGNORE and bool(self.verdict("any note.md"))
 
 
 def is_vault(folder: Path) -> bool:
@@ -71,7 +77,19 @@ def filters_in(folder: Path, source: Source, *, is_above: bool = False) -> list[
 
 
 def _gitignore(text: str) -> Callable[[str], bool | None]:
-    return IgnoreFilter(read_ignore_patterns(io.BytesIO(text.encode()))).is_ignored
+    patterns = IgnoreFilter(read_ignore_patterns(io.BytesIO(text.encode())))
+
+    def verdict(path: str) -> bool | None:
+        # dulwich lets `drafts/*` match the folder itself, where git goes into it and so heeds `!drafts/kept.md`.
+        name = os.fsencode(path.rstrip("/"))
+        matches = [
+            match
+            for match in patterns.find_matching(os.fsencode(path))
+            if match.pattern.endswith(b"/") or match.match(name)
+        ]
+        return matches[-1].is_exclude if matches else None
+
+    return verdict
 
 
 def _matching(patterns: list[str]) -> Callable[[str], bool | None]:
@@ -91,7 +109,8 @@ def _obsidian_templates(text: str) -> Callable[[str], bool | None]:
 
 
 def _logseq_hidden(text: str) -> Callable[[str], bool | None]:
-    listed = re.search(r":hidden\s*\[([^\[\]]*)]", re.sub(r"(?m)(?:^|\s);.*", "", text))
+    without_comments = re.sub(r'("(?:[^"\\]|\\.)*+"?)|;.*', r"\1", text)
+    listed = re.search(r":hidden\s*\[([^\[\]]*)]", without_comments)
     return _matching([f"^{re.escape(path)}" for path in re.findall(r'"/?([^"/][^"]*)"', listed[1] if listed else "")])
 
 

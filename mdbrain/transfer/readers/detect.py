@@ -22,22 +22,23 @@ _FORMATS_HINT = (
 )
 
 
-def read_source(origin: Path) -> Source:
+def read_source(origin: Path, *, is_global: bool = False) -> Source:
+    """`is_global` says that rule files are to hold in every project, and not in the one that they are in."""
     try:
         if origin.is_dir():
-            return _read_folder(origin)
+            return _read_folder(origin, is_global)
         if origin.stat().st_size > MAX_IMPORT_BYTES:
             raise too_large(origin)
         if not origin.is_file():
             raise InputError(f"{origin} is not a file or a folder.", "Save it to a file first.")
-        return _read_file(origin)
+        return _read_file(origin, is_global)
     except OSError as error:
         raise unreadable(origin, error) from error
     except MemoryError:
         raise InputError(f"There is not enough memory to read {origin}.", "Import it in parts.") from None
 
 
-def _read_folder(folder: Path) -> Source:
+def _read_folder(folder: Path, is_global: bool) -> Source:
     state = folder / dsh_brain.STORE_FILE
     if not state.is_symlink() and state.is_file() and dsh_brain.matches(document := _parse(state, read_text(state))):
         return dsh_brain.read(document, state)
@@ -56,10 +57,10 @@ def _read_folder(folder: Path) -> Source:
         if remark := listing.remark():
             raise InputError(f"{folder} has nothing to import. {remark}", "Name a file or folder in it to import that.")
         raise InputError(f"{folder} holds no Markdown files.", _FORMATS_HINT)
-    return _read_listing(folder, listing, source)
+    return _read_listing(folder, listing, source, is_global)
 
 
-def _read_listing(folder: Path, listing: Listing, source: Source) -> Source:
+def _read_listing(folder: Path, listing: Listing, source: Source, is_global: bool = False) -> Source:
     """Read rule files as rules and the rest as notes, unless the rest are the documents of a project full of code."""
     is_memory = claude_projects.is_memory_folder(folder)
     is_code = listing.others > len(listing.files) / 2 and not is_vault(folder)
@@ -69,12 +70,14 @@ def _read_listing(folder: Path, listing: Listing, source: Source) -> Source:
         if not is_memory and is_rule_file(file, any_case=is_code or is_tool_folder(file.parent))
     }
     notes = {name: file for name, file in listing.files.items() if name not in rule_files}
+    seen = rules.read(folder, rule_files, source, is_global=is_global)
     if rule_files and is_code:
-        listing.left_out["of the project's own documents (name their folder to import them)"] = len(notes)
+        unread = sum(file.resolve() not in seen for file in notes.values())
+        listing.left_out["of the project's own documents (name their folder to import them)"] = unread
         notes = {}
     if rule_files and not notes:
         source.format = rules.NAME
-    rules.read(folder, rule_files, markdown.read(folder, notes, source))
+    markdown.read(folder, notes, source)
     if remark := listing.remark():
         source.warnings.append(remark)
     return source
@@ -97,9 +100,11 @@ def _read_claude_projects(folder: Path, projects: list[Path], source: Source) ->
     return source
 
 
-def _read_file(file: Path) -> Source:
+def _read_file(file: Path, is_global: bool) -> Source:
     if is_rule_file(file, any_case=True) and not claude_projects.is_memory_folder(file.parent):
-        return rules.read(file.parent, {file.name: file}, Source(rules.NAME))
+        source = Source(rules.NAME)
+        rules.read(file.parent, {file.name: file}, source, is_global=is_global)
+        return source
     start = opening(file)
     if start.startswith(bundle.READABLE_OPENING):
         raise InputError(f"{file} is an export for reading, not for importing.", "Export again without --format.")

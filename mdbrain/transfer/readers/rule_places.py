@@ -49,8 +49,11 @@ def is_rule_file(file: Path, *, any_case: bool) -> bool:
     return file.suffix.lower() == ".md" and rules_folder(file) is not None
 
 
-def place_of(file: Path, imported: Path) -> Place | None:
-    """Return where a rule file applies, or None if everywhere. Outside git, the imported folder is the project."""
+def place_of(file: Path, imported: Path, *, is_global: bool) -> Place | None:
+    """Return where a rule file applies, or None if everywhere.
+
+    Outside git, and for rules that are to hold in every project, the imported folder stands for the project's top.
+    """
     folder = (rules_folder(file) or file).parent
     if folder.name.lower() in TOOL_FOLDERS and folder.resolve() not in _user_folders():
         folder = folder.parent
@@ -60,6 +63,6 @@ def place_of(file: Path, imported: Path) -> Place | None:
         return None
     top = Path(current_checkout(project)[0])
     imported = imported.resolve()
-    if not (top / ".git").exists() and imported in folder.parents and imported not in _user_folders():
-        top = imported
+    if is_global or not (top / ".git").exists():
+        top = imported if imported in folder.parents and imported not in _user_folders() else folder
     return Place(folder, top)

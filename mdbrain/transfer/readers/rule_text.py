@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 
@@ -158,6 +159,10 @@ def _pieces(blocks: list[_Block], context: tuple[str, ...], depth: int) -> Itera
         place = next((index for index, block in enumerate(group[:2]) if block.items), None)
         if place is not None and depth < _MAX_DEPTH and not _stays_together(whole, group[:place], group[place]):
             yield from _list_pieces(group[:place], group[place], group[place + 1 :], context, depth)
+        elif len(whole.text) > _WHOLE_CHARS and any(_is_a_rule_a_row(block) for block in group):
+            for is_table, run in groupby(group, _is_a_rule_a_row):
+                part = list(run)
+                yield from _row_pieces(part, context) if is_table else _pieces(part, context, depth)
         elif len(group) == 1 and _is_a_rule_a_line(group[0]):
             for number, line in enumerate(whole.body.split("\n")):
                 yield Piece(line.strip(), whole.line + number, context)
@@ -178,8 +183,27 @@ def _prose_of(group: list[_Block]) -> str:
 def _is_a_rule_a_line(block: _Block) -> bool:
     """Tell lines that are each a rule from a paragraph that was wrapped, in which some line starts mid-sentence."""
     lines = [line.strip() for line in block.text.split("\n")]
-    is_wrapped = any(line[:1].islower() or line.endswith((",", "，", ":", "：")) for line in lines)
+    is_wrapped = any(line[:1].islower() or line.endswith((",", "，", ":", "：", ">")) for line in lines)
     return block.kind == "paragraph" and len(lines) > 2 and not is_wrapped
+
+
+def _is_a_rule_a_row(block: _Block) -> bool:
+    return block.kind == "table" and wording.directs(block.text.replace("|", "\n"))
+
+
+def _row_pieces(tables: list[_Block], context: tuple[str, ...]) -> Iterator[Piece]:
+    """Make a piece of each row, in which every cell is named by its column."""
+    for table in tables:
+        rows: list[list[str]] = []
+        for token in _PARSER.parse(table.text):
+            if token.type == "tr_open":
+                rows.append([])
+            elif token.type == "inline":
+                rows[-1].append(token.content)
+        for number, row in enumerate(rows[1:], 2):
+            cells = [f"{name}: {cell}" if name else cell for name, cell in zip(rows[0], row, strict=False) if cell]
+            if cells:
+                yield Piece("; ".join(cells), table.line + number, context)
 
 
 def _stays_together(whole: Piece, lead: list[_Block], listed: _Block) -> bool:
@@ -221,9 +245,14 @@ def _list_pieces(
 
 
 def _judged(piece: Piece) -> Piece:
-    """Make a note of a piece that tells the agent nothing to do, if it is long or stands among reference matter."""
+    """Make a note of a piece that tells the agent nothing to do, if it is reference matter or too long to stand."""
     if not piece.is_rule or wording.directs(piece.body) or any(map(wording.demands, piece.context)):
         return piece
     is_commands = wording.names_commands(piece.context) and "`" in piece.body
-    is_long = len(piece.body) > (_WHOLE_CHARS if is_commands or re.match(_MARKER + r"\s", piece.body) else _SHORT_CHARS)
-    return replace(piece, is_rule=not is_long and (is_commands or not wording.describes(piece.context, piece.body)))
+    is_example = len(piece.body) > _SHORT_CHARS and not _states_anything(piece.body)
+    is_reference = not is_commands and (is_example or wording.describes(piece.context, piece.body))
+    return replace(piece, is_rule=not is_reference and len(piece.body) <= _WHOLE_CHARS)
+
+
+def _states_anything(text: str) -> bool:
+    return not all(block.kind in _CODE or _leads_in(block) for block in _blocks(text, 1))

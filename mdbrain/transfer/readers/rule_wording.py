@@ -25,14 +25,15 @@ _GENERIC_WORDS = frozenset(
         "rule rules standards the these this to user 规则 规范 项目规则 项目规范 开发规范 通用规则",
     )
 )
+# What a heading names is its last word: "API examples" is reference matter, and "Example requirements" is not.
 _REFERENCE_HEADING = (
-    r"(?i)\b(?:overview|about|introduction|background|purpose|architecture|structure|layout|stack|technologies"
+    r"(?i)^\W*about\b|(?:\b(?:overview|introduction|background|purpose|architecture|structure|layout|stack|technologies"
     r"|director(?:y|ies)|(?:key|important|main|core) (?:files|components|modules|concepts)|features|glossary|history"
-    r"|references?|resources|links|examples?|contents|endpoints|data flow)\b"
-    r"|概述|简介|介绍|背景|架构|结构|技术栈|目录|示例|参考"
+    r"|references?|resources|links|examples?|contents|endpoints|data flow)"
+    r"|概述|简介|介绍|背景|架构|结构|技术栈|目录|示例|参考)\W{0,8}(?:$|[(（]|of )"
 )
 _RULES_HEADING = (
-    r"(?i)\b(?:rules?|conventions?|guidelines?|standards?|principles?|style|polic\w+)\b|规则|规范|约定|原则"
+    r"(?i)\b(?:rules?|conventions?|guidelines?|standards?|principles?|style|require\w+|polic\w+)\b|规则|规范|约定|原则"
 )
 _COMMANDS_HEADING = r"(?i)\b(?:commands?|scripts?|build\w*|test\w*|lint\w*|running)\b|命令|构建|测试"
 _STEPS_HEADING = (
@@ -58,15 +59,11 @@ def directs(text: str) -> bool:
 
 
 def describes(headings: Sequence[str], text: str) -> bool:
-    """Return whether a text is about the file itself, or its nearest telling heading is one of reference matter."""
+    """Return whether a text is about the file itself, or its headings announce reference matter and not rules."""
     if re.match(r"(?i)this (?:file|document)\b|本文[件档]", text):
         return True
-    for heading in reversed(headings):
-        if re.search(_RULES_HEADING, heading):
-            return False
-        if re.search(_REFERENCE_HEADING, heading):
-            return True
-    return False
+    is_reference = any(re.search(_REFERENCE_HEADING, heading) for heading in headings)
+    return is_reference and not any(re.search(_RULES_HEADING, heading) for heading in headings)
 
 
 def is_generic(heading: str) -> bool:

@@ -26,11 +26,15 @@ _KEY_WORDS = 3
 _ON_REQUEST_TRIGGERS = ("manual", "model_decision")
 
 
-def read(folder: Path, files: Mapping[str, Path], source: Source) -> Source:
+def read(folder: Path, files: Mapping[str, Path], source: Source, *, is_global: bool) -> set[Path]:
+    """Add the files' rules to the source. Return every file that was read, with those that they include."""
+    seen: set[Path] = set()
     for name, file in files.items():
         with source.record(name):
-            _RuleFile(source, file, place_of(file, folder)).add(name)
-    return source
+            rule_file = _RuleFile(source, file, place_of(file, folder, is_global=is_global))
+            rule_file.add(name)
+            seen |= rule_file.seen
+    return seen
 
 
 class _RuleFile:
@@ -38,7 +42,7 @@ class _RuleFile:
         self._source = source
         self._file = file
         self._place = place
-        self._seen = {file.resolve()}
+        self.seen = {file.resolve()}
         self._is_topic = rules_folder(file) is not None or file.name.lower().endswith((".mdc", ".instructions.md"))
 
     def add(self, name: str) -> None:
@@ -63,6 +67,11 @@ class _RuleFile:
         pieces = self._pieces(name, self._file, content, 0)
         if not pieces:
             self._source.warnings.append(f"{name} holds no rules.")
+        if notes := sum(not piece.is_rule for _, piece in pieces):
+            self._source.warnings.append(
+                f"{name} also gives {notes} {'note' if notes == 1 else 'notes'} of kind reference, for what only "
+                "describes. `update ID --kind instruction` makes a note a rule."
+            )
         for number, (label, piece) in enumerate(sorted(pieces, key=lambda found: not found[1].is_rule)):
             header: dict[str, Field] = {"kind": "instruction" if piece.is_rule else "reference", "paths": paths or None}
             words = piece.body if piece.is_rule and piece.text.count("\n") == piece.body.count("\n") else piece.text
@@ -104,13 +113,13 @@ class _RuleFile:
     def _include(self, name: str, file: Path, typed: str, depth: int) -> list[tuple[str, Piece]] | None:
         """A project's file must not bring in the user's other files, so only those in its own folders are read."""
         file = Path(os.path.realpath(os.path.expanduser(typed) if typed.startswith("~/") else file))
-        if file in self._seen:
+        if file in self.seen:
             return []
         top = self._place.top if self._place else (rules_folder(self._file) or self._file).parent.resolve()
         if top not in file.parents or not file.is_file() or depth >= _MAX_INCLUDE_DEPTH:
             self._source.warnings.append(f"{name} includes {typed}, which was not read: it is no file below {top}.")
             return None
-        self._seen.add(file)
+        self.seen.add(file)
         with self._source.record(typed):
             return self._pieces(typed, file, decode(read_bytes(file, MAX_FILE_BYTES), typed), depth + 1)
         return None

@@ -34,7 +34,8 @@ def list_folder(folder: Path, source: Source) -> Listing:
     while waiting:
         current, filters = waiting.pop()
         try:
-            filters = filters + filters_in(current, source)
+            own = filters_in(current, source)
+            filters = filters + [found for found in own if current != folder or not found.hides_its_folder]
             waiting += [(child, filters) for child in _list_one(current, folder, filters, listing, source)]
         except OSError as error:
             if current == folder:
@@ -66,6 +67,8 @@ def _list_one(current: Path, top: Path, filters: list[Filter], listing: Listing,
         name = _label(path, top)
         if reason:
             listing.left_out[reason] += _count_markdown(path) if is_folder else is_markdown
+        elif entry.is_symlink() and is_for_rules and _is_second_name(path):
+            continue
         elif entry.is_symlink():
             source.damaged.append((name, "It is a link, and links are not followed."))
         elif is_folder:
@@ -77,6 +80,13 @@ def _list_one(current: Path, top: Path, filters: list[Filter], listing: Listing,
         else:
             listing.total_bytes += entry.stat().st_size
     return folders
+
+
+def _is_second_name(link: Path) -> bool:
+    """Projects often make CLAUDE.md a link to the AGENTS.md beside it, which is read under its own name."""
+    target = Path(os.path.realpath(link))
+    is_beside = target.parent == link.parent.resolve()
+    return is_beside and os.path.isfile(target) and is_rule_file(target, any_case=False)
 
 
 def _count_markdown(folder: Path) -> int:

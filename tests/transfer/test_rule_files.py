@@ -1,0 +1,165 @@
+import pytest
+
+from mdbrain import Brain
+from mdbrain.transfer.readers.rule_text import cut
+from tests.support import make_project, write
+from tests.transfer.test_readers import take
+
+RULES = [
+    "Use pnpm, never npm.",
+    "Prices are integers in cents.",
+    "Do not edit the generated client.",
+    "Every migration has a rollback.",
+    "Log with structlog.",
+    "No network calls in tests.",
+    "Commit subjects are imperative.",
+    "提交前必须运行测试。",
+    "Les dates sont en UTC.",
+]
+LISTED = "# Guidelines\n\n" + "".join(f"- {rule}\n" for rule in RULES)
+SAVED = {
+    "clean": str.encode,
+    "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "no last line break": lambda text: text.rstrip().encode(),
+}
+
+
+def rules_in(text):
+    return [piece.text for piece in cut(text, is_topic=False) if piece.is_rule]
+
+
+def reach(brain):
+    return {memory.text: (memory.id.partition("/")[0], memory.kind, memory.paths) for memory in brain.list()}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("name", ["CLAUDE.md", "agents.MD", "GEMINI.md", ".cursorrules", ".claude/rules/all.md"])
+def test_every_rule_of_a_file_stands_whole_and_in_order(brain, project, name, saved):
+    file = write(project, name, SAVED[saved](LISTED))
+    assert take(brain, file).format == "rules"
+    lines = brain.context("hello").text.splitlines()
+    assert [line.partition("] ")[2] for line in lines if line.startswith("- [workspace/")] == RULES
+    assert brain.import_memories(file).added == []
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize(
+    ("name", "header", "kind", "paths"),
+    [
+        (".cursor/rules/a.mdc", "description: UI: all\nglobs: *.tsx,web/**", "instruction", ["*.tsx", "web/**"]),
+        (".cursor/rules/A.MDC", "globs: *.tsx\nalwaysApply: true", "instruction", []),
+        (".cursor/rules/a.mdc", "description: On request\nglobs:\nalwaysApply: false", "reference", []),
+        (".claude/rules/a.md", 'Paths:\n  - "db/*.{sql,py}"', "instruction", ["db/*.{sql,py}"]),
+        (".github/instructions/a.instructions.md", 'applyTo: "**/*.py"', "instruction", ["**/*.py"]),
+        ("api/AGENTS.md", "title: API", "instruction", ["api/**"]),
+        ("api/.cursor/rules/a.mdc", "globs: *.py", "instruction", ["api/**/*.py"]),
+    ],
+)
+def test_a_rule_applies_where_its_file_did(brain, project, name, header, kind, paths, saved):
+    write(project, name, SAVED[saved](f"---\n{header}\n---\nKeep it flat.\n"))
+    take(brain, project)
+    assert reach(brain) == {"Keep it flat.": ("workspace", kind, paths)}
+
+
+def test_a_rule_with_globs_comes_only_with_its_files(brain, cli, project):
+    take(brain, write(project, ".cursor/rules/ui.mdc", "---\nglobs: *.tsx\n---\n- Keep props flat.\n"))
+    assert "props" not in cli("context", "hello")
+    assert "Keep props flat." in cli("context", "--file", "web/cart.tsx")
+
+
+def test_a_rule_file_goes_to_its_own_project_or_to_global(brain, store, home, tmp_path):
+    blog = make_project(tmp_path / "blog")
+    assert "only in chats there" in take(brain, write(blog, "CLAUDE.md", "Post on Mondays.")).warnings[0]
+    assert take(brain, write(home, ".claude/CLAUDE.md", "Be brief.")).warnings == []
+    assert "go to global" in take(brain, write(home, "Downloads/GEMINI.md", "Use tabs.")).warnings[0]
+    take(brain, write(home, "Downloads/AGENTS.md", "Use make."), scope="workspace")
+    take(brain, write(blog, "shared/AGENTS.md", "Ask first."), scope="global")
+    everywhere = dict.fromkeys(["Be brief.", "Use tabs.", "Ask first."], ("global", "instruction", []))
+    assert reach(brain) == everywhere | {"Use make.": ("workspace", "instruction", [])}
+    assert reach(Brain(store, blog)) == everywhere | {"Post on Mondays.": ("workspace", "instruction", [])}
+
+
+def test_a_project_gives_its_rules_and_not_its_documents(brain, project, tmp_path):
+    write(tmp_path, "private.md", "The alarm code is on the fridge.")
+    write(project, "AGENTS.md", "Use make.\n\n@docs/style.md\n@../private.md\n")
+    write(project, "docs/style.md", "Use tabs.\n\n@../AGENTS.md\n")
+    write(project, "README.md", "A shop.")
+    for name in ("a.py", "b.py", "c.py"):
+        write(project, name, "")
+    result = take(brain, project)
+    assert reach(brain).keys() == {"Use make.", "Use tabs.", "@../private.md"}
+    assert "../private.md, which was not read" in result.warnings[0]
+    assert result.warnings[1].startswith("1 Markdown file was left out")
+
+
+def test_a_link_to_the_rule_file_beside_it_is_no_fault(brain, project):
+    (project / "CLAUDE.md").symlink_to(write(project, "AGENTS.md", "Use make.").name)
+    result = take(brain, project)
+    assert (len(result.added), result.blocked) == (1, [])
+
+
+def test_a_second_import_leaves_what_was_edited_moved_or_forgotten(brain, project):
+    file = write(project, "CLAUDE.md", "- Use make.\n- Use tabs.\n- Use zsh.\n")
+    take(brain, file)
+    brain.update("workspace/use-make", "Use just.")
+    brain.move("workspace/use-make", "workspace/runner")
+    brain.forget("workspace/use-tabs")
+    brain.invalidate("workspace/use-zsh")
+    assert brain.import_memories(file).added == []
+
+
+def test_a_note_with_the_same_words_does_not_replace_a_rule(brain, project):
+    brain.remember("Dates are UTC.", scope="workspace", kind="fact")
+    take(brain, write(project, "CLAUDE.md", "Dates are UTC."))
+    assert [memory.text for memory in brain.list(kind="instruction")] == ["Dates are UTC."]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Use make.".encode("utf-16"), "UTF-"),
+        (b"---\nglobs: *.py\nUse make.\n", "no closing line"),
+        (b"<<<<<<< HEAD\nUse make.\n=======\nUse just.\n>>>>>>> theirs\n", "merge conflict"),
+    ],
+)
+def test_a_rule_file_that_cannot_be_read_is_named_with_the_cause(brain, project, content, cause):
+    result = brain.import_memories(write(project, "a.mdc", content))
+    assert result.added == []
+    assert cause in result.blocked[0].reason
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("## Tests\n- Be quick.\n- Seed them.", ["Tests: Be quick.", "Tests: Seed them."]),
+        ("Use make.\nUse tabs.\nUse zsh.", ["Use make.", "Use tabs.", "Use zsh."]),
+        ("Use make for\nall that you\nbuild.", ["Use make for\nall that you\nbuild."]),
+        ("Never touch:\n- `gen/`\n- `vendor/`", ["Never touch:\n\n- `gen/`\n- `vendor/`"]),
+        ("## Releasing\n1. Tag.\n2. Push.", ["Releasing:\n\n1. Tag.\n2. Push."]),
+        ("## Rules\n1. Tag.\n2. Push.", ["Tag.", "Push."]),
+        ("Log so:\n\n```\n- log(x)\n```", ["Log so:\n\n```\n- log(x)\n```"]),
+        ("<!-- for people -->\nUse make.", ["Use make."]),
+        ("## Overview\nA shop.\n\nNever deploy it.", ["Overview: Never deploy it."]),
+        ("## Example requirements\n- Realistic data", ["Example requirements: Realistic data"]),
+        ("## 后端规范\n### 架构\n- 分三层", ["后端规范 / 架构: 分三层"]),
+    ],
+)
+def test_a_rule_keeps_what_it_needs_to_make_sense(text, rules):
+    assert rules_in(text) == rules
+
+
+def test_a_long_rule_needs_no_known_verb():
+    rule = "Chaque écran affiche les prix hors taxes, sauf le panier. " * 6
+    assert rules_in(f"- {rule}\n- Dates en UTC.") == [rule.strip(), "Dates en UTC."]
+
+
+def test_a_long_table_of_rules_gives_one_for_each_row():
+    rows = "".join(f"| Area {number} | Always run its own suite before you merge. |\n" for number in range(30))
+    rules = rules_in(f"| When | Action |\n|---|---|\n{rows}")
+    assert (len(rules), rules[0]) == (30, "When: Area 0; Action: Always run its own suite before you merge.")
+
+
+def test_what_only_describes_is_kept_as_a_note_and_counted(brain, project):
+    result = take(brain, write(project, "CLAUDE.md", "## Overview\nA shop.\n\n## Rules\nUse make.\n"))
+    assert [memory.text for memory in brain.list(kind="reference")] == ["Overview: A shop."]
+    assert "also gives 1 note" in result.warnings[0]
