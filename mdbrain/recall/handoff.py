@@ -34,7 +34,7 @@ _PICK_UP = (
     r"|(?:上次|上回|昨天|(?:^|\W|我[们們]?)之前)[^，。\n]{0,6}(?:到哪|到了哪|在做什|做了什|继续|繼續|[没沒]做完)"
 )
 _PICK_UP_HINTS = ("where", "what w", "last", "previous", "prior", "earlier", "other ", "yesterday", "catch", "pick")
-_MORE_HINTS = ("hand", "上", "昨天", "之前")
+_MORE_HINTS = ("handoff", "hand-off", "上", "昨天", "之前")
 # A message that says to go on and names no work of its own: a verb, and words that could stand for any work.
 _GO_ON = ("continue", "resume", "go on", "carry on", "keep going", "keep working", "pick up", "proceed")
 _GO_ON_ZH = ("继续", "繼續", "接着", "接著")

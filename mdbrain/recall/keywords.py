@@ -106,6 +106,4 @@ class Keywords:
         """Count the terms that were too common to read for the whole store, in the few sections that matched."""
         for memory, match in found.items():
             for section, counts in match.sections.items():
-                for term in self.index.section_terms(memory, section):
-                    if term in self._unread:
-                        counts[term] = counts.get(term, 0) + 1
+                counts |= self.index.section_counts(memory, section, self._unread)

@@ -82,9 +82,13 @@ def role_of(path: str) -> str:
 
 def is_legal_path(path: str) -> bool:
     """Return whether a path stays inside the store, and this system's rules allow it as a name."""
-    windows = r'|[<>:"\\|?*\x01-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)' if os.name == "nt" else ""
-    illegal = rf"(?i)^\.{{0,2}}$|^git~1$|[\x00\ud800-\udfff\ufffd]{windows}"
-    return not any(re.search(illegal, part) for part in path.split("/"))
+    parts = path.lower().split("/")
+    if {"", ".", "..", "git~1"} & set(parts) or "\0" in path:
+        return False
+    if not path.isascii() and re.search(r"[\ud800-\udfff\ufffd]", path):
+        return False
+    on_windows = r'[<>:"\\|?*\x01-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)'
+    return os.name != "nt" or not any(re.search(on_windows, part) for part in parts)
 
 
 def is_safe_path(path: str) -> bool:

@@ -24,6 +24,7 @@ FIELD_BITS = 12
 FIELD_MASK = (1 << FIELD_BITS) - 1
 MEMORY_SHIFT = 2 * FIELD_BITS
 TITLE = 0
+_PREFIX_CHARS = 8
 
 
 def _prefix(scope: str) -> str:
@@ -76,14 +77,22 @@ class Postings:
         counts: Counter[str] = Counter()
         query = "SELECT term, doc FROM json_each(?) CROSS JOIN term_counts ON term = value"
         for name, count in self._cache._db.execute(query, (wanted,)):
-            counts[name[len(_prefix("")) :]] += count
+            counts[name[_PREFIX_CHARS:]] += count
         return counts
 
     def section_terms(self, memory: int, section: int) -> list[str]:
+        return [word[_PREFIX_CHARS:] for word in self._section_words(memory, section)]
+
+    def section_counts(self, memory: int, section: int, terms: set[str]) -> dict[str, int]:
+        """Return how often a section holds each of a few terms, leaving out those that it lacks."""
+        words = self._section_words(memory, section)
+        counts = {term: words.count(words[0][:_PREFIX_CHARS] + term) for term in terms} if words else {}
+        return {term: count for term, count in counts.items() if count}
+
+    def _section_words(self, memory: int, section: int) -> list[str]:
         first = memory << MEMORY_SHIFT | section << FIELD_BITS
         query = "SELECT words FROM terms WHERE rowid BETWEEN ? AND ?"
-        rows = self._cache._db.execute(query, (first, first | FIELD_MASK))
-        return [word[len(_prefix("")) :] for (words,) in rows for word in words.split()]
+        return " ".join(words for (words,) in self._cache._db.execute(query, (first, first | FIELD_MASK))).split()
 
     def _in_each_scope(self, term: str) -> list[str]:
         return [prefix + term for prefix in self._prefixes]
