@@ -98,6 +98,19 @@ def detach(app: App, folders: tuple[str, ...]) -> None:
 
 @workspace.command()
 @pass_app
+def unlink(app: App) -> None:
+    """Undo the link that this directory is under. The workspace keeps its memories.
+
+    Example: mdbrain workspace unlink
+    """
+    left = app.brain.unlink_workspace()
+    current = _current(app)
+    now = f"uses {current.name}" if current else "has no workspace"
+    app.show(left, f"Unlinked from {left.name}, which keeps its {render.plural(left.memories)}. This folder now {now}.")
+
+
+@workspace.command()
+@pass_app
 def enable(app: App) -> None:
     """Turn recall and learning back on in this project.
 
@@ -110,9 +123,9 @@ def enable(app: App) -> None:
 @workspace.command()
 @pass_app
 def disable(app: App) -> None:
-    """Turn off recall and learning in this project. Its memories stay.
+    """Turn off recall and learning in this project and every folder below it. Its memories stay.
 
     Example: mdbrain workspace disable
     """
     result = app.brain.enable_workspace(False)
-    app.show(result, f"Recall and learning are off in {result.name}.")
+    app.show(result, f"Recall and learning are off in {result.name}, and in every folder below it.")

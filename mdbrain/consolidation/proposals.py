@@ -23,7 +23,7 @@ from mdbrain.operations import writing
 from mdbrain.operations.describing import is_outdated_by, without_description
 from mdbrain.operations.plan import Edit
 from mdbrain.store.scopes import GLOBAL, scope_name
-from mdbrain.store.workspaces import known_workspaces
+from mdbrain.store.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.template import read_template
 
@@ -78,7 +78,7 @@ def add_proposals(draft: Draft, host: HostModel | None) -> list[str]:
 def _groups(draft: Draft) -> Iterator[list[Note]]:
     """Yield bounded groups. Memories that share a rare word fall together, and two projects never do."""
     view = draft.view
-    disabled = {workspace.scope for workspace in known_workspaces(view.catalog) if workspace.disabled}
+    disabled = disabled_scopes(known_workspaces(view.catalog))
     pools: dict[str, list[Note]] = {}
     for note in draft.untouched.values():
         if not (

@@ -13,9 +13,10 @@ from mdbrain.operations.history import ids_among
 from mdbrain.operations.links import link_names, link_targets
 from mdbrain.recall.missing_files import Checkout, own_checkout
 from mdbrain.results.consolidation import Report
+from mdbrain.store.project import find_project
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
-from mdbrain.store.workspaces import known_workspaces
+from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
 
 # Each statement is compared with this many in each of its buckets, so the work grows with the store and no faster.
 _NEIGHBOURS = 8
@@ -67,11 +68,20 @@ def _dead_links(view: View, notes: list[Note]) -> _Found:
                 yield "dead link", f"[[{target}]] leads to no memory", [note.row.path]
 
 
+def _checkouts(view: View, workspace: Workspace) -> list[Checkout]:
+    """Return a workspace's checkouts on this machine. A recorded path may now be another project's, or git's own."""
+    by_path = view.settings.text("store.workspace_match") == "path"
+    return [
+        Checkout([root], root)
+        for root in workspace.paths + workspace.links
+        if (project := find_project(root, by_path=by_path))
+        and match_workspace([workspace], project, by_path=by_path)
+        and not (os.path.isfile(os.path.join(root, "HEAD")) and os.path.isdir(os.path.join(root, "objects")))
+    ]
+
+
 def _missing_files(view: View, notes: list[Note]) -> _Found:
-    checkouts = {
-        workspace.scope: [Checkout([root], root) for root in workspace.paths + workspace.links if os.path.isdir(root)]
-        for workspace in known_workspaces(view.catalog)
-    }
+    checkouts = {workspace.scope: _checkouts(view, workspace) for workspace in known_workspaces(view.catalog)}
     if view.workspace and (own := own_checkout(view)):
         checkouts[view.workspace.scope] = [own]
     for note in notes:

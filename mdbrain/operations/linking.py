@@ -9,14 +9,23 @@ from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.keys import fold, slug
+from mdbrain.operations.recognising import record_lacks
+from mdbrain.store.addresses import Address
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE
-from mdbrain.store.project import Project, ancestors
+from mdbrain.store.project import Project, ancestors, find_project
 from mdbrain.store.scopes import TEAM, WORKSPACE, WORKSPACES
 from mdbrain.store.team import folder_of
 from mdbrain.store.view import View
-from mdbrain.store.workspaces import Workspace, known_workspaces
+from mdbrain.store.workspaces import (
+    Workspace,
+    address_of,
+    disabled_at,
+    disabled_scopes,
+    known_workspaces,
+    match_repository,
+)
 
 if TYPE_CHECKING:
     from mdbrain.results import health as results
@@ -43,20 +52,26 @@ def claim_scope(transaction: Transaction, name: str) -> tuple[str, dict[str, byt
 
 def claim(view: View, project: Project, known: Workspace | None) -> tuple[Workspace, dict[str, object]]:
     """Return the project's workspace, new if need be, and what its record lacks to know this checkout again."""
-    workspace = known or Workspace(new_scope(view, _identity(project)), {})
-    remotes = project.remotes[:1]
-    is_known_by_location = project.root in workspace.paths or not set(remotes).isdisjoint(workspace.remotes)
-    fields: dict[str, object] = {}
-    if known is None or is_known_by_location:  # a link alone must not tie its whole repository in
-        if project.root not in workspace.paths:
-            fields["paths"] = [*workspace.paths, project.root]
-        if not set(remotes) <= set(workspace.remotes):
-            fields["remotes"] = workspace.remotes + remotes
-    return workspace, fields
+    by_path = view.settings.text("store.workspace_match") == "path"
+    if known and not match_repository([known], project, by_path=by_path):
+        return known, {}  # a link alone must not tie its whole repository in
+    address = address_of(project.urls[0], project) if project.urls else None
+    workspace = known or (address and _newly_at(view, address))
+    workspace = workspace or Workspace(new_scope(view, address.names[0] if address else project.root), {})
+    return workspace, record_lacks(workspace, project, address, view.now)
 
 
-def _identity(project: Project) -> str:
-    return project.remotes[0] if project.remotes else project.root
+def _newly_at(view: View, address: Address) -> Workspace | None:
+    """Return the workspace of a checkout on this machine that has been given this remote since its last write."""
+    known = known_workspaces(view.catalog)
+    for path in (path for workspace in known for path in workspace.paths):
+        other = find_project(path, by_path=False)
+        if other and other.urls and other.root == path:
+            theirs = address_of(other.urls[0], other)
+            workspace = match_repository(known, other, by_path=False) if address.among(theirs.names) else None
+            if workspace and not theirs.among(workspace.remotes) and not address.is_apart_from(theirs.access):
+                return workspace
+    return None
 
 
 def new_scope(view: View, identity: str) -> str:
@@ -92,10 +107,11 @@ def edit_record(record: bytes | None, fields: Mapping[str, object]) -> bytes:
 
 def list_workspaces(view: View) -> list[results.Workspace]:
     known = {workspace.scope: workspace for workspace in known_workspaces(view.catalog)}
-    return [_describe(view, known.get(scope) or Workspace(scope, {})) for scope in workspace_folders(view.layout)]
+    off = disabled_scopes(list(known.values()))
+    return [_describe(view, known.get(scope) or Workspace(scope, {}), off) for scope in workspace_folders(view.layout)]
 
 
-def _describe(view: View, workspace: Workspace) -> results.Workspace:
+def _describe(view: View, workspace: Workspace, off: set[str]) -> results.Workspace:
     from mdbrain.results import health as results
 
     return results.Workspace(
@@ -104,7 +120,7 @@ def _describe(view: View, workspace: Workspace) -> results.Workspace:
         remotes=workspace.remotes,
         directories=list(dict.fromkeys(workspace.paths + workspace.links)),
         memories=view.catalog.count(Filter.valid([workspace.scope])),
-        enabled=not workspace.disabled,
+        enabled=not (view.is_disabled if workspace.scope in view.roots else workspace.scope in off),
         current=workspace.scope in view.roots,
         team=list(dict.fromkeys(map(folder_of, workspace.team))),
     )
@@ -159,8 +175,22 @@ def _scope_named(view: View, name: str) -> str:
 
 
 def set_enabled(transaction: Transaction, enabled: bool) -> results.Workspace:
-    workspace, fields = claim(transaction.view, transaction.view.require_project(), transaction.view.workspace)
+    view = transaction.view
+    project = view.require_project()
+    workspace, fields = claim(view, project, view.workspace)
     if workspace.disabled == enabled:
         fields["disabled"] = not enabled
-    transaction.commit("enable" if enabled else "disable", record_change(transaction, workspace.scope, fields))
+    files = record_change(transaction, workspace.scope, fields)
+    others = [other for other in known_workspaces(view.catalog) if other.scope != workspace.scope]
+    for other in others if enabled else ():
+        if other.disabled and project.root in other.paths:  # another project was turned off at this path
+            other.paths.remove(project.root)
+            files |= record_change(transaction, other.scope, {"paths": other.paths})
+    by_path = view.settings.text("store.workspace_match") == "path"
+    if enabled and (above := disabled_at(others, project, by_path=by_path)):
+        raise InputError(
+            f"Memory is turned off in {above}, which covers everything below it.",
+            "Run `mdbrain workspace enable` there.",
+        )
+    transaction.commit("enable" if enabled else "disable", files)
     return _current(transaction.view)

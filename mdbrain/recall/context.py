@@ -40,7 +40,8 @@ _LEFT_OUT = "left out"
 def why_silent(view: View) -> str:
     """Return why no memory reaches any prompt here, or ""."""
     if view.is_disabled:
-        return "this workspace is disabled (`mdbrain workspace enable` turns it on)"
+        where = f" in {view.disabled_at}" if view.disabled_at else ""
+        return f"this workspace is disabled (`mdbrain workspace enable`{where} turns it on)"
     for name in ("context.memories", "context.max_tokens", "context.max_chars", "context.max_memories"):
         if not view.settings.value(name):
             return f"{name} is {str(view.settings.value(name)).lower()}"

@@ -7,16 +7,24 @@ import re
 
 from mdbrain.store.layout import read_file
 
+# Each setting's section, subsection, name and value.
+GitConfig = list[tuple[str, str, str, str]]
+
 
 class Project:
-    """A project's root, and its remotes with the one that identifies it first."""
+    """A project's root, and its remotes with the one that identifies it first.
 
-    __slots__ = ("directory", "remotes", "root")
+    `git` is the folder that all its worktrees share, or "" if it has none or is known by its path alone.
+    """
 
-    def __init__(self, directory: str, root: str, remotes: list[str]) -> None:
-        self.directory = directory
-        self.root = root
-        self.remotes = remotes
+    __slots__ = ("directory", "git", "remotes", "root", "urls")
+
+    def __init__(self, directory: str, root: str, git: str = "", urls: list[str] | None = None) -> None:
+        self.directory = as_text(directory)
+        self.root = as_text(root)
+        self.git = git
+        self.urls = urls or []
+        self.remotes = [normal_remote(url, root) for url in self.urls]
 
 
 def as_text(file: str) -> str:
@@ -46,30 +54,41 @@ def find_project(directory: str, *, by_path: bool) -> Project | None:
         if git is None:
             continue
         if by_path:
-            return Project(as_text(directory), as_text(folder), [])
-        root = os.path.dirname(git) if os.path.basename(git) == ".git" else git
-        return Project(as_text(directory), as_text(root), _remotes(git, root))
-    return Project(as_text(directory), as_text(directory), []) if folders else None
+            return Project(directory, folder)
+        config = read_git_config(os.path.join(git, "config"))
+        return Project(directory, _main_checkout(folder, git, config), git, _urls(config))
+    return Project(directory, directory) if folders else None
+
+
+def _main_checkout(folder: str, git: str, config: GitConfig) -> str:
+    """A submodule's git folder lies in its parent's, and names the checkout. A bare repository stands for itself."""
+    if os.path.basename(git) == ".git":
+        return os.path.dirname(git)
+    if not os.path.exists(os.path.join(_own_git_folder(folder), "commondir")):
+        return folder
+    named = [value for section, _, name, value in config if (section, name) == ("core", "worktree")]
+    return os.path.realpath(os.path.join(git, named[-1])) if named else git
 
 
 def current_checkout(project: Project) -> tuple[str, str]:
     """Return the top folder of the checkout in use, which may be a worktree, and its branch: "" if it is on none."""
     for folder in ancestors(project.directory):
-        git = os.path.join(folder, ".git")
-        if os.path.isfile(git):
-            git = os.path.join(folder, _pointer(git).removeprefix("gitdir:").strip())
-        if head := _pointer(os.path.join(git, "HEAD")):
+        if head := _pointer(os.path.join(_own_git_folder(folder), "HEAD")):
             return folder, as_text(head.partition("refs/heads/")[2])
         if folder == project.root:
             break
     return project.root, ""
 
 
+def _own_git_folder(folder: str) -> str:
+    git = os.path.join(folder, ".git")
+    return os.path.join(folder, _pointer(git).removeprefix("gitdir:").strip()) if os.path.isfile(git) else git
+
+
 def _git_folder(folder: str) -> str | None:
     """Return the git folder of a checkout; for a worktree, that of the main checkout."""
-    git = os.path.join(folder, ".git")
-    if os.path.isfile(git):
-        git = os.path.join(folder, _pointer(git).removeprefix("gitdir:").strip())
+    git = _own_git_folder(folder)
+    if git != os.path.join(folder, ".git"):
         git = os.path.realpath(os.path.join(git, _pointer(os.path.join(git, "commondir"))))
     return git if os.path.exists(os.path.join(git, "HEAD")) else None
 
@@ -78,17 +97,35 @@ def _pointer(file: str) -> str:
     return os.fsdecode((read_file(file) or b"").strip())
 
 
-def _remotes(git: str, root: str) -> list[str]:
-    config = (read_file(os.path.join(git, "config")) or b"").decode("utf-8-sig", "replace")
-    urls: dict[str, str] = {}
-    remote = ""
-    for line in map(str.strip, config.splitlines()):
-        name, _, value = line.partition("=")
+def read_settings_file(file: str) -> str:
+    """Return the text of another program's settings, or "" if they cannot be read."""
+    try:
+        return (read_file(file) or b"").decode("utf-8", "replace").removeprefix("\ufeff")
+    except (OSError, ValueError):
+        return ""
+
+
+def read_git_config(file: str) -> GitConfig:
+    """Read a git config. Dulwich could, but importing it takes longer than a whole prompt may."""
+    settings: GitConfig = []
+    section = subsection = ""
+    for line in map(str.strip, read_settings_file(file).splitlines()):
+        name, _, value = map(str.strip, line.partition("="))
         if line.startswith("["):
-            remote = line.split('"')[1] if line.lower().startswith('[remote "') else ""
-        elif remote and name.strip().lower() == "url" and value.strip():
-            urls.setdefault(remote, value.strip().strip('"').replace("\\\\", "\\"))
-    return [normal_remote(urls[name], root) for name in sorted(urls, key=lambda name: name != "origin")]
+            section, _, rest = line[1:].partition('"')
+            section, subsection = section.partition("]")[0].strip().lower(), rest.partition('"')[0]
+        elif value:
+            value = value[1:].partition('"')[0] if value[0] == '"' else value.partition("#")[0].partition(";")[0]
+            settings.append((section, subsection, name.lower(), value.strip().replace("\\\\", "\\")))
+    return settings
+
+
+def _urls(config: GitConfig) -> list[str]:
+    urls: dict[str, str] = {}
+    for section, remote, name, value in config:
+        if (section, name) == ("remote", "url") and value:
+            urls.setdefault(remote, value)
+    return [urls[name] for name in sorted(urls, key=lambda name: name != "origin")]
 
 
 def normal_remote(url: str, base: str) -> str:

@@ -11,7 +11,7 @@ from mdbrain.errors import InputError
 from mdbrain.store.layout import id_of, is_legal_path
 from mdbrain.store.project import Project, current_checkout
 from mdbrain.store.scopes import is_team, place_of, team_place, team_root
-from mdbrain.store.workspaces import Workspace
+from mdbrain.store.workspaces import Workspace, match_repository
 
 _BETWEEN = "//"
 
@@ -32,8 +32,8 @@ def entries_in_force(workspace: Workspace, project: Project) -> list[str]:
     """Return the entries that were made for this repository, under any of its addresses and paths."""
     names = {_name_of(project)}
     recorded = {*workspace.remotes, *workspace.paths}
-    if recorded & {project.root, *names}:
-        names |= recorded
+    if recorded & {project.root, *names} or match_repository([workspace], project, by_path=False):
+        names |= {*recorded, *filter(None, workspace.checkouts.values())}
     return [entry for entry in workspace.team if entry.rpartition(_BETWEEN)[0] in names]
 
 

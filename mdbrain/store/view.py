@@ -15,7 +15,7 @@ from mdbrain.store.layout import CONFIG_FILE, Layout
 from mdbrain.store.project import Project, find_project
 from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, Scope, is_team, visible_scopes
 from mdbrain.store.team import attached_root, is_attached
-from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
+from mdbrain.store.workspaces import Workspace, disabled_at, disabled_scopes, known_workspaces, match_workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ class View:
     unknown_settings: list[str]
     project: Project | None
     workspace: Workspace | None
+    # The folder, at or above this one, in which memory was turned off, or "".
+    disabled_at: str
     scopes: list[Scope]
     # The root of the team's notes, or "" if no folder is attached here.
     team: str
@@ -118,10 +120,12 @@ class View:
         self.project = find_project(self.directory, by_path=by_path) if self.directory else None
         known = known_workspaces(self.catalog)
         self.workspace = match_workspace(known, self.project, by_path=by_path) if self.project else None
+        self.disabled_at = disabled_at(known, self.project, by_path=by_path) if self.project else ""
         if self._scope in (workspace_folders(self.layout) if self._scope else ()):
             self.workspace = next(
                 (item for item in known if item.scope == self._scope), Workspace(str(self._scope), {})
             )
+            self.disabled_at = self.disabled_at if self.workspace.scope in disabled_scopes(known) else ""
         self.team = attached_root(self.workspace, self.project) if self.workspace and self.project else ""
         self.scopes = visible_scopes(self.workspace.scope if self.workspace else None, self.team)
 
@@ -144,8 +148,8 @@ class View:
 
     @property
     def is_disabled(self) -> bool:
-        """Whether the person has turned recall and learning off in this project."""
-        return self.workspace is not None and self.workspace.disabled
+        """Whether the person has turned recall and learning off in this project, or in a folder above it."""
+        return bool(self.disabled_at) or (self.workspace is not None and self.workspace.disabled)
 
     @property
     def roots(self) -> list[str]:

@@ -5,14 +5,23 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.cache.catalog import Catalog
-from mdbrain.store.project import Project, ancestors
+from mdbrain.store.checkouts import cloned_from, has_commit, made_at, stamp_of
+from mdbrain.store.project import Project, ancestors, as_text, current_checkout, find_project
 from mdbrain.store.scopes import scope_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mdbrain.store.addresses import Address
 
 
 class Workspace:
-    """What a `.workspace.toml` says. `scope` is the workspace's folder in the store."""
+    """What a `.workspace.toml` says. `scope` is the workspace's folder in the store.
 
-    __slots__ = ("disabled", "links", "paths", "remotes", "scope", "team")
+    `checkouts` has the remote that each stamped checkout had at its last write, and `left` the time at which the
+    project left an address for one with another name. `commits` serves a repository that has no remote.
+    """
+
+    __slots__ = ("access", "checkouts", "commits", "disabled", "left", "links", "paths", "remotes", "scope", "team")
 
     def __init__(self, scope: str, record: dict[str, object]) -> None:
         self.scope = scope
@@ -20,6 +29,10 @@ class Workspace:
         self.paths = _strings(record.get("paths"))
         self.links = _strings(record.get("links"))
         self.team = _strings(record.get("team"))
+        self.access = _strings(record.get("access"))
+        self.commits = _strings(record.get("commits"))
+        self.checkouts = dict(_pairs(record.get("checkouts")))
+        self.left = {name: int(time) for time, name in _pairs(record.get("left")) if time.isdecimal() and not time[20:]}
         self.disabled = record.get("disabled") is True
 
     @property
@@ -31,20 +44,114 @@ def _strings(value: object) -> list[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
+def _pairs(value: object) -> list[tuple[str, str]]:
+    return [item.partition(" ")[::2] for item in _strings(value)]
+
+
 def known_workspaces(catalog: Catalog) -> list[Workspace]:
     return [Workspace(scope_of(path), record) for path, record in catalog.parsed("record").items()]
 
 
 def match_workspace(known: list[Workspace], project: Project, *, by_path: bool) -> Workspace | None:
-    """Return the project's workspace: by link, else by path, else by remote."""
+    """Return the project's workspace: by link, else as a repository."""
     linked = {os.path.normcase(link): workspace for workspace in known for link in workspace.links}
     for folder in (*ancestors(project.directory), project.root):
         if found := linked.get(os.path.normcase(folder)):
             return found
-    for workspace in known:
-        # A path can be reused by another project, which its remotes give away.
-        same_project = by_path or not workspace.remotes or not set(workspace.remotes).isdisjoint(project.remotes)
-        if same_project and os.path.normcase(project.root) in map(os.path.normcase, workspace.paths):
+    return match_repository(known, project, by_path=by_path)
+
+
+def match_repository(known: list[Workspace], project: Project, *, by_path: bool) -> Workspace | None:
+    """Return the workspace that the project has by its checkout, its path or its remote."""
+    # The first release recorded a submodule by its git folder.
+    roots = {os.path.normcase(project.root), os.path.normcase(as_text(project.git))} - {""}
+    at_path = [workspace for workspace in known if not roots.isdisjoint(map(os.path.normcase, workspace.paths))]
+    if by_path or not known:
+        return next(iter(at_path), None)
+    stamp = stamp_of(project)
+    stamped = [workspace for workspace in known if _stamp_in(workspace, stamp)]
+    origin = next(iter(project.remotes), "")
+    for workspace in stamped:
+        if not workspace.remotes or workspace.checkouts[_stamp_in(workspace, stamp)] == origin:
+            return workspace
+
+    # A path can be reused by another project, which its remotes or its history give away.
+    for workspace in at_path:
+        if _is_same_repository(workspace, project, stamp):
             return workspace
     # Only the first remote counts here: unrelated projects often share an upstream template.
-    return next((workspace for workspace in known if set(project.remotes[:1]) & set(workspace.remotes)), None)
+    if project.urls:
+        address = address_of(project.urls[0], project)
+        found = [workspace for workspace in known if _is_at(workspace, address, stamp)]
+        if found:
+            return max(found, key=lambda workspace: (workspace in stamped, origin in workspace.remotes))
+    # The remote has changed. The workspace follows, unless it has followed another checkout from that address.
+    return next((item for item in stamped if item.checkouts[_stamp_in(item, stamp)] not in item.left), None)
+
+
+def address_of(url: str, project: Project) -> Address:
+    # Imported here, since a prompt in a checkout that is known needs none of it.
+    from mdbrain.store.addresses import Address
+
+    return Address(url, project)
+
+
+def _stamp_in(workspace: Workspace, stamp: str) -> str:
+    """Return the stamp by which a workspace knows a checkout, or ""."""
+    if stamp in workspace.checkouts:
+        return stamp
+    # A move to another disk keeps the time alone. A copy does too, but leaves the original in its place.
+    time = stamp.partition("-")[0] + "-"
+    same_time = next((known for known in workspace.checkouts if known.startswith(time)), "")
+    is_moved = same_time and not time.endswith("000000-") and not any(map(os.path.isdir, workspace.paths))
+    return same_time if is_moved else ""
+
+
+def _is_same_repository(workspace: Workspace, project: Project, stamp: str) -> bool:
+    if not workspace.remotes:
+        return not workspace.checkouts or any(
+            project.git and has_commit(project, commit) for commit in workspace.commits
+        )
+    # Where no checkout was stamped, as by the first release, git's log may tell what the remote used to be.
+    urls = project.urls if workspace.checkouts or not project.git else [*project.urls, cloned_from(project)]
+    return any(_is_at(workspace, address_of(url, project), stamp) for url in urls if url)
+
+
+def _is_at(workspace: Workspace, address: Address, stamp: str) -> bool:
+    """An address that the project has left, such as a template's, counts only for clones that were made before."""
+    names = address.among(workspace.remotes)
+    made_ms = made_at(stamp) * 1000
+    is_open = any(made_ms <= workspace.left.get(name, made_ms) for name in names)
+    return is_open and not address.is_apart_from(workspace.access)
+
+
+def disabled_at(known: list[Workspace], project: Project, *, by_path: bool) -> str:
+    """Return the outermost folder, at or above a project, in which memory is turned off, or ""."""
+    if not any(workspace.disabled for workspace in known):
+        return ""
+    places = _disabled_places(known)
+    found = ""
+    checkout = current_checkout(project)[0]
+    for folder in dict.fromkeys([*ancestors(project.directory), *ancestors(project.root)]):
+        if os.path.normcase(folder) in places:
+            found = folder
+        elif len(folder) < len(checkout) and os.path.exists(os.path.join(folder, ".git")):
+            # A repository around this one may be a clone or a worktree that no record names.
+            outer = find_project(folder, by_path=by_path)
+            workspace = outer and match_workspace(known, outer, by_path=by_path)
+            found = folder if workspace and workspace.disabled else found
+    return found
+
+
+def _disabled_places(known: list[Workspace]) -> set[str]:
+    return {os.path.normcase(place) for item in known if item.disabled for place in item.paths + item.links}
+
+
+def disabled_scopes(known: list[Workspace]) -> set[str]:
+    """Return the workspaces that are disabled, or have a checkout below the folder of one that is."""
+    places = _disabled_places(known)
+
+    def is_below(place: str) -> bool:
+        return not places.isdisjoint(ancestors(os.path.normcase(place)))
+
+    return {item.scope for item in known if item.disabled or (places and any(map(is_below, item.paths + item.links)))}
