@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mdbrain.brain import Brain
     from mdbrain.errors import BrainError, ConflictError, InputError, NotFoundError, SecretError, StoreError
+    from mdbrain.results.auto_sync import AutoSync
     from mdbrain.results.consolidation import AuditEntry, Consolidation, Operation, Plan, Report
     from mdbrain.results.handoff import Handoff
     from mdbrain.results.health import Finding, Identity, Injection, Installation, Learning, Status, Workspace
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AuditEntry",
+    "AutoSync",
     "Blocked",
     "Brain",
     "BrainError",
@@ -62,6 +64,7 @@ _MODULES = (
     "results.consolidation",
     "results.transfer",
     "results.handoff",
+    "results.auto_sync",
 )
 
 

@@ -148,9 +148,7 @@ SETTINGS = {
         Setting("consolidation.summaries", False, "Let a plan ask the model for memories in chats' summaries."),
         Setting("consolidation.model", "", "Another model's name to use for `consolidate plan --model`."),
         Setting("consolidation.max_tokens", 1024, "Most tokens in each of that model's answers.", (128, 32768)),
-        Setting(
-            "sync.auto", False, "Sync in the background when a chat starts, and after a turn that changed something."
-        ),
+        Setting("sync.auto", False, "Sync in the background when a chat starts, and after any change."),
         Setting("search.semantic", False, "Also recall by meaning; needs the extra mdbrain[semantic]."),
         Setting("search.semantic_model", "Xenova/all-MiniLM-L6-v2", "An ONNX model's Hugging Face name, or folder."),
         Setting("store.max_memories", 10000, "Past this many, agents and imports add no more; you can.", (1, 100000)),

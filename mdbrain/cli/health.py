@@ -7,6 +7,7 @@ import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
+from mdbrain.results.auto_sync import AutoSync
 from mdbrain.results.health import Status
 from mdbrain.store.scopes import SCOPE_NAMES
 
@@ -39,6 +40,13 @@ def _search(result: Status) -> str:
     return f"keywords and meaning{waiting}"
 
 
+def _auto_sync(state: AutoSync) -> str:
+    last = f"last synced at {render.when(state.last_success)}" if state.last_success else "not synced yet"
+    if not state.failure:
+        return f"on, {last}"
+    return f"{'needs you' if state.needs_attention else 'will try again'}, {last}. {state.failure}"
+
+
 def _status_rows(result: Status) -> list[tuple[str, str]]:
     counts = (f"{count} {name}" for name, count in result.counts.items() if count or name in SCOPE_NAMES)
     last = result.last_context
@@ -56,6 +64,8 @@ def _status_rows(result: Status) -> list[tuple[str, str]]:
     ]
     if result.remote:
         rows.append(("Sync", f"{result.remote}, with {'changes' if result.unsent else 'nothing'} to send"))
+    if result.auto_sync:
+        rows.append(("Automatic sync", _auto_sync(result.auto_sync)))
     learning = result.learning
     rows.append(("Learning", f"{learning.mode}, {render.plural(learning.queued, 'turn')} queued"))
     if learned := learning.last_learned:

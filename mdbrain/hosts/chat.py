@@ -51,6 +51,14 @@ class Delivery:
         self.stays = stays
         # The line on the handoff that each chat was first given, where the host would not keep it.
         self.opening_lines: dict[str, str] | None = None if stays else {}
+        # The chats that have started, where the host would not say so only once.
+        self._started: set[str] = set()
+
+    def is_first_start(self, chat: str) -> bool:
+        is_first = chat not in self._started
+        if not self.stays:
+            self._started.add(chat)
+        return is_first
 
 
 class Chat:
@@ -111,7 +119,8 @@ class Chat:
         def answer(view: View) -> str:
             self._follow_marks(view)
             if self._learns:
-                self._keeping_record(lambda: start_work(view, "start"))
+                if self._delivery.is_first_start(self._name):
+                    self._keeping_record(lambda: start_work(view, "start"))
                 self._keeping_record(lambda: suggest_once(view))
             return self._tell(view, None)
 

@@ -1,7 +1,7 @@
 """The worker for `sync.auto`: waits until the rate allows, syncs once, and ends with every program that it started.
 
 It is a process of its own, so that learning never waits for the network and a time-out can end all of it. At most one
-waits and one syncs. Any other exits at once, since the one that waits will see the same changes.
+waits and one syncs. No other is started meanwhile, since the one that waits will see the same changes.
 
 Usage: python -m mdbrain.hosts.sync_worker DATA_DIR
 """
@@ -16,19 +16,17 @@ from contextlib import ExitStack, suppress
 
 from filelock import FileLock, Timeout
 
-from mdbrain.store.layout import CONFIG_FILE, Layout, read_file
-from mdbrain.store.state.auto_sync import load_record, waiting_lock
-from mdbrain.store.state.background import start_detached
+from mdbrain.store.layout import CONFIG_FILE, Layout, read_file, remove_file
+from mdbrain.store.state.auto_sync import MAX_GAP_S, load_record, may_sync_now
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.files import EXCHANGE_LOCK, REPACKING_LOCK
-from mdbrain.store.state.schedule import MAX_SYNC_GAP_S, may_sync_now
+from mdbrain.store.state.files import EXCHANGE_LOCK, REPACKING_LOCK, SYNC_CLAIM, SYNC_LOCK
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
 
 # No longer than a person's own sync or purge will wait for this one.
 TIME_LIMIT_S = 120.0
 _POLL_S = 0.5
-_MAX_WAIT_S = 2 * MAX_SYNC_GAP_S
+_MAX_WAIT_S = 2 * MAX_GAP_S
 # The process has no terminal. These keep ssh, git and credential helpers from asking in a window.
 _NO_QUESTIONS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -60,22 +58,34 @@ def _wait_for_turn(layout: Layout, exchanging: ExitStack) -> bool:
     """Take the exchange lock once a sync is allowed. Return False if another worker waits, or none is wanted now."""
     if not os.path.isdir(layout.state):
         return False
+    try:
+        with FileLock(layout.state_file(SYNC_LOCK), timeout=0):
+            is_wanted = _wait_for_gap(layout, exchanging)
+    except Timeout:
+        return False
+    # A change made from here on may come too late for this sync, and so starts the next.
+    remove_file(layout.state_file(SYNC_CLAIM))
+    return is_wanted
+
+
+def _wait_for_gap(layout: Layout, exchanging: ExitStack) -> bool:
     config: bytes | None = None
-    with suppress(Timeout), FileLock(waiting_lock(layout), timeout=0):
-        for _ in range(int(_MAX_WAIT_S / _POLL_S)):
-            earlier, config = config, read_file(layout.file(CONFIG_FILE))
-            if not config or not os.path.isdir(layout.state) or load_record(layout).is_paused:
-                return False
-            if config != earlier and not _is_turned_on(layout):
-                return False
-            if may_sync_now(layout, time.time()):
-                with suppress(BusyError):
-                    exchanging.enter_context(Store(layout).locked(wait=False, name=EXCHANGE_LOCK))
-                    # The sync that held the lock may have ended only just now.
-                    if may_sync_now(layout, time.time()):
-                        return True
-                    exchanging.close()
-            time.sleep(_POLL_S)
+    for _ in range(int(_MAX_WAIT_S / _POLL_S)):
+        earlier, config = config, read_file(layout.file(CONFIG_FILE))
+        if not config or not os.path.isdir(layout.state) or load_record(layout).is_paused:
+            return False
+        if config != earlier and not _is_turned_on(layout):
+            return False
+        if may_sync_now(layout, time.time()):
+            with suppress(BusyError):
+                exchanging.enter_context(Store(layout).locked(wait=False, name=EXCHANGE_LOCK))
+                # The sync that held the lock may have ended only just now.
+                if may_sync_now(layout, time.time()):
+                    return True
+                exchanging.close()
+        with suppress(FileNotFoundError):
+            os.utime(layout.state_file(SYNC_CLAIM))
+        time.sleep(_POLL_S)
     return False
 
 
@@ -87,7 +97,7 @@ def _is_turned_on(layout: Layout) -> bool:
 def _sync(layout: Layout, time_limit_s: float) -> None:
     from mdbrain.sync.automatic import Attempt
 
-    attempt = Attempt(Store(layout), retry=lambda: start_detached(layout, "mdbrain.hosts.sync_worker"))
+    attempt = Attempt(Store(layout))
 
     def give_up() -> None:
         try:

@@ -7,33 +7,23 @@ from mdbrain.store.view import View
 
 def start_work(view: View, trigger: str, *, has_turns: bool = False) -> None:
     """`trigger` is the moment: "start", "turn" or "compaction"."""
-    wake_sync(view, trigger)
+    if view.settings.flag("sync.auto") and not view.is_disabled and trigger != "compaction":
+        _wake_sync(view, is_chat_starting=trigger == "start")
     if trigger == "start":
         return
     from mdbrain.store.state.schedule import is_upkeep_due
 
     if has_turns or is_upkeep_due(view):
-        from mdbrain.hosts.worker import NO_SYNC, start_worker
+        from mdbrain.hosts.worker import start_worker
 
-        options = [NO_SYNC] if view.is_disabled else []
-        start_worker(view.layout, trigger, *options)
+        start_worker(view.layout, trigger)
 
 
-def wake_sync(view: View, trigger: str) -> None:
-    """With `sync.auto`, pass on what earlier syncs have to tell, and start one if this moment calls for it."""
-    if not view.settings.flag("sync.auto") or view.is_disabled:
-        return
-    if trigger != "compaction" and not view.is_unattended:
-        from mdbrain.store.state.auto_sync import deliver_news
+def _wake_sync(view: View, *, is_chat_starting: bool) -> None:
+    """Pass on what earlier syncs have to tell, and start one if there may be something to receive or to send."""
+    from mdbrain.store.state.auto_sync import deliver_news, has_unsent, start_sync
 
+    if not view.is_unattended:
         deliver_news(view.layout)
-    start_sync_if_due(view, is_chat_starting=trigger == "start")
-
-
-def start_sync_if_due(view: View, *, is_chat_starting: bool = False) -> None:
-    from mdbrain.store.state.schedule import is_sync_due
-
-    if is_sync_due(view, is_chat_starting=is_chat_starting):
-        from mdbrain.store.state.background import start_detached
-
-        start_detached(view.layout, "mdbrain.hosts.sync_worker")
+    if is_chat_starting or has_unsent(view.layout) or view.catalog.outside_changes():
+        start_sync(view.layout)

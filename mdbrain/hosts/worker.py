@@ -1,6 +1,6 @@
 """The background worker: one for a store, which drains the learning queue, does any upkeep that is due, and exits.
 
-Usage: python -m mdbrain.hosts.worker DATA_DIR TRIGGER [standby] [no-sync]
+Usage: python -m mdbrain.hosts.worker DATA_DIR TRIGGER [standby]
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, StoreError
-from mdbrain.hosts.waking import start_sync_if_due
 from mdbrain.store.cache.vectors import is_embedding_due
 from mdbrain.store.chores import run_chore
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
@@ -22,23 +21,19 @@ from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.files import LEARNED_TURNS, WORKER_LOCK
 from mdbrain.store.state.turns import Turn, next_turn, queue_length
 from mdbrain.store.store import BusyError, Store
-from mdbrain.store.view import View
 
 if TYPE_CHECKING:
     from mdbrain.model import HostModel
 
-# For a worker that a chat in a disabled workspace starts.
-NO_SYNC = "no-sync"
-_STANDBY = "standby"
 _DONE_KEPT = 1000
 # Longer than a model may be given to answer.
 _STANDBY_WAIT_S = 150
 _INDEXING_WAIT_S = 120
 
 
-def start_worker(layout: Layout, trigger: str = "turn", *options: str, standby: bool = False) -> None:
+def start_worker(layout: Layout, trigger: str = "turn", *, standby: bool = False) -> None:
     """Start a worker that outlives the host and holds none of its pipes. On `standby` it waits for its turn."""
-    start_detached(layout, "mdbrain.hosts.worker", trigger, *options, *([_STANDBY] if standby else []))
+    start_detached(layout, "mdbrain.hosts.worker", trigger, *(["standby"] if standby else []))
 
 
 def drain(
@@ -118,26 +113,8 @@ def do_upkeep(store: Store, trigger: str) -> None:
             record_fault(store.layout, store.clock(), name, cause_of(error))
 
 
-def _send_changes(store: Store) -> None:
-    """Start an automatic sync for what this worker has written, since no later turn may come to do so."""
-    try:
-        with View(store.layout, None, store.clock()) as view:
-            start_sync_if_due(view)
-    except Exception as error:  # noqa: BLE001 (see above)
-        record_fault(store.layout, store.clock(), "automatic sync", cause_of(error))
-
-
-def _work(store: Store, trigger: str, options: list[str]) -> None:
-    # Learning would otherwise fill a cold cache in one long transaction, of which prompts see nothing until it ends.
-    run_chore(store.layout, "indexing", wait_s=_INDEXING_WAIT_S)
-    drain(store, wait_s=_STANDBY_WAIT_S if _STANDBY in options else 0)
-    if NO_SYNC not in options:
-        _send_changes(store)
-    learned = store.layout.head()
-    do_upkeep(store, trigger)
-    if NO_SYNC not in options and store.layout.head() != learned:
-        _send_changes(store)
-
-
 if __name__ == "__main__":
-    _work(Store(Layout(sys.argv[1])), sys.argv[2], sys.argv[3:])
+    # Learning would otherwise fill a cold cache in one long transaction, of which prompts see nothing until it ends.
+    run_chore(Layout(sys.argv[1]), "indexing", wait_s=_INDEXING_WAIT_S)
+    drain(Store(Layout(sys.argv[1])), wait_s=_STANDBY_WAIT_S if sys.argv[3:] else 0)
+    do_upkeep(Store(Layout(sys.argv[1])), sys.argv[2])

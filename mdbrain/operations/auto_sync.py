@@ -1,4 +1,4 @@
-"""How automatic sync stands, for `status`, `doctor` and the page."""
+"""How automatic sync stands, for `status` and `doctor`."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,16 +13,15 @@ from mdbrain.store.view import View
 _NO_REMOTE = "sync.auto is on, but this store has no remote. Name one, once: `mdbrain sync git@host:you/memory.git`."
 
 
-def auto_sync_state(view: View) -> AutoSync:
+def auto_sync_state(view: View) -> AutoSync | None:
+    if not view.settings.flag("sync.auto"):
+        return None
     record = load_record(view.layout)
-    is_on = view.settings.flag("sync.auto")
-    failure, needs_attention = (record.cause, bool(record.told)) if is_on else ("", False)
-    if is_on:
-        with closing(open_repository(view.layout)) as repo:
-            if not remembered_remote(repo)[0]:
-                failure, needs_attention = _NO_REMOTE, True
+    failure, needs_attention = record.cause, bool(record.told)
+    with closing(open_repository(view.layout)) as repo:
+        if not remembered_remote(repo)[0]:
+            failure, needs_attention = _NO_REMOTE, True
     return AutoSync(
-        enabled=is_on,
         last_success=to_datetime(int(record.succeeded_at)) if record.succeeded_at else None,
         failure=failure or None,
         failing_since=to_datetime(int(record.failing_since)) if failure and record.failing_since else None,
@@ -32,12 +31,14 @@ def auto_sync_state(view: View) -> AutoSync:
 
 def check_auto_sync(view: View) -> Iterator[Finding]:
     state = auto_sync_state(view)
+    if not state:
+        return
     if state.failure:
         since = state.failing_since
         opening = f"Automatic sync has failed since {format_time(since.timestamp())}. " if since else ""
         yield Finding(level="problem" if state.needs_attention else "note", message=opening + state.failure)
-    elif state.enabled and state.last_success:
+    elif state.last_success:
         last = format_time(state.last_success.timestamp())
         yield Finding(level="ok", message=f"Automatic sync is on, and the last sync was at {last}.")
-    elif state.enabled:
-        yield Finding(level="note", message="Automatic sync is on, and will first run when a chat starts.")
+    else:
+        yield Finding(level="note", message="Automatic sync is on, and will run at the next chat or change.")

@@ -7,6 +7,7 @@ from contextlib import closing
 
 from mdbrain.errors import BrainError
 from mdbrain.memory.dates import format_time, to_datetime
+from mdbrain.operations.auto_sync import auto_sync_state, check_auto_sync
 from mdbrain.operations.conflicts import conflict_copies
 from mdbrain.operations.history import describe_commit, ids_among
 from mdbrain.recall.context import last_injection, left_out, why_silent
@@ -60,6 +61,7 @@ def status(view: View) -> Status:
         watching=is_watched(view.layout),
         remote=re.sub(r"(?<=://)[^/]*@", "", remote) or None,  # C git may have been given a login in the address
         unsent=bool(remote) and synced != view.layout.head(),
+        auto_sync=auto_sync_state(view),
         learning=_learning(view),
     )
 
@@ -104,7 +106,13 @@ def _counts(view: View) -> dict[str, int]:
 def doctor(store: Store, *further_checks: Callable[[Store], list[Finding]]) -> list[Finding]:
     """Check each thing that stands between a file and a prompt. Problems come first."""
     findings = store.inspect(
-        lambda view: [*_check_files(view), *_check_reach(view), *_check_team(view), *_check_use(view)]
+        lambda view: [
+            *_check_files(view),
+            *_check_reach(view),
+            *_check_team(view),
+            *check_auto_sync(view),
+            *_check_use(view),
+        ]
     )
     findings += [finding for check in (_check_writing, *further_checks) for finding in check(store)]
     return sorted(findings, key=lambda finding: ("problem", "note", "ok").index(finding.level))

@@ -11,7 +11,6 @@ class AutoSync:
     `needs_attention` says that the failure has lasted, or is one that only the person can mend.
     """
 
-    enabled: bool
     last_success: datetime | None
     failure: str | None
     failing_since: datetime | None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from mdbrain.results.auto_sync import AutoSync
 from mdbrain.results.memories import Commit
 
 
@@ -67,6 +68,7 @@ class Status:
     `conflicts` the hidden copies that keep the other side of a conflict, and `unsent` says that `remote` lacks commits.
     `left_out` are the rules that do not fit into a chat here.
     `undecided` were made from a purged memory, and are hidden until the person purges or restores them.
+    `auto_sync` is None unless `sync.auto` is on.
     `search` is keywords or semantic, and `unembedded` counts the memories that semantic recall has yet to embed.
     `identity_from` says what chose the `identity`: flag, environment, data_dir, directory, chat or default.
     """
@@ -88,6 +90,7 @@ class Status:
     watching: bool
     remote: str | None
     unsent: bool
+    auto_sync: AutoSync | None = None
     learning: Learning
 
 

@@ -69,6 +69,8 @@ class Store:
     # The sentence model, in a process that stays up.
     encoder: "PromptEncoder | None" = None
     is_unattended: bool = False
+    # A sync sends its own commits, so they start no other.
+    is_syncing: bool = False
 
     def read(
         self,
@@ -144,8 +146,13 @@ class Store:
         def attempt() -> _Result:
             with closing(Git(self.layout)) as git, self._view(writer=True) as view:
                 transaction = Transaction(view, git, self.actor)
-                settle(transaction, scanned)
-                return operation(transaction)
+                before = transaction.head
+                try:
+                    settle(transaction, scanned)
+                    return operation(transaction)
+                finally:
+                    if transaction.head != before:
+                        self._start_sync_if_automatic(view)
 
         with self.failures():
             self.ensure()
@@ -158,6 +165,12 @@ class Store:
                 finally:
                     self._finish_erasure()
                     self._start_packing_if_due()
+
+    def _start_sync_if_automatic(self, view: View) -> None:
+        if view.settings.flag("sync.auto") and not self.is_syncing:
+            from mdbrain.store.state.auto_sync import start_sync
+
+            start_sync(self.layout)
 
     def _start_packing_if_due(self) -> None:
         if is_packing_due(self.layout):

@@ -1,33 +1,31 @@
-"""A sync that no one is watching. It never forces or rejoins, and it decides what the user should hear, and when."""
+"""A sync that no one is watching: whether to try again after it, what the user should hear of it, and when."""
 
 import re
 import threading
-from collections.abc import Callable
 from dataclasses import replace
 
 from mdbrain.errors import BrainError
 from mdbrain.results.transfer import Sync
-from mdbrain.store.state.auto_sync import keep_news, load_record, save_record
+from mdbrain.store.state.auto_sync import keep_news, load_record, save_record, start_sync
 from mdbrain.store.state.faults import cause_of
 from mdbrain.store.store import BusyError, Store
 from mdbrain.sync.failures import RemoteError, UnreachableError
-from mdbrain.sync.syncing import Exchange, RemoteMovingError, remarks, run_exchange
+from mdbrain.sync.syncing import Exchange, PurgeWaitingError, RemoteMovingError, remarks, run_exchange
 
 _QUIET_OFFLINE_S = 86400
 _QUIET_FAULTS = 2
-# After this many failures in a row, only a chat starts the next try.
+# After this many failures in a row, only a chat or a change starts the next try.
 _MAX_TRIES = 5
 _MAX_NEWS = 4
 _LOGIN_IN_ADDRESS = r"(?<=://)[^/\s]*@"
 
 
 class Attempt:
-    """One automatic sync, under the exchange lock. `retry` starts another, which waits for the back-off."""
+    """One automatic sync, under the exchange lock."""
 
-    def __init__(self, store: Store, retry: Callable[[], None]) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._retry = retry
-        # Read first, since following a purge erases it.
+        # Read first, since erasing purged text that a fetch brought back erases this too.
         self._record = load_record(store.layout)
         self._exchange = Exchange(is_automatic=True, on_merged=self._report)
         self._reported: set[str] = set()
@@ -70,7 +68,7 @@ class Attempt:
             )
             self._note_failure(error, may_pass=may_pass)
             if may_pass and self._record.failures < _MAX_TRIES:
-                self._retry()
+                start_sync(self._store.layout)
 
     def _note_failure(self, error: Exception, *, may_pass: bool) -> None:
         record, now = self._record, float(self._store.clock())
@@ -79,8 +77,8 @@ class Attempt:
         record.failing_since = record.failing_since or now
         record.failures += 1
         record.faults += not is_offline
-        # Each try would fetch the purged text again, and erasing that also drops the cache and the queued turns.
-        record.is_paused = self._exchange.has_erased and not may_pass
+        # Each try could fetch the purged text again, and erasing that also drops the cache and the queued turns.
+        record.is_paused = isinstance(error, PurgeWaitingError) or (self._exchange.has_erased and not may_pass)
 
         if is_offline:
             is_worth_telling = now - record.failing_since > _QUIET_OFFLINE_S and not record.told

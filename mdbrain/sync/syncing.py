@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mdbrain.errors import ConflictError, StoreError
 from mdbrain.operations.history import ids_among
@@ -17,6 +17,7 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.git.repository import CHECKED
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, blob_id, role_of
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
+from mdbrain.store.purge.record import purges_in
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.auto_sync import note_success
 from mdbrain.store.store import Store
@@ -34,6 +35,10 @@ _LARGE_SCOPE = 20
 
 class ForceNeededError(ConflictError):
     """What would be sent replaces the remote's history, or removes most of a scope."""
+
+
+class PurgeWaitingError(ConflictError):
+    """A purge cannot be undone, so an automatic sync neither sends one nor follows one."""
 
 
 class RemoteMovingError(ConflictError):
@@ -73,11 +78,16 @@ def sync(store: Store, given: str | None, *, force: bool, rejoin: bool, progress
 
 def run_exchange(store: Store, given: str | None, exchange: Exchange) -> Sync:
     """Call this under the exchange lock."""
+    store = replace(store, is_syncing=True)
     store.settle()
     for attempt in range(_ATTEMPTS):
         # Opened afresh for each step, since a purge replaces every pack.
         with closing(Git(store.layout)) as git:
             remote = Remote(git, given, store.layout.root, is_automatic=exchange.is_automatic)
+            if exchange.is_automatic and _has_unsent_purge(git):  # a fetch would bring its text back
+                raise PurgeWaitingError(
+                    "A purge made here has not been sent.", "Run `mdbrain sync`. Until then nothing is synced."
+                )
             theirs = remote.fetch(whole=True)
             last_seen = "" if exchange.rejoin else remote.last_seen
             if git.shallow:  # the cache has yet to see the older history
@@ -96,6 +106,12 @@ def run_exchange(store: Store, given: str | None, exchange: Exchange) -> Sync:
                 return store.read(_result, remote.url, outgoing, outgoing != theirs, exchange)
         time.sleep(random.uniform(0, 0.05 * 2**attempt))
     raise RemoteMovingError("The remote kept moving, so this store's changes have not been sent.", "Sync again.")
+
+
+def _has_unsent_purge(git: Git) -> bool:
+    checked = git.side_ref(CHECKED)
+    recent = purges_in(git.walk(git.layout.head(), lambda commit: commit == checked))
+    return bool(recent and recent.keys() - purges_in(git.walk(checked)))
 
 
 def remarks(result: Sync) -> list[str]:
@@ -145,10 +161,16 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
         _check_format(git, url, theirs)
     aligned = align(git, transaction.head, theirs, last_seen, checked, exchange.progress)
     ours, theirs = aligned.ours.head, aligned.theirs.head
-    if aligned.to_erase:
+    must_ask = exchange.is_automatic and (aligned.has_new_purge or aligned.ours.is_rewritten)
+    if aligned.to_erase and not must_ask:
         require_erasable(git)
         begin_erasure(git.layout, aligned.to_erase)  # even if this sync is refused: the fetch brought the text back
         exchange.has_erased = True
+    if must_ask:
+        raise PurgeWaitingError(
+            "A memory that was purged has yet to be erased on this machine.",
+            "Run `mdbrain sync` to do that. Until then nothing is synced.",
+        )
 
     remote_history = git.walk(theirs)
     sent = {revision.id for revision in remote_history}

@@ -3,13 +3,18 @@
 import base64
 import os
 import select
+import shutil
 import socket
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import StreamRequestHandler
+from socketserver import BaseRequestHandler, StreamRequestHandler
 from urllib.parse import urlsplit
+
+from tests.support import require, write
+
+SSHD = shutil.which("sshd", path="/usr/sbin:/usr/bin:/usr/local/sbin")
 
 
 def basic(login):
@@ -69,6 +74,45 @@ class GitOverHttp(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class Silence(BaseRequestHandler):
+    """Takes a connection and never answers. It notes when the caller has gone."""
+
+    def handle(self):
+        self.server.seen.append("called")
+        with suppress(ConnectionError):
+            while self.request.recv(65536):
+                pass
+        self.server.seen.append("gone")
+
+
+class OpenSsh(BaseRequestHandler):
+    """Hands each connection to the real sshd, as inetd would."""
+
+    def handle(self):
+        command = [SSHD, "-i", "-f", self.server.folder / "sshd_config", "-E", self.server.folder / "log"]
+        subprocess.run(command, stdin=self.request, stdout=self.request)
+
+
+@contextmanager
+def serving_ssh(folder):
+    """Run OpenSSH with keys of its own. Its `command` is an ssh that knows it as `box`, and reads no other set-up."""
+    require(SSHD and shutil.which("ssh") and (os.getuid() or os.path.isdir("/run/sshd")), "OpenSSH and /run/sshd")
+    folder.mkdir()
+    for name in ("host", "key"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+    with serving(OpenSsh, folder=folder, command=f"ssh -F '{folder / 'ssh_config'}'") as server:
+        served = [f"HostKey {folder}/host", f"AuthorizedKeysFile {folder}/key.pub", f"SetEnv HOME={folder}"]
+        served += ["StrictModes no", "PermitUserRC no", "PasswordAuthentication no", "AcceptEnv GIT_PROTOCOL"]
+        served += ["KbdInteractiveAuthentication no"]
+        calling = ["Host box", "HostName 127.0.0.1", f"Port {server.server_port}", "HostKeyAlias box"]
+        calling += [f"IdentityFile {folder}/key", "IdentitiesOnly yes", "IdentityAgent none", "UpdateHostKeys no"]
+        calling += [f"UserKnownHostsFile {folder}/known_hosts", f"GlobalKnownHostsFile {os.devnull}"]
+        write(folder, "sshd_config", "\n".join([*served, ""]))
+        write(folder, "ssh_config", "\n".join([*calling, ""]))
+        write(folder, "known_hosts", "box " + (folder / "host.pub").read_text())
+        yield server
 
 
 class HttpProxy(StreamRequestHandler):

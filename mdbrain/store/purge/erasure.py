@@ -22,7 +22,6 @@ from mdbrain.store.git.staging import index_lock
 from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace_file
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.purge.rewrite import Rewriter
-from mdbrain.store.state.auto_sync import erase_record_and_news
 from mdbrain.store.state.files import ERASING, KEPT_BY_PURGE
 from mdbrain.store.write.replace import far_aside_folders
 
@@ -69,7 +68,6 @@ def finish_erasure(layout: Layout) -> None:
             *far_aside_folders(layout),
         ):
             remove_tree(leftover)
-        erase_record_and_news(layout)
         if stashes:
             _save_stash_log(git, stashes)
         others = (target.decode() for target in _other_refs(git).values())

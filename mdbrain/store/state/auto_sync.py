@@ -1,4 +1,4 @@
-"""What this machine keeps about syncing: how the last syncs went, and what the user has yet to hear of them.
+"""How the last syncs on this machine went, when the next may be, and what the user has yet to hear.
 
 The record is written only under the exchange lock. Chats read it, so this module imports little.
 """
@@ -10,10 +10,12 @@ import os
 import time
 
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
-from mdbrain.store.state.files import AUTO_SYNC
+from mdbrain.store.state.files import AUTO_SYNC, SYNC_CLAIM
 from mdbrain.store.state.notices import add_notice
 
-_LOCK = "waiting.lock"
+# The least time between automatic syncs. It doubles with each failure, up to the second.
+_GAP_S = 30
+MAX_GAP_S = 900
 _RECORD = "record.json"
 _NEWS = ".txt"
 _FAILURE_NEWS = "failure.txt"
@@ -64,8 +66,23 @@ def note_success(layout: Layout, now: float, head: str, *, is_automatic: bool) -
     remove_file(layout.state_file(AUTO_SYNC, _FAILURE_NEWS))
 
 
-def waiting_lock(layout: Layout) -> str:
-    return layout.state_file(AUTO_SYNC, _LOCK)
+def has_unsent(layout: Layout) -> bool:
+    return load_record(layout).head != layout.head()
+
+
+def may_sync_now(layout: Layout, now: float) -> bool:
+    record = load_record(layout)
+    gap_s = min(_GAP_S << min(record.failures, MAX_GAP_S.bit_length()), MAX_GAP_S)
+    # A last try in the future means that the clock was put back.
+    return not record.is_paused and not 0 <= now - record.tried_at < gap_s
+
+
+def start_sync(layout: Layout) -> None:
+    """Start the process that syncs as soon as the rate allows, unless one is waiting to already."""
+    from mdbrain.store.state.background import start_claimed
+
+    if not load_record(layout).is_paused:
+        start_claimed(layout, layout.state_file(SYNC_CLAIM), "mdbrain.hosts.sync_worker")
 
 
 def keep_news(layout: Layout, line: str, *, is_failure: bool = False) -> None:
@@ -85,13 +102,6 @@ def deliver_news(layout: Layout) -> None:
             except FileNotFoundError:  # another chat took it
                 continue
             add_notice(layout, line.decode("utf-8", "replace"))
-
-
-def erase_record_and_news(layout: Layout) -> None:
-    """Remove all that could name a memory."""
-    for name in _names(layout):
-        if name != _LOCK:
-            remove_file(layout.state_file(AUTO_SYNC, name))
 
 
 def _names(layout: Layout) -> list[str]:

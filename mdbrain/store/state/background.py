@@ -36,12 +36,16 @@ def start_detached(layout: Layout, module: str, *arguments: str) -> None:
 
 def start_chore(layout: Layout, name: str) -> None:
     """Start one of `chores.py`'s chores, unless it was started a moment ago and has not finished."""
-    claim = _claim_file(layout, name)
+    start_claimed(layout, _claim_file(layout, name), "mdbrain.store.chores", name)
+
+
+def start_claimed(layout: Layout, claim: str, module: str, *arguments: str) -> None:
+    """Start a module unless there is a fresh claim file, which it is for that module to remove."""
     try:
         if os.path.exists(claim) and abs(time.time() - os.path.getmtime(claim)) > _CLAIM_S:
             remove_file(claim)
         os.close(os.open(claim, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        start_detached(layout, "mdbrain.store.chores", name)
+        start_detached(layout, module, *arguments)
     except (OSError, RuntimeError):
         pass  # it is claimed already, the store is read-only, or the system has no room for a process or a thread
 

@@ -16,7 +16,7 @@ NAME_PROBE = "probe"
 ERASING = "erasing"
 UNWRITTEN = "unwritten.json"
 OWN_SIDES = "own-sides"
-# A folder, with the lock of automatic sync. A purge keeps that, and erases the rest.
+# A folder: how the last syncs went, and what the user has yet to hear of them.
 AUTO_SYNC = "auto-sync"
 
 # Chats: what each was sent, turns in progress and waiting to be learned, and the ids of those that have been.
@@ -48,6 +48,9 @@ EXCHANGE_LOCK = "exchange.lock"
 REPACKING_LOCK = "repacking.lock"
 WORKER_LOCK = "worker.lock"
 WATCH_LOCK = "watch.lock"
+# Held by the automatic sync that waits for its turn, whose claim says that no other need be started.
+SYNC_LOCK = "sync.lock"
+SYNC_CLAIM = "sync.started"
 # Each chore has a lock, and a claim that says that it has been started.
 CHORES = ("indexing", "packing")
 CHORE_LOCKS = {chore: f"{chore}.lock" for chore in CHORES}
@@ -56,9 +59,9 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 # None of these holds text, or the name of a memory that is no longer in the store.
 KEPT_BY_PURGE = frozenset(
     {
-        *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, AUTO_SYNC),
+        *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES),
         *(CHAT_MARKS, SUGGESTED, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
-        *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK),
+        *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK, SYNC_LOCK, SYNC_CLAIM),
         *CHORE_LOCKS.values(),
         *CHORE_CLAIMS.values(),
     }

@@ -6,7 +6,6 @@ import os
 
 from mdbrain.store.cache.vectors import is_embedding_due
 from mdbrain.store.layout import Layout, read_file, replace_file
-from mdbrain.store.state.auto_sync import load_record
 from mdbrain.store.state.files import LAST_CONSOLIDATION
 from mdbrain.store.view import View
 
@@ -17,9 +16,6 @@ _MAX_LOOSE_BYTES = 2_500_000
 _MIN_LOOSE_OBJECTS = 64
 _BLOCK_BYTES = 4096
 _MAX_PACKS = 30
-# The least time between automatic syncs. It doubles with each failure, up to the second.
-_SYNC_GAP_S = 30
-MAX_SYNC_GAP_S = 900
 
 
 def why_not_due(view: View) -> str:
@@ -39,23 +35,6 @@ def note_run(view: View) -> None:
 
 def is_upkeep_due(view: View) -> bool:
     return not why_not_due(view) or is_embedding_due(view) or is_packing_due(view.layout)
-
-
-def is_sync_due(view: View, *, is_chat_starting: bool) -> bool:
-    """A chat that starts may have something to receive. At any other moment, there must be something to send."""
-    if not view.settings.flag("sync.auto"):
-        return False
-    record = load_record(view.layout)
-    if record.is_paused:
-        return False
-    return is_chat_starting or record.head != view.layout.head() or bool(view.catalog.outside_changes())
-
-
-def may_sync_now(layout: Layout, now: float) -> bool:
-    record = load_record(layout)
-    gap_s = min(_SYNC_GAP_S << min(record.failures, MAX_SYNC_GAP_S.bit_length()), MAX_SYNC_GAP_S)
-    # A last try in the future means that the clock was put back.
-    return not record.is_paused and not 0 <= now - record.tried_at < gap_s
 
 
 def is_packing_due(layout: Layout) -> bool:
