@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from mdbrain.install import hooks
-from mdbrain.install.files import NAME, Edits, edit_json, program, read_json, read_text, set_entry
+from mdbrain.install.files import NAME, Edits, edit_json, read_json, read_text, set_entry
 from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.programs import program
 from mdbrain.install.versions import is_at_least
 from mdbrain.template import read_template
 

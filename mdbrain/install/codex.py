@@ -14,7 +14,6 @@ from mdbrain.install.files import (
     Edits,
     edit_json,
     in_style_of,
-    program,
     read_json,
     read_plain,
     set_entry,
@@ -22,6 +21,7 @@ from mdbrain.install.files import (
 )
 from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.programs import program
 from mdbrain.install.versions import is_at_least
 
 _SERVERS = "mcp_servers"

@@ -3,19 +3,23 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
 from mdbrain.errors import InputError
-from mdbrain.install.files import NAME, Edits, in_style_of, program, read_json, read_plain, unreadable
+from mdbrain.install.files import NAME, Edits, in_style_of, read_json, read_plain, unreadable
 from mdbrain.install.host import Configured, Host, adds_moments
+from mdbrain.install.programs import program
 from mdbrain.memory.splice import value_end
 from mdbrain.template import read_template, template_path
 
 _PATCH_FILE = "cordis.patch.yml"
 _COMMAND_FILE = "command.json"
 _ENTRY = json.dumps({"insert": [{"id": NAME, "name": f"./{NAME}/index.js"}]})
+# This plugin has the same tool and command names as mdbrain's. Its bundle's row has the id `brain`.
+_RIVALS = ("@yulianjie/dsh-brain", "dsh-brain")
 
 
 class DeepSeekHarness(Host):
@@ -42,6 +46,8 @@ class DeepSeekHarness(Host):
             raise InputError(f"{self.home} has no profiles yet.", "Name the one that you run, as in --profile web.")
         edits: Edits = {}
         for profile in self._profiles():
+            if clash := _clash(profile):
+                raise clash
             edits |= {profile / NAME / name: read_template(f"dsh/{name}") for name in _plugin_files()}
             edits[profile / NAME / _COMMAND_FILE] = json.dumps([program(NAME), "bridge", "--data-dir", data_dir]) + "\n"
             edits |= _Patch(profile).with_entry()
@@ -59,6 +65,8 @@ class DeepSeekHarness(Host):
         for profile in self._profiles():
             if _Patch(profile).find() is None:
                 continue
+            if clash := _clash(profile):
+                found.problems.append(f"{clash.message} {clash.hint}")
             command = read_plain(profile / NAME / _COMMAND_FILE)
             current = all(read_plain(profile / NAME / name) == read_template(f"dsh/{name}") for name in _plugin_files())
             if command and _is_from_another_release(profile / NAME):
@@ -68,6 +76,23 @@ class DeepSeekHarness(Host):
             if command:
                 found.bridges.append(json.loads(command))
         return found
+
+
+def _clash(profile: Path) -> InputError | None:
+    """Return why mdbrain cannot work in a profile that loads dsh-brain, as a bundle or as a row of its own."""
+    manifest = read_json(profile / "package.json")
+    for key in ("dsh", "profile"):
+        manifest = manifest[key] if isinstance(manifest.get(key), dict) else {}
+    patch = _Patch(profile)
+    bundled = [("brain", name) for name in _RIVALS if name in (manifest.get("bundles") or ())]
+    for row_id, name in (*bundled, *patch.inserted().items()):
+        if name in _RIVALS and not patch.disables(row_id):
+            removal = f"dsh plugin --profile {profile.name} remove {name}"
+            return InputError(
+                f"The profile {profile.name} has {name}, whose tools and /brain have the same names as mdbrain's.",
+                f"Bring its memories over with `mdbrain import`, then run `{removal}`.",
+            )
+    return None
 
 
 def _plugin_files() -> list[str]:
@@ -99,14 +124,26 @@ class _Patch:
             raise unreadable(self._file, "it is not a YAML list")
         return root
 
+    def _rows(self) -> Iterator[tuple[yaml.Node, yaml.SequenceNode, yaml.Node]]:
+        """Yield each inserted row, after the entry and the list that hold it."""
+        for entry in self._root.value if self._root else ():
+            if isinstance(rows := _child(entry, "insert"), yaml.SequenceNode):
+                yield from ((entry, rows, row) for row in rows.value)
+
+    def inserted(self) -> dict[str, str]:
+        """Return the package of each inserted row, by its id."""
+        return {_text(row, "id"): _text(row, "name") for _, _, row in self._rows()}
+
+    def disables(self, row_id: str) -> bool:
+        rows = [*(row for _, _, row in self._rows()), *(self._root.value if self._root else ())]
+        return any((_text(row, "id"), _text(row, "disabled")) == (row_id, "true") for row in rows)
+
     def find(self) -> tuple[yaml.SequenceNode, yaml.Node] | None:
         """Return the list that holds mdbrain's row, and the item to take out of it to remove the row."""
-        for entry in self._root.value if self._root else ():
-            rows = _child(entry, "insert")
-            for row in rows.value if isinstance(rows, yaml.SequenceNode) else ():
-                if (row_id := _child(row, "id")) and row_id.value == NAME:
-                    assert self._root and isinstance(rows, yaml.SequenceNode)
-                    return (rows, row) if len(rows.value) > 1 else (self._root, entry)
+        for entry, rows, row in self._rows():
+            if _text(row, "id") == NAME:
+                assert self._root
+                return (rows, row) if len(rows.value) > 1 else (self._root, entry)
         return None
 
     def with_entry(self) -> Edits:
@@ -150,3 +187,8 @@ class _Patch:
 def _child(node: yaml.Node, name: str) -> yaml.Node | None:
     pairs = node.value if isinstance(node, yaml.MappingNode) else ()
     return next((value for key, value in pairs if key.value == name), None)
+
+
+def _text(node: yaml.Node, name: str) -> str:
+    child = _child(node, name)
+    return str(child.value) if isinstance(child, yaml.ScalarNode) else ""

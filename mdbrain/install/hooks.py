@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mdbrain.install.files import NAME, program, shell_command
+from mdbrain.install.files import NAME
+from mdbrain.install.programs import program, shell_command
 
 # Without one of these a chat loses its memory. The other events only add moments.
 ESSENTIAL_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")

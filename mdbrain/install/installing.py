@@ -12,6 +12,7 @@ from mdbrain.install.codex import Codex
 from mdbrain.install.dsh import DeepSeekHarness
 from mdbrain.install.files import NAME, Edits
 from mdbrain.install.host import Host
+from mdbrain.install.json_text import without_comments
 from mdbrain.memory.diffs import unified_diff
 from mdbrain.results.health import Installation
 from mdbrain.store.layout import Layout, read_file, replace_file
@@ -86,7 +87,12 @@ def _for_diff(file: Path, data: bytes | None) -> bytes | None:
     """Lay JSON out so that only changed values differ. Their neighbours in a host's settings are often API keys."""
     with suppress(ValueError):
         if data and file.suffix == ".json":
-            laid_out = json.dumps(json.loads(data), indent=2, separators=("", ": "), ensure_ascii=False)
+            laid_out = json.dumps(
+                json.loads(without_comments(data.decode("utf-8-sig"))),
+                indent=2,
+                separators=("", ": "),
+                ensure_ascii=False,
+            )
             return laid_out.encode("utf-8", "replace") + b"\n"
     return data
 

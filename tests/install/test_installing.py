@@ -10,6 +10,7 @@ PATCH = ".dsh/profiles/web/cordis.patch.yml"
 EXISTING = [
     ("claude-code", ".claude/settings.json", json.dumps(THEIR_HOOKS, indent=4, ensure_ascii=False) + "\n"),
     ("claude-code", ".claude.json", '\ufeff{\r\n  "mcpServers": {\r\n    "other": {}\r\n  }\r\n}'),
+    ("claude-code", ".claude/settings.json", '{"permissions": {"allow": ["Read"]}, "n": 1.50, "e": "\\u00e9"}'),
     ("codex", ".codex/config.toml", '# mine\r\nmodel = "x" # why\r\n\r\n[mcp_servers.other]\r\ncommand = "y"\r\n'),
     ("codex", ".codex/config.toml", 'mcp_servers.a.command = "a"\nmodel = "x"\n[tui]\nx = 1\n'),
     ("codex", ".codex/config.toml", "[mcp_servers.a]\nx = 1\n[tui]\nx = 1\n[mcp_servers.b]\nx = 1\n"),
@@ -93,3 +94,26 @@ def test_doctor_notices_half_an_install(brain, home):
     (home / ".dsh/profiles/web/mdbrain/command.json").unlink()
     assert "there is no MCP server" in problems(brain)
     assert "Run `mdbrain install dsh`" in problems(brain)
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        (".dsh/profiles/web/package.json", '{"dsh": {"profile": {"bundles": ["@yulianjie/dsh-brain"]}}}'),
+        (PATCH, "- insert: [{id: brain, name: dsh-brain}]\n"),
+    ],
+)
+def test_dsh_brain_in_a_profile_stops_the_install_until_it_is_off(brain, home, path, content):
+    write(home, PATCH, "")
+    write(home, path, content)
+    before = snapshot(home)
+    with pytest.raises(InputError, match=r"dsh plugin --profile web remove \S*dsh-brain"):
+        brain.install("dsh")
+    assert snapshot(home) == before
+
+    patch, switch = home / PATCH, "- {id: brain, disabled: true}\n"
+    patch.write_text(patch.read_text() + switch)
+    brain.install("dsh")
+    assert not problems(brain)
+    patch.write_text(patch.read_text().replace(switch, ""))
+    assert "same names" in problems(brain)

@@ -1,0 +1,52 @@
+"""Spells the commands that start mdbrain, for a host whose PATH may not have it."""
+
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from importlib import metadata
+from pathlib import Path, PureWindowsPath
+
+from mdbrain.errors import InputError
+from mdbrain.install.files import NAME
+
+
+def program(name: str) -> str:
+    """Return the absolute path of one of mdbrain's own programs.
+
+    A link to it is preferred, since a package manager keeps its link while the folder behind changes with each version.
+    """
+    real = _installed(name)
+    folders = [os.path.dirname(os.path.abspath(sys.argv[0])), *filter(os.path.isabs, os.get_exec_path())]
+    links = (os.path.join(folder, os.path.basename(real)) for folder in folders)
+    return next((link for link in links if link != real and os.path.realpath(link) == real), real)
+
+
+def _installed(name: str) -> str:
+    installed = [Path(str(file.locate())) for file in metadata.files(NAME) or () if file.stem == name]
+    for file in (*installed, Path(sysconfig.get_path("scripts"), name)):
+        if file.is_file() and file.suffix in ("", ".exe"):
+            return str(file.resolve())
+    raise InputError(f"The program {name} is not installed beside this Python.", "Install mdbrain with pip or pipx.")
+
+
+def shell_command(words: list[str]) -> str:
+    return windows_command(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def windows_command(words: list[str]) -> str:
+    """Return a command that means the same to bash, cmd and PowerShell, as a host on Windows may use any of them.
+
+    PowerShell runs no program whose name begins with a quote, so only the folders that need quotes have them.
+    """
+    for word in words:
+        if expanded := re.search(r"\$[^/\\]|[`“”„]|%[^/\\]*%", word):
+            raise InputError(
+                f"{word} cannot be part of a hook's command, since a shell would act on its {expanded[0][0]}.",
+                "Put mdbrain and the store in folders without that character.",
+            )
+    paths = (PureWindowsPath(word).as_posix().split("/") for word in words)
+    return " ".join(
+        "/".join(name if re.fullmatch(r"[\w.:-]*", name) else f'"{name}"' for name in path) for path in paths
+    )
