@@ -8,6 +8,7 @@ from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import SCOPE, TEXT, memory_argument, read_text
 from mdbrain.errors import InputError
+from mdbrain.memory.off_record import without_private
 from mdbrain.results.memories import Change
 from mdbrain.store.scopes import TEAM
 
@@ -31,8 +32,10 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _report(app: App, change: Change) -> None:
+def _report(app: App, change: Change, text: str | None = None) -> None:
     app.show(change, render.change(change))
+    if text and without_private(text) != text:
+        app.remark("What is marked as <private> was left out.")
     if change.left_out:
         app.remark(f"Warning: {render.left_out(change.left_out)}")
 
@@ -82,7 +85,7 @@ def remember(
         description=description,
         paths=paths or None,
     )
-    _report(app, change)
+    _report(app, change, text)
     if append and change.action == "created":
         app.remark("There was no memory with that key to add to, so this is a new one.")
     if expires and app.brain.show(change.id).state == "expired":
@@ -114,7 +117,7 @@ def update(
     change = app.brain.update(
         memory_id, text, kind=kind, tags=tags, pin=pin, expires=expires, description=description, paths=paths or None
     )
-    _report(app, change)
+    _report(app, change, text)
 
 
 @click.command()

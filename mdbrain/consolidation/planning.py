@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mdbrain.consolidation.reports import find_reports
 from mdbrain.consolidation.rules import Draft, apply_rules
+from mdbrain.consolidation.wording import source_in
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.plan import Step, dump_steps, load_steps, token_of
 from mdbrain.results.consolidation import Operation, Plan, Report
@@ -89,7 +90,9 @@ def save_plan(view: View, saved: Saved | None, *, chat_only: bool) -> None:
         remove_file(_file(view, chat_only))
         return
     content = {"steps": dump_steps(saved.steps), "reports": list(map(asdict, saved.reports)), "notices": saved.notices}
-    replace_file(_file(view, chat_only), json.dumps(content).encode())
+    # By these, the steps that quote a chat are found and erased with its handoff.
+    citations = [step.reason for step in saved.steps if source_in(step.reason)]
+    replace_file(_file(view, chat_only), json.dumps(content | {"citations": citations}).encode())
 
 
 def load_plan(view: View, *, chat_only: bool) -> Saved | None:

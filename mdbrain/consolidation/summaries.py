@@ -51,6 +51,8 @@ class _Reading(BaseModel):
 
     summary_time: float = 0
     found: list[tuple[str, _Found]] = []
+    # The citations of what was applied or passed over. A saved plan may still hold the latter.
+    decided: list[str] = []
 
 
 class _State(BaseModel):
@@ -90,6 +92,7 @@ def note_decided(view: View, steps: list[Step]) -> None:
     decided = {step.reason for step in steps if source_in(step.reason)}
     state = _load(view)
     for reading in state.readings.values():
+        reading.decided += [cited for cited, _ in reading.found if cited in decided]
         reading.found = [(cited, found) for cited, found in reading.found if cited not in decided]
     _save(view, state)
 

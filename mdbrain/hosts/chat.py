@@ -23,7 +23,7 @@ from mdbrain.store.state.marks import UNATTENDED, clear_mark, marked_at, set_mar
 from mdbrain.store.state.notices import has_notices, take_notices
 from mdbrain.store.state.nudges import close_nudge, note_prompt
 from mdbrain.store.state.suggestions import suggest_once
-from mdbrain.store.state.turns import complete_turn, drop_turn, expire_open_turns, open_turn
+from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn
 from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
 
 TYPE_CHECKING = False
@@ -185,8 +185,7 @@ class Chat:
             self._keeping_record(lambda: note_answer(view, self._name, answer))
             if text is not None:
                 open_turn(view, self._name + turn, text, route=route)
-            if close_nudge(view.layout, self._name):  # the chat's model has already saved what this turn taught
-                drop_turn(view.layout, self._name + turn)
+            close_nudge(view.layout, self._name)
             # A host that numbers no turns has one open at a time, and each is a new one.
             has_turns = complete_turn(view, self._name + turn, rename="" if turn else os.urandom(8).hex())
             if not (has_turns and learn_here(view)):

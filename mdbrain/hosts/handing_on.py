@@ -5,7 +5,7 @@ from __future__ import annotations
 from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_private
 from mdbrain.recall.query import typed_part
 from mdbrain.store.state import handoffs
-from mdbrain.store.state.marks import PRIVATE, marked_at, set_mark
+from mdbrain.store.state.marks import PRIVATE, WITHHELD, clear_mark, marked_at, set_mark
 from mdbrain.store.view import View
 
 
@@ -13,8 +13,11 @@ def note_request(view: View, chat: str, prompt: str, picked_up: handoffs.Record 
     if view.is_disabled:
         return
     kept = on_the_record(prompt)
-    if kept != prompt and (asks_not_to_save(prompt) or without_private(prompt) != prompt):
-        set_mark(view.layout, chat, PRIVATE)
+    if kept == prompt:
+        clear_mark(view.layout, chat, WITHHELD)
+    else:
+        is_certain = asks_not_to_save(prompt) or without_private(prompt) != prompt
+        set_mark(view.layout, chat, PRIVATE if is_certain else WITHHELD)
     if handoffs.is_kept(view):
         record = handoffs.own_record(view, chat)
         if picked_up and not record.time:
@@ -44,4 +47,4 @@ def note_summary(view: View, chat: str, summary: str) -> None:
 
 
 def _may_quote_the_model(view: View, chat: str) -> bool:
-    return handoffs.is_kept(view) and not marked_at(view.layout, chat, PRIVATE)
+    return handoffs.is_kept(view) and not any(marked_at(view.layout, chat, mark) for mark in (PRIVATE, WITHHELD))

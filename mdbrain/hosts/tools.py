@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import ConflictError, NotFoundError
 from mdbrain.hosts.paging import Page, Pager, encode
-from mdbrain.learning.nudged import answered_nudge, needs_review
+from mdbrain.learning.nudged import needs_review, note_save
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.keys import fold
 from mdbrain.memory.scoping import names_project, scope_for
@@ -211,7 +211,6 @@ class Remember(Tool):
         scope = self._likely_scope(view) if self.scope == "auto" else self.scope
         description = self.description if "description" in self.model_fields_set else None
         details = writing.Details(kind=self.kind, description=description, paths=self.paths or None)
-        nudge = answered_nudge(view, self._chat, self.text)
         change = writing.remember(
             transaction,
             self.text,
@@ -221,11 +220,9 @@ class Remember(Tool):
             self.mode == "append",
             self._shown,
             replaces=self.replaces,
-            for_review=nudge is not None and needs_review(view, nudge),
+            for_review=needs_review(view, self._chat, self.text),
         )
-        if nudge:
-            nudge.saved = True
-            nudge.save(view.layout)
+        note_save(view, self._chat, self.text)
         for memory in change.similar:
             if len(memory.text) <= _SIMILAR_CHARS:
                 note_shown(view, self._shown, find_memory(view, memory.id).path, memory.text)

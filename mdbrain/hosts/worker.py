@@ -78,6 +78,7 @@ def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
                     there,
                     turn.text,
                     turn_id=turn.id,
+                    saved=turn.saved,
                     may_ask=may_ask,
                     host=host,
                     is_wanted=lambda: os.path.exists(turn.file),

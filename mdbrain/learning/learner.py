@@ -2,15 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError
+from mdbrain.learning import phrases
 from mdbrain.learning.evidence import own_sentences
 from mdbrain.learning.rules import Candidate, judge
 from mdbrain.learning.saving import keep
 from mdbrain.memory.scoping import names_project
+from mdbrain.memory.terms import word_terms
 from mdbrain.operations.reading import filter_for, find
 from mdbrain.operations.writing import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
@@ -45,11 +48,15 @@ def learn(
     *,
     dry_run: bool = False,
     turn_id: str = "",
+    saved: Sequence[str] = (),
     may_ask: bool = True,
     host: "HostModel | None" = None,
     is_wanted: Callable[[], bool] = lambda: True,
 ) -> Outcome:
-    """Learn from a user's message. No lock is held while a model thinks, so settings are checked again after."""
+    """Learn from a user's message. No lock is held while a model thinks, so settings are checked again after.
+
+    What the chat's own model has `saved` from the message is not learned a second time.
+    """
     store = replace(store, actor="learner")
     turn = hashlib.sha256(turn_id.encode("utf-8", "replace") or os.urandom(16)).hexdigest()[:8]
     settings, in_project, sentences, known = store.read(_prepare, text, dry_run)
@@ -75,6 +82,9 @@ def learn(
     for candidate in _without_contradictions(verdicts):
         if not candidate.kind or len(outcome.lessons) >= _MAX_LESSONS:
             outcome.skipped.append((candidate.text, "too many in one turn" if candidate.kind else candidate.reason))
+            continue
+        if any(_restates(other, candidate.text) for other in saved):
+            outcome.skipped.append((candidate.text, "the chat's model has saved it"))
             continue
         try:
             outcome.lessons.append(store.write(attempt, candidate))
@@ -108,6 +118,13 @@ def _ask(
         return (extract(model, settings, sentences, known) if model else None), ""
     except ModelError as error:
         return None, error.message
+
+
+def _restates(saved: str, said: str) -> bool:
+    """Return whether a model's wording has most of a sentence's words, and every number. A repeat beats a loss."""
+    words = set(word_terms(re.sub(phrases.FRAMING, " ", said.lower()))) or set(word_terms(said))
+    missing = words - set(word_terms(saved))
+    return 2 * len(missing) < len(words) and not any(map(str.isdigit, "".join(missing)))
 
 
 def _without_contradictions(candidates: list[Candidate]) -> list[Candidate]:

@@ -50,13 +50,16 @@ GOES_ON = (
     r"(?:(?:and|but|so|or) )?(?:i(?:'m| am)? (?!need|want|would|\w+ing\b)|(?:never|always|don't|do not|not|no|nor)\b)"
     r"|(?:because|as|since|which|especially|particularly|including|like|such as|even|rather|instead|due|with|without"
     r"|unless|except|whether|regardless|preferably|\w{3,}ing)\b|(?:and )?(?!(?:it|this|that|the)\b)\w+ (?:is|are)\b"
+    # No order opens with a subject or an adjective.
+    r"|(?:they|(?:\w+ly )?[\w-]{3,}(?:[^e]ed|al|ic|ous|ful|less|ary|ative)|(?:in|non|low|high|\w+-\w+)-\w+)\b"
     r"|不要|不用|别|因为|而不是|不是|尤其|包括|比如|除非"
 )
 LIST_OF_THINGS = r"(?:, [\w.+-]+(?: [\w.+-]+)?)*, [\w.+-]+,? (?:and|or) (?=[\w.+-]+(?: [\w.+-]+)?\W*$| ?\w+ due\b)"
 # A task that is joined on with no mark.
 TASK_JOINED = (
     r" and (?:i (?:need|want)|i'd like|you|we|fix|redo|change|remove|rename|update|add|delete|install"
-    r"|\w+ (?:the|all|my|it|them|this|everything))\b|一下|帮我|起来"
+    r"|(?:run|write|commit|push|merge|deploy|make|format|re\w{3,}(?<!s)) \w+"
+    r"|(?!avoid|prefer|like|dislike|hate)\w+ (?:the|all|my|it|them|this|everything))\b|一下|帮我|起来"
 )
 # Words that take their meaning from this chat: pointing words, ordinals, and labels such as "B" or "40".
 POINTS_AT_CHAT = (
@@ -85,12 +88,18 @@ _FROM_NOW = r"(?:from now on|going forward|from here on|in (?:the )?future)"
 # Nor may a particle make another verb of it, as in "stand up" and "use up".
 _A_KIND = (
     r"(?! (?:the|that|any of|how|what|where|when|too|a lot|up|out|into|down|off|by|\w+'s)\b"
+    r"| (?:yours|mine|hers|his|ours|theirs|\w+sel(?:f|ves)|n?either|none)\b"
     r"|[^,;]*(?:\d|\w[._/]\w|xxx)) \w"
 )
 _NAME = r"(?-i:[^\W\da-z_])[\w'./+-]*(?: (?-i:[^\Wa-z_])[\w'.-]*){0,3}\W*$"
 # A tool's name, and at most what it is for or goes with. Anything longer may be a complaint.
 _A_TOOL = r" [\w@./+#-]+(?: (?-i:[A-Z\d])[\w.+#-]*){0,2}(?:\W*$|,| (?:for|as|with|and|instead|not|rather|to|from)\b)"
 _A_TOOL_ZH = r"了? ?[a-z][a-z\d .+#/和与、-]*(?:(?:作为|管理|来|做|开发|编写|构建)[^时了错败]{0,8})?(?:\W*$|[，,])"
+# Words that make a sentence a lasting statement, without saying what about. A model that restates it changes them.
+FRAMING = (
+    rf"\b(?:{_FROM_NOW}|{_PROJECT}|i|my|we|our|the|an?|is|are|always|please|uses?|prefer|like)\b"
+    r"|以[后後]|今后|本项目|这个项目|我们?|喜欢|使?用|[请都]"
+)
 
 # Alone these are standing orders. Beside a task they are its constraints.
 ORDER = rf"(?:always|never) (?:ever )?{_DO} \S|(?:永远|一律|任何时候)都?(?:不要|别|要|使?用)"

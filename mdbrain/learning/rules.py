@@ -80,16 +80,20 @@ def _is_order(verdict: Candidate) -> bool:
 
 def _task_follows(text: str) -> bool:
     plain = re.sub(f"^{phrases.OPENER}{phrases.SETTING}", "", masked(text).lower())
+    if re.search(phrases.TASK_JOINED, plain):
+        return True
     later = re.split(phrases.CLAUSE_BREAK, re.sub(phrases.LIST_OF_THINGS, " or ", plain))[1:]
     return any(clause.strip() and not re.match(phrases.GOES_ON, clause.strip()) for clause in later)
 
 
 def _doubt(text: str, kind: str = "") -> str:
     """Return why a sentence that has the form of a lasting statement may be about the task at hand, or ""."""
-    if _task_follows(text) or re.search(phrases.TASK_JOINED, masked(text).lower()):
+    if _task_follows(text):
         return _TASK_FOLLOWS
     said = re.sub(f"(?i)^{phrases.OPENER}", "", without_project(masked(text)))
-    first_clause = re.split(r"[;，；]| (?:because|as|since|and|due to) ", said)[0]
+    first_clause = re.split(r"[;，；]| (?:because|as|since|and|due to|so i) |(?<=s) that ", said)[0]
+    # In "small commits over large ones", the last word stands for a noun of the same sentence.
+    first_clause = re.sub(r"(s (?:over|to) [\w-]+) ones\b", r"\1", first_clause)
     pointing = f"{phrases.POINTS_AT_CHAT}|{phrases.A_CHOICE}" if kind == "preference" else phrases.POINTS_AT_CHAT
     return _POINTS_AT_CHAT if re.search(pointing, first_clause, re.IGNORECASE) else ""
 

@@ -21,7 +21,8 @@ _NONE, _LIKELY, _CERTAIN = range(3)
 _AROUND_CHARS = 120
 
 _IN_SO_MANY_WORDS = (
-    r"\boff[ -]the[ -]record\b(?! (?:type|class|object|field|list)s?\b)|\bnot for the record\b"
+    r"(?:^ ?|[^\w ] ?|\b(?:is|'s|be|stays?|this|that|it|but|and|so|ok|okay|btw|just|all|\w+ly|go|\w+ing|speak|you) )"
+    r"off[ -]the[ -]record\b(?! (?:type|class|object|field|list)s?\b)|\bnot for the record\b"
     r"|\b(?:keep|leave) (?:this|that|it) out of (?:your )?(?:memory|memories|mdbrain)\b"
     r"|\b(?:just )?between (?:you and me|us) ?[,:]|\b(?:this|that) stays between us\b"
 )
@@ -50,6 +51,9 @@ _POINTS_AT_SPEAKER = r"\b(?:this|that|these|those|it|my|me|i|what|anything|follo
 _SPEAKS_OF_ONESELF = r"\b(?:i|we|they|who|that|which)(?: \w+ly| just| still| also| do| did| can)? $"
 # A condition or a place says when or where a program should not save.
 _CONDITION = r"\b(?:if|when|whenever|unless|until|otherwise|else|while)\b|^(?:on|for|in|during|after|before)\b"
+_OF_A_PROGRAM = r"\b(?!you\b)\w+ (?:should|must|does|will) $"
+# "Don't save anything, just print it" says what to do instead.
+_INSTEAD = r"[^.\n]{0,20}\b(?:just|only|instead) (?!fyi|so|say|between|\w+ing\b)\w"
 _PLACE = r"\b(?:to|in|into|on|as|inside)\b"
 
 # 别 is "don't" unless it ends a word, as in 分别.
@@ -112,6 +116,7 @@ def _refusal(text: str) -> int:
     found = [_NONE]
     if any(hint in lowered for hint in _KEEPING_HINTS) and any(hint in lowered for hint in _REFUSING_HINTS):
         spaced = re.sub(r"[^\S\n]+", " ", lowered)
+        found += [_LIKELY] if "off the record" in spaced else []
         found += [_CERTAIN] if re.search(_IN_SO_MANY_WORDS, spaced) else map(_in_english, re.finditer(_NEGATED, spaced))
     if any(hint in text for hint in _CHINESE_HINTS):
         found += (
@@ -153,10 +158,12 @@ def _in_english(negated: re.Match[str]) -> int:
         return _CERTAIN if target in _UNNAMED and not is_conditional else _LIKELY
     if re.match(r"(?:this|that) i\b|(?:that|what) (?:i|my)\b", target):
         return _LIKELY
-    if is_conditional or re.search(_PLACE, target):
+    is_of_program = negated[0].startswith("without") or (re.search(_OF_A_PROGRAM, before) and " be " not in negated[0])
+    if is_conditional or re.search(_PLACE, target) or (is_of_program and target in _UNNAMED):
         return _NONE
     if target in _UNNAMED and is_request and lead in ("", "this", "this is"):
-        return _CERTAIN
+        rest = negated.string[negated.end() : negated.end() + _AROUND_CHARS]
+        return _LIKELY if re.match(_INSTEAD, rest) else _CERTAIN
     return _LIKELY if not target or re.search(_POINTS_AT_SPEAKER, target) else _NONE
 
 

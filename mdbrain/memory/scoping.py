@@ -15,7 +15,10 @@ _EVERYWHERE = (
 _WHO = r"(?:^|[,;] )(?:i|(?:the )?user|he|she)"
 _HOW = r"(?: (?:always|never|usually|often|also|only|now|much|\w+ly|do(?:es)?(?: not|n't)?|can(?:not|'t)))*"
 _TASTE = (
-    r"(?:(?:prefer|like|dislike|love|hate|enjoy|avoid|use|want|write|code)s?(?! (?:the|this|that|to|it)\b)"
+    r"(?:(?:prefer|like|dislike|love|hate|enjoy|avoid)s?(?! (?:the|this|that|to|it)\b)"
+    # A tool that is used for a certain thing, or a thing that is wanted, is part of the work.
+    r"|(?:use|write|code)s?(?![^,;]{0,80}\b(?:the|this|that|our|it|here)\b)"
+    r"|wants? (?:\w+ ){0,3}(?:answers|replies|responses|explanations|to be \w+)"
     r"|(?:prefer|like)s? to|(?:speak|eat|drink|wear|live)s?|works? (?:as|at|for|from|remotely|in|with)|moved to"
     r"|go(?:es)? by|ha(?:ve|s) (?:\w+ ){0,3}(?:allerg\w+|kids?|children|cats?|dogs?|years|adhd|dyslexia))\b"
 )
@@ -30,11 +33,12 @@ _THEIR_OWN = (
 )
 _PERSON = (
     rf"{_WHO}(?:{_HOW} {_TASTE}|{_IDENTITY})|^(?:prefers|likes|dislikes|allergic)\b"
-    rf"|(?:^|[,;] )(?:my|(?:the )?user's) (?:\w+ )?{_THEIR_OWN}\b(?! (?:field|column|is (?:not|missing|stored|null))\b)"
+    rf"|(?:^|[,;] )(?:my|(?:the )?user's) (?:\w+ )?{_THEIR_OWN}\b"
+    r"(?! (?:field|column|is (?:not|missing|null|\w+ed (?:in|by|on|at|when)))\b)"
     r"|\b(?:call|ask|tell|show|give|remind|address|let|to|with) me\b|\b(?:unless|until) i\b"
     r"|\b(?:reply|answer|respond|speak|talk) in (?-i:[A-Z][a-z])"
     r"|(?:我|用户)(?:个人|平时|一直|一般|通常|比较|更|最|很|非常|现在|只|不太?)*(?:喜欢|喜歡|偏好|习惯|習慣|讨厌|叫|住|吃|喝)"
-    r"|我(?:平时|一直|一般|通常|只|不)*(?:用|使用|是|希望)|我对.{1,12}过敏|[叫问]我|我的(?:名字|时区|生日|母语|电脑|编辑器|邮箱)"
+    r"|我(?:平时|一直|一般|通常|只|不)*(?:使?用(?![^，。]{0,20}(?:做|来|实现|了))|是|希望)|我对.{1,12}过敏|[叫问]我|我的(?:名字|时区|生日|母语|电脑|编辑器|邮箱)"
     r"|[文语](?:回答|回复|交流)|(?:回答|回复)都?用"
 )
 

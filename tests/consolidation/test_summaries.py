@@ -5,8 +5,9 @@ import pytest
 from mdbrain import Brain
 from mdbrain.consolidation.summaries import MAX_SUMMARIES
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.handoffs import keep_summary, own_record
+from mdbrain.store.state.handoffs import KEPT_SECONDS, expire_handoffs, keep_summary, own_record
 from mdbrain.store.view import View
+from tests.support import make_project, traces
 
 SUMMARY = "We fixed the cart. The flaky totals came from rounding each line apart, so totals are now rounded once."
 LESSON = {
@@ -86,3 +87,23 @@ def test_no_summary_is_sent_after_an_opt_out(brain, summarise, stub_model, opt_o
     summarise()
     opt_out(brain)
     assert brain.plan_consolidation().operations == [] and calls(prompts) == 0
+
+
+@pytest.mark.parametrize("is_passed_over", [False, True])
+@pytest.mark.parametrize("ending", ["clear", "expiry"])
+def test_quotes_go_with_their_handoff(brain, store, tmp_path, summarise, stub_model, tool, ending, is_passed_over):
+    stub_model({"memories": [LESSON]})
+    summarise()
+    tool("brain_consolidate")
+    brain.plan_consolidation()
+    if is_passed_over:
+        brain.apply_consolidation(skip=[1])
+    Brain(store, make_project(tmp_path / "other")).clear_handoff()
+    assert LESSON["quote"] in (store / ".git/mdbrain/plans/store.json").read_text(encoding="utf-8")
+
+    if ending == "clear":
+        brain.clear_handoff()
+    else:
+        expire_handoffs(Layout(store), time.time() + KEPT_SECONDS + 1)
+    assert not traces(store, LESSON["quote"]) and not traces(store, LESSON["text"])
+    assert brain.apply_consolidation().applied == []

@@ -56,13 +56,34 @@ def test_the_next_chat_gets_a_line_and_then_the_rest_once(worked, send, say, bra
 
 @pytest.mark.parametrize(
     "prompt",
-    ["Continue.", "ok, keep going please", "继续吧", "Where were we?", "上次做到哪了？", "Resume the last session"],
+    [
+        "Continue.",
+        "ok, keep going please",
+        "继续吧",
+        "Where were we?",
+        "上次做到哪了？",
+        "Resume the last session",
+        "继续刚才的",
+        "我们继续",
+        "咱们接着干吧",
+        "continue the work",
+        "let's keep going with our task",
+    ],
 )
 def test_ways_to_ask_to_pick_up(worked, say, prompt):
     assert ENDING in say("next", prompt)
 
 
-@pytest.mark.parametrize("prompt", ["Continue the loop if it is empty", "Why does it not pick up my config?"])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Continue the loop if it is empty",
+        "Why does it not pick up my config?",
+        "find where it stops working",
+        "Where did we stop the server?",
+        "继续写测试",
+    ],
+)
 def test_other_requests_get_only_the_line(worked, say, prompt):
     assert ENDING not in say("next", prompt)
 
@@ -130,6 +151,20 @@ def test_nothing_off_the_record_is_kept_not_even_as_an_echo(send, say, brain, st
     say("first", TASK)
     send("first", "Stop", last_assistant_message="No penicillin, then.")
     assert TASK in brain.handoff().asked and not traces(store, "penicillin")
+
+
+@pytest.mark.parametrize("task", ["if invalid, don't save anything", "Don't save anything, just print it."])
+def test_a_task_about_saving_does_not_freeze_the_handoff(send, say, brain, task):
+    assert "off the record" not in say("first", task)
+    say("first", TASK)
+    send("first", "Stop", last_assistant_message=ENDING)
+    assert brain.handoff().answer == ENDING
+
+
+def test_the_answer_to_a_likely_refusal_is_not_kept(worked, send, say, brain, store):
+    say("first", "Don't remember my allergy to penicillin")
+    send("first", "Stop", last_assistant_message="No penicillin, then.")
+    assert brain.handoff().answer is None and not traces(store, "penicillin")
 
 
 def test_handoffs_are_few_and_gone_after_two_weeks(send, say, store):

@@ -1,6 +1,7 @@
 import pytest
 
 from mdbrain.hosts.chat import Chat, Delivery
+from mdbrain.hosts.toolbox import call_tool
 from mdbrain.hosts.worker import drain
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
@@ -74,6 +75,66 @@ def test_the_rules_leave_a_turn_to_the_model_that_saved_from_it(brain, chat, too
         chat(name).turn_ended("turn")
     drain(Store(Layout(store)))
     assert {memory.text for memory in brain.list()} == {"The user prefers tabs", "Never push to main."}
+
+
+@pytest.mark.parametrize("is_prompt_given_late", [False, True])
+@pytest.mark.parametrize(
+    ("said", "saved", "learned"),
+    [
+        ("Remember that staging is on port 8443", "The cart bug came from rounding", ["staging is on port 8443"]),
+        ("Remember that we use uv", "We use ruff", ["we use uv"]),
+        (
+            "Remember that staging is on port 8443",
+            "Preview is on port 9000, unlike staging",
+            ["staging is on port 8443"],
+        ),
+        ("Remember that we use uv. I prefer tabs.", "Packages are managed with uv", ["I prefer tabs."]),
+        ("请记住：部署前要先跑迁移", "订单表按月分区", ["部署前要先跑迁移"]),
+        ("请记住：部署前要先跑迁移", "部署前必须先跑迁移", []),
+    ],
+)
+def test_a_save_stands_in_only_for_what_it_restates(
+    brain, chat, tool, store, said, saved, learned, is_prompt_given_late
+):
+    chat().prompt(said, None if is_prompt_given_late else "")
+    tool("brain_remember", text=saved)
+    chat().turn_ended("", said if is_prompt_given_late else None)
+    drain(Store(Layout(store)))
+    assert {memory.text for memory in brain.list()} == {saved, *learned}
+
+
+@pytest.mark.parametrize(
+    ("settings", "action"),
+    [
+        ({}, "pending"),
+        ({"learning.nudge": False}, "pending"),
+        ({"learning.mode": "off"}, "pending"),
+        ({"learning.unattended": "auto"}, "created"),
+    ],
+)
+def test_any_save_in_an_unattended_turn_follows_the_setting(brain, chat, tool, settings, action):
+    brain.configure(settings)
+    chat().set_unattended(True)
+    assert NUDGE not in chat().prompt("fix the build", "turn")
+    assert tool("brain_remember", text="The build takes an hour")["action"] == action
+    chat().turn_ended("turn")
+    assert tool("brain_remember", text="Deploy from main")["action"] == "created"
+
+
+def test_a_script_saves_nothing_when_that_is_off(brain, chat, store, project):
+    brain.configure({"learning.unattended": "off"})
+    chat().set_unattended(True)
+    chat().prompt("fix the build", "")
+    said, failed = call_tool(Store(Layout(store), str(project)), "brain_remember", {"text": "Deploy from main"})
+    assert failed and "learning.unattended" in said
+    assert brain.list() == brain.review() == []
+
+
+def test_a_persons_nudge_does_not_let_a_scripts_save_through(chat, tool):
+    chat("script").set_unattended(True)
+    chat("script").prompt("fix the build", "")
+    chat("person").prompt("no, we use uv here", "")
+    assert tool("brain_remember", text="We use uv here")["action"] == "pending"
 
 
 def test_review_holds_only_what_is_saved_in_a_nudged_turn(brain, chat, tool, project):

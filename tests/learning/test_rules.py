@@ -94,6 +94,31 @@ JUNK = [
     "The endpoint returns a list from now on.",
     "以后这个函数都返回列表",
     "This project uses webpack, please migrate to vite.",
+    "I usually run into OOM on this",
+    "I always end up with conflicts",
+    "I can't stand up the dev server",
+    "I like option two better",
+    "I like blue more",
+    "I don't like green for the button.",
+    "I prefer yours",
+    "我更喜欢原来的写法",
+    "我不喜欢现在的配色",
+    "我喜欢之前的布局",
+    "以后可以考虑用 Rust 重写",
+    "以后打算都迁到云上",
+    "这个项目使用时报错",
+    "本项目使用过程中很慢",
+    "I prefer tabs, reformat src.",
+    "I prefer pytest; port the suite",
+    "I prefer tabs and reformat src",
+    "This project uses pnpm, install lodash.",
+    "本项目使用 uv，装个 requests",
+    "Remember that the tests are failing, fix them.",
+    "Remember that we use uv and add requests",
+    "Remember that CI is down",
+    "Call me ASAP",
+    "Remember that bug we fixed last week",
+    "Remember that outage in March",
 ]
 
 
@@ -117,6 +142,10 @@ def test_statements_that_look_like_something_else_are_learned(brain):
         "请以后都用中文回答",
         "记住这个：部署前要先跑迁移",
         "我喜欢猫",
+        "Remember that Redis listens on 6380",
+        "Remember that we deploy on Fridays, Mondays and Tuesdays",
+        "I prefer small, focused commits.",
+        "I dislike mocks; they hide bugs.",
     ]
     assert [text for text in said if not brain.learn(text, dry_run=True)] == []
 

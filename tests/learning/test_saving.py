@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support import write
+from mdbrain import InputError
+from tests.support import traces, write
 
 
 @pytest.mark.parametrize(
@@ -11,7 +12,20 @@ from tests.support import write
         ("User sessions expire after an hour", "workspace"),
         ("订单表按月分区", "workspace"),
         ("In this project I prefer spaces", "workspace"),
+        ("I found that the cache key is wrong", "workspace"),
+        ("My migration needs pgcrypto", "workspace"),
+        ("User is redirected to /login after logout", "workspace"),
+        ("The user has a role and a team", "workspace"),
+        ("The user's email is validated in forms.py", "workspace"),
+        ("The user wants invoices exported as CSV", "workspace"),
+        ("The linter prefers double quotes", "workspace"),
+        ("I use Redis for the job queue", "workspace"),
+        ("我用 Redis 做队列缓存", "workspace"),
         ("I use fish", "global"),
+        ("My editor is Helix", "global"),
+        ("The user is a data scientist", "global"),
+        ("The user wants short answers", "global"),
+        ("Ask me before deleting files", "global"),
         ("The user prefers short commits", "global"),
         ("用户喜欢简短的提交", "global"),
     ],
@@ -65,3 +79,25 @@ def test_nothing_is_saved_if_a_replaced_memory_is_unknown_or_holds_an_unseen_han
     assert "npm for the docs" in tool("brain_remember", text="use bun", replaces=["global/packages"], fails=True)
     assert len(brain.list()) == 1
     assert tool("brain_remember", text="use bun", replaces=["global/packages"])["supersedes"] == ["global/packages"]
+
+
+def test_no_save_keeps_a_private_span(brain, cli, store):
+    hidden = "<Private>penicillin</private>"
+    cli("remember", f"Book the clinic {hidden}", "--tag", f"health{hidden}")
+    memory_id = brain.remember(f"{hidden}Call first", description=f"Clinic {hidden}").id
+    brain.update(memory_id, "Call early <private>about penicillin")
+    for arguments in ({"text": hidden}, {"text": "Call", "key": hidden}):
+        with pytest.raises(InputError, match="private"):
+            brain.remember(**arguments)
+    assert {memory.text for memory in brain.list()} == {"Book the clinic", "Call early"}
+    assert not traces(store, "penicillin")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "paths"),
+    [(["web/**"], ["api/**", "web/**"], ["web/**", "api/**"]), (None, ["api/**"], []), (["web/**"], None, ["web/**"])],
+)
+def test_a_repeat_still_holds_wherever_it_did(brain, first, second, paths):
+    for given in (first, second):
+        brain.remember("Test with vitest", scope="workspace", paths=given)
+    assert [memory.paths for memory in brain.list()] == [paths]

@@ -34,10 +34,45 @@ def test_private_spans_are_cut(text, kept):
         "別記住這個：我住在台南",
         "不要记录，我下个月离职",
         "别把这件事写进记忆里",
+        "dont save this pls.",
+        "Please don't remember it.",
+        "Do not save.",
+        "Don't save or remember this.",
+        "I don't want you to store this.",
+        "This shouldn't be saved: I'm quitting",
+        "I live in Oslo. Never record that, ok?",
+        "don't write this down",
+        "Can you not memorise any of that?",
+        "This is off the record: I am ill",
+        "别记这个我住在北京",
+        "这句话不用记",
+        "请勿保存",
     ],
 )
 def test_a_request_not_to_save_drops_the_whole_message(text):
     assert on_the_record(text) == ""
+    assert asks_not_to_save(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if invalid, don't save anything",
+        "When validation fails, do not save.",
+        "Validate the form and don't save it if it's empty",
+        "A dry run should not save anything.",
+        "Close the dialog without saving.",
+        "如果校验失败就不要保存",
+        "校验失败时，不要保存任何内容",
+    ],
+)
+def test_what_a_program_should_not_save_is_kept_whole(text):
+    assert on_the_record(text) == text
+
+
+@pytest.mark.parametrize("text", ["Don't save anything, just print it.", "Read the id off the record and print it"])
+def test_what_may_be_either_is_withheld_but_is_no_request(text):
+    assert (on_the_record(text), asks_not_to_save(text)) == ("", False)
 
 
 @pytest.mark.parametrize(

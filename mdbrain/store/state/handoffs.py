@@ -15,6 +15,7 @@ from mdbrain.memory.secrets import find_secret, without_secrets
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.project import current_checkout
 from mdbrain.store.state.files import HANDOFFS
+from mdbrain.store.state.quotes import erase_orphaned_quotes
 from mdbrain.store.view import View
 
 TYPE_CHECKING = False
@@ -125,6 +126,7 @@ def clear_project(view: View) -> int:
     files = _files(view.layout, _prefix(view.require_project().root))
     for file in files:
         remove_file(file)
+    erase_orphaned_quotes(view.layout)
     return len(files)
 
 
@@ -135,9 +137,11 @@ def expire_handoffs(layout: Layout, now: float, prefix: str = "", most: int = MA
             ages[file] = now - os.stat(file).st_mtime
         except FileNotFoundError:
             continue
-    for place, file in enumerate(sorted(ages, key=ages.__getitem__)):
-        if place >= most or ages[file] > KEPT_SECONDS:
+    by_age = enumerate(sorted(ages, key=ages.__getitem__))
+    if expired := [file for place, file in by_age if place >= most or ages[file] > KEPT_SECONDS]:
+        for file in expired:
             remove_file(file)
+        erase_orphaned_quotes(layout)
 
 
 def _prefix(root: str) -> str:

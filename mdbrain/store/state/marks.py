@@ -13,6 +13,8 @@ UNATTENDED = "unattended"
 PRIVATE = "private"
 # The identity and the directory that the chat started with. The other marks are empty.
 STARTED = "started"
+# The latest message may have been off the record, or only about a program that should not save.
+WITHHELD = "withheld"
 
 _KEPT_SECONDS = 90 * 86400
 

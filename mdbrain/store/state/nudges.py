@@ -1,4 +1,4 @@
-"""Which chats are in a turn that was nudged, and whether their model has saved something since.
+"""Which chats are in a turn whose saves count as learning: one that was nudged, or any turn of an unattended chat.
 
 The prompt, the tool call and the end of the turn may each reach a different process. A tool call does not always say
 which chat it is from, so it is matched by its project. These files hold none of the user's text.
@@ -18,16 +18,19 @@ _OPEN_SECONDS = 6 * 3600
 
 
 class Nudge:
-    """`turn` is the host's id for the turn, or "", and `place` the root of the chat's project."""
+    """`turn` is the host's id for the turn, or "", and `place` the root of the chat's project.
 
-    __slots__ = ("chat", "place", "saved", "time", "turn")
+    A turn of an unattended chat has one even if no line was shown to its model.
+    """
 
-    def __init__(self, chat: str, turn: str, place: str, time: float, saved: bool = False) -> None:
+    __slots__ = ("chat", "is_shown", "place", "time", "turn")
+
+    def __init__(self, chat: str, turn: str, place: str, time: float, is_shown: bool) -> None:
         self.chat = chat
         self.turn = turn
         self.place = place
         self.time = time
-        self.saved = saved
+        self.is_shown = is_shown
 
     def save(self, layout: Layout) -> None:
         fields = {name: getattr(self, name) for name in self.__slots__}
@@ -53,19 +56,16 @@ def _place(view: View) -> str:
 def note_prompt(view: View, chat: str, turn: str, *, is_nudged: bool) -> None:
     """Open a nudge, or close that of an earlier turn. A second prompt within one turn leaves the first's open."""
     earlier = _load(_file(view.layout, chat))
-    if earlier and turn and earlier.turn == turn:
+    if earlier and turn and earlier.turn == turn and earlier.is_shown:
         return
-    if is_nudged:
-        Nudge(chat, turn, _place(view), view.now).save(view.layout)
+    if is_nudged or view.is_unattended:
+        Nudge(chat, turn, _place(view), view.now, is_nudged).save(view.layout)
     elif earlier:
         remove_file(_file(view.layout, chat))
 
 
-def close_nudge(layout: Layout, chat: str) -> bool:
-    """End a chat's turn, and return whether its model saved something after a nudge."""
-    nudge = _load(_file(layout, chat))
+def close_nudge(layout: Layout, chat: str) -> None:
     remove_file(_file(layout, chat))
-    return bool(nudge and nudge.saved)
 
 
 def open_nudges(view: View, chat: str) -> list[Nudge]:

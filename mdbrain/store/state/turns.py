@@ -20,12 +20,16 @@ from mdbrain.store.view import View
 # Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
 INNER_VARIABLE = "MDBRAIN_INNER"
 _OPEN_SECONDS = 86400
+_MAX_SAVED = 20
 
 
 class Turn:
-    """One queued turn. `asked` says that a model has had its one call; `route` is the chat's own model."""
+    """One queued turn. `asked` says that a model has had its one call; `route` is the chat's own model.
 
-    __slots__ = ("asked", "directory", "file", "id", "route", "text", "unattended")
+    `saved` has the texts that the chat's model saved during the turn.
+    """
+
+    __slots__ = ("asked", "directory", "file", "id", "route", "saved", "text", "unattended")
 
     def __init__(self, file: str, saved: dict[str, object]) -> None:
         self.file = file
@@ -35,6 +39,8 @@ class Turn:
         self.route = saved.get("route")
         self.asked = bool(saved.get("asked"))
         self.unattended = bool(saved.get("unattended"))
+        texts = saved.get("saved")
+        self.saved = list(map(str, texts)) if isinstance(texts, list) else []
 
     def save(self) -> None:
         replace_file(self.file, json.dumps({name: getattr(self, name) for name in self.__slots__}).encode())
@@ -78,19 +84,26 @@ def open_turn(view: View, turn_id: str, text: str, *, route: object = None, addi
     if why_not_learning(view):
         return
     file = view.layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json")
-    if adding and (earlier := _load(file)) and earlier.text != text:
+    earlier = _load(file)
+    if adding and earlier and earlier.text != text:
         text = f"{earlier.text}\n\n{text}"
     chat = {"directory": view.directory, "route": route, "unattended": view.is_unattended}
-    Turn(file, {"id": turn_id, "text": bounded(view, text), **chat}).save()
+    Turn(file, {"id": turn_id, "text": bounded(view, text), "saved": earlier and earlier.saved, **chat}).save()
+
+
+def note_saved(view: View, turn_id: str, text: str) -> None:
+    """Keep what the chat's model saved with its turn, whose prompt some hosts give only at the end."""
+    if why_not_learning(view):
+        return
+    file = view.layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json")
+    turn = _load(file) or Turn(file, {"id": turn_id, "text": "", "directory": None})
+    turn.saved = [*turn.saved, text[: view.settings.number("learning.max_chars")]][-_MAX_SAVED:]
+    turn.save()
 
 
 def open_text(layout: Layout, turn_id: str) -> str:
     turn = _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
     return turn.text if turn else ""
-
-
-def drop_turn(layout: Layout, turn_id: str) -> None:
-    remove_file(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
 
 
 def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
