@@ -2,7 +2,6 @@
 
 import json
 import re
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|(//[^\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
@@ -26,7 +25,7 @@ def without_comments(text: str) -> str:
 
 
 def changed_to(text: str, wanted: dict[str, Any]) -> str:
-    """Return the text of a JSON object, with the fewest members changed that make it mean `wanted`."""
+    """Return the text of a JSON object, with members changed until it means `wanted`."""
     indent = re.search(r'\n([ \t]+)"', without_comments(text))
     while True:
         splice = _Splice(text, indent[1] if indent else "  ")
@@ -37,11 +36,7 @@ def changed_to(text: str, wanted: dict[str, Any]) -> str:
 
 def _is_same(one: object, other: object) -> bool:
     """Unlike `==`, this holds for NaN, and tells 1 from true."""
-    return _canonical(one) == _canonical(other)
-
-
-def _canonical(value: object) -> str:
-    return json.dumps(value, sort_keys=True)
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
 class _Splice:
@@ -65,12 +60,12 @@ class _Splice:
             key = next(key for key in wanted if key not in last)
             return self._added(f"{_spelled(key)}: ", wanted[key], members, opening, closing)
 
-        have, want = [_canonical(member.value) for member in members], list(map(_canonical, wanted))
-        changes = SequenceMatcher(None, have, want, autojunk=False).get_opcodes()
-        kind, position, *_ = next(change for change in changes if change[0] != "equal")
+        pairs = enumerate(zip(members, wanted, strict=False))
+        differing = (index for index, (member, value) in pairs if not _is_same(member.value, value))
+        position = next(differing, min(len(members), len(wanted)))
         if position == len(members):
             return self._added("", wanted[position], members, opening, closing)
-        if kind == "delete" or len(have) > len(want):
+        if len(members) > len(wanted):
             return self._removed(members[position], opening, closing)
         return self._replaced(members[position], wanted[position])
 
