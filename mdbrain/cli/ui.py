@@ -22,8 +22,6 @@ def ui(app: App, port: int, no_open: bool) -> None:
 
     def announce(link: str) -> None:
         app.show({"url": link}, link)
-        if (identity := app.brain._store.layout.identity) != "main":
-            app.remark(f"The page shows the identity {identity}, and no other.")
         app.remark("Anyone on this machine who has that link can read and change your memories. Press Ctrl-C to stop.")
         if not no_open:
             # A text browser would otherwise wait for a server that has not started.

@@ -32,11 +32,15 @@ def serve_event(served: Served, arguments: Mapping[str, object] | None, thread: 
     """Answer an event from the store of the server's chat, or tell the user why there is none."""
     if os.environ.get(INNER_VARIABLE) or is_switched_off():
         return ""
+    event = dict(arguments or {})
+    chat = text_field(event, "session_id")
     try:
-        store, warm = served.own()
+        # A tool's event comes from wherever the agent has gone, so it does not show where the chat started.
+        served.meet(chat, thread, "" if event.get("tool_name") else text_field(event, "cwd"))
+        store, warm = served.own(chat=chat)
     except (InputError, OSError) as error:
         record_fault(served.home, time.time(), "hook", cause_of(error))
-        return refusal(dict(arguments or {}), InputError(cause_of(error))).decode()
+        return refusal(event, InputError(cause_of(error))).decode()
     return answer_event(store, arguments, warm, thread)
 
 

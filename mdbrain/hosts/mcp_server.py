@@ -39,9 +39,9 @@ def _offered(served: Served) -> tuple[type[Tool], ...]:
         return offered_tools(None)
 
 
-def _call(served: Served, name: str, arguments: object) -> tuple[str, bool]:
+def _call(served: Served, name: str, arguments: object, thread: object) -> tuple[str, bool]:
     try:
-        store, _ = served.own()
+        store, _ = served.own(thread)
     except (InputError, OSError) as error:
         return cause_of(error), True
     return call_tool(store, name, arguments)
@@ -62,7 +62,7 @@ def serve(home: Layout, directory: str | None, identity: str | None) -> None:
         elif params.name == EVENT_TOOL:
             text, failed = await asyncio.to_thread(serve_event, served, params.arguments, thread), False
         else:
-            text, failed = await asyncio.to_thread(_call, served, params.name, params.arguments)
+            text, failed = await asyncio.to_thread(_call, served, params.name, params.arguments, thread)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     server: Server[object] = Server(

@@ -48,6 +48,12 @@ def locate_chat(
     return layout, start
 
 
+def recorded_start(home: Layout, chat: str) -> tuple[str, str] | None:
+    """Return the identity and the directory that a chat started with, if a hook has seen it."""
+    found = _start_anywhere(home, chat)
+    return (found[0].identity, found[1]) if found else None
+
+
 def make_room(layout: Layout) -> None:
     """Give an identity that was listed by hand a folder that a prompt can use. The first write makes it a store."""
     if layout.identity != MAIN and not os.path.lexists(layout.root):

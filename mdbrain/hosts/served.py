@@ -3,7 +3,8 @@
 import threading
 from dataclasses import replace
 
-from mdbrain.hosts.places import make_room
+from mdbrain.errors import InputError
+from mdbrain.hosts.places import make_room, recorded_start
 from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.store.identities import choose_store
 from mdbrain.store.layout import MAIN, Layout
@@ -20,12 +21,37 @@ class Served:
         self._directory = directory
         self._kept_identity = MAIN
         self._stores: dict[str, tuple[Store, Warm]] = {}
+        # The identity and the directory that each chat started with.
+        self._starts: dict[str, tuple[str, str]] = {}
+        # The chat of each thread that has sent an event, and under "" that of the latest event.
+        self._chats: dict[str, str] = {}
         self._lock = threading.Lock()
 
-    def own(self) -> tuple[Store, Warm]:
-        """Return the store of a server that has one chat, which started in the server's directory."""
+    def meet(self, chat: str, thread: object, directory: str) -> None:
+        """Note whose event has come, and from where."""
+        if chat and chat not in self._starts and (start := recorded_start(self.home, chat) or (MAIN, directory))[1]:
+            self._starts[chat] = start
+        self._chats[""] = self._chats[_thread_name(thread)] = chat
+
+    def own(self, thread: object = None, chat: str | None = None) -> tuple[Store, Warm]:
+        """Return the store of an MCP server, which is that of the directory that it was started in.
+
+        A host may share one server among chats, and a tool call does not always say whose it is. So a chat of another
+        identity is refused, and so is a call that follows its event.
+        """
         layout = choose_store(self.home, self._directory, self.identity, kept=self._kept_identity)
         self._kept_identity = layout.identity
+        if chat is None:
+            chat = self._chats.get(_thread_name(thread), self._chats.get("", ""))
+        kept, start = self._starts.get(chat, (MAIN, self._directory))
+        if start != self._directory or kept not in (MAIN, layout.identity):
+            theirs = choose_store(self.home, start, self.identity, kept=kept).identity
+            if theirs != layout.identity:
+                raise InputError(
+                    f"No memory is used, because this chat belongs to the identity {theirs}, "
+                    f"but its host runs mdbrain's server for {layout.identity}.",
+                    "Start the host in the chat's folder, or give the server --identity.",
+                )
         make_room(layout)
         return self.open(layout, self._directory)
 
@@ -41,3 +67,7 @@ class Served:
         with self._lock:
             for _, warm in self._stores.values():
                 warm.close()
+
+
+def _thread_name(thread: object) -> str:
+    return thread if isinstance(thread, str) else ""

@@ -59,7 +59,7 @@ def editing_config(store: Store) -> Iterator[MutableMapping[str, object]]:
             document = tomlkit.parse(source.replace("\r\n", "\n"))
         except ValueError as error:
             cause = "it is not UTF-8 text" if isinstance(error, UnicodeDecodeError) else error
-            raise InputError(f"{file} cannot be read: {cause}.", "Fix it in an editor, or delete it.") from None
+            raise InputError(f"{file} cannot be read: {cause}.", "Fix it in an editor.") from None
         yield document
         text = tomlkit.dumps(document)
         replace_file(file, (text.replace("\n", "\r\n") if "\r\n" in source else text).encode())

@@ -37,6 +37,11 @@ def choose_store(
         name, reason = identity_name(identity), "flag"
     elif variable := environment.get(IDENTITY_VARIABLE):
         name, reason = identity_name(variable), "environment"
+        if own not in (MAIN, name):
+            raise InputError(
+                f"No memory is used, because {IDENTITY_VARIABLE} names {name}, but {home.root} is the store of {own}.",
+                "Leave one of them out, or choose with --identity.",
+            )
     elif own != MAIN:
         name, reason = own, "data_dir"
     else:
@@ -64,6 +69,23 @@ def main_store(home: Layout) -> tuple[Layout, str]:
         except InputError:
             continue  # the folder was named outright, so it stands by itself
     return home, MAIN
+
+
+def other_stores(layout: Layout) -> dict[str, Layout]:
+    """Return the store of every identity but this store's, by name."""
+    main, own = main_store(layout)
+    return {name: Layout(store_of(main, name)) for name in (MAIN, *listed_identities(main)) if name != own}
+
+
+def other_owner(layout: Layout, directory: str) -> str | None:
+    """Return the identity that a directory belongs to, unless that is this store's.
+
+    An identity without folders is named wherever it is wanted, so to it only the listed folders are another's.
+    """
+    main, own = main_store(layout)
+    listed = listed_identities(main)
+    owner = identity_under(listed, directory) or (MAIN if listed.get(own) else own)
+    return None if owner == own else owner
 
 
 def identity_under(listed: Listed, directory: str | None) -> str | None:

@@ -53,6 +53,8 @@ def listed_identities(main: Layout) -> Listed:
         if not os.path.isfile(file):
             if os.path.lexists(file) and (known or names_beside(main)):
                 raise InputError("it is not a file, or is a link that leads nowhere.")
+            if known:
+                raise InputError("it is gone. To have no identities, leave an empty file in its place.")
             return {}
         data = read_file(file) or b""
         digest = f"{len(data)}:{zlib.crc32(data)}"

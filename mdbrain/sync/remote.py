@@ -4,9 +4,11 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dulwich.client import GitClient, LocalGitClient
+from dulwich.errors import NotGitRepository
 from dulwich.objects import ZERO_SHA, ObjectID
 from dulwich.pack import UnpackedObject
 from dulwich.refs import HEADREF, Ref
@@ -15,7 +17,9 @@ from dulwich.repo import Repo
 from mdbrain.errors import InputError, StoreError
 from mdbrain.store.git.objects import Git
 from mdbrain.store.git.repository import TRACKING, configure, remembered_remote
-from mdbrain.store.layout import BRANCH
+from mdbrain.store.identities import other_stores
+from mdbrain.store.layout import BRANCH, Layout
+from mdbrain.store.project import normal_remote
 from mdbrain.sync.negotiation import RecentCommits, mend_shallow, pack_data
 from mdbrain.sync.transport import Transport, rewritten
 
@@ -53,6 +57,8 @@ class Remote:
             self.url = _local_folder(self.url, store_root)
             if given:
                 self._make_repository()
+        if self.url != self._remembered:
+            _require_unshared(self.url, store_root)
         self._transport = Transport(git.repo, self.url, is_automatic=is_automatic)
 
     def _make_repository(self) -> None:
@@ -204,6 +210,23 @@ def _point_unborn_head(path: bytes, branch: Ref) -> None:
 
 def not_a_store(url: str, reason: str) -> StoreError:
     return StoreError(f"{url} is not an mdbrain store: {reason}.", "Use an empty repository. Nothing here was changed.")
+
+
+def _require_unshared(url: str, store_root: str) -> None:
+    """Two identities with one remote would each receive all of the other's memories."""
+
+    def spelling(address: str) -> str:
+        return normal_remote(os.path.realpath(address) if os.path.isabs(address) else address, store_root)
+
+    for name, other in other_stores(Layout(store_root)).items():
+        theirs = ""
+        with suppress(NotGitRepository), Repo(other.root) as repo:
+            theirs, _ = remembered_remote(repo)
+        if theirs and spelling(theirs) == spelling(url):
+            raise InputError(
+                f"Nothing was synced, because {url} is the remote of another identity, {name}.",
+                f"Give each identity a remote of its own. To sync {name}, add --identity {name}.",
+            )
 
 
 def _local_folder(typed: str, store_root: str) -> str:

@@ -9,6 +9,7 @@ from mdbrain.errors import InputError
 from mdbrain.operations.linking import claim, edit_record, new_scope
 from mdbrain.operations.plan import Edit
 from mdbrain.store.cache.scan import workspace_folders
+from mdbrain.store.identities import other_owner
 from mdbrain.store.layout import RECORD_FILE, is_safe_path, read_file
 from mdbrain.store.project import find_project
 from mdbrain.store.scopes import GLOBAL, WORKSPACE, WORKSPACES
@@ -49,6 +50,8 @@ def map_projects(view: View, source: Source, maps: Maps, chosen: str | None) -> 
             scope, fields = _at_directory(view, directories[name])
         elif name in rule_projects and (chosen == GLOBAL or _is_loose(view, clues)):
             scope, fields = GLOBAL, {}
+        elif clues.directory and other_owner(view.layout, clues.directory):
+            continue
         else:
             scope, fields = _by_clues(view, name, clues)
         if scope:
@@ -70,6 +73,8 @@ def remarks_on(view: View, source: Source, scopes: Mapping[str, str], chosen: st
                 "could be " + " or ".join(clues.paths) if clues.paths[1:] else f"was at {clues.paths[0]}, which is gone"
             )
             remarks.append(f"{name} {cause}.")
+        elif name not in scopes and clues.directory and (owner := other_owner(view.layout, clues.directory)):
+            remarks.append(f"{clues.directory} belongs to another identity. Import it with --identity {owner}.")
         elif clues.directory and scopes.get(name) == GLOBAL and not chosen:
             remarks.append(
                 f"{clues.paths[0]} is no known project, so its rules go to global. "
