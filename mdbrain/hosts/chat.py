@@ -227,8 +227,15 @@ class Chat:
             hint = "The last readable settings, or the defaults, were used."
             self._record(InputError(view.setting_errors[0], hint))
         if not delivery.stays:
+            lasting = load_sent(self._layout, self._name) if self._name and prompt is not None else None
             block = compose(
-                view, prompt or "", json_bytes=UNLIMITED, frames=2, learns=not self._is_subagent, recap=self._recap
+                view,
+                prompt or "",
+                json_bytes=UNLIMITED,
+                frames=2,
+                learns=not self._is_subagent,
+                recap=self._recap,
+                lasting=lasting,
             )
             if prompt is not None:
                 self._note_nudge(view, block, turn)

@@ -1,5 +1,6 @@
 """`status` and `doctor`: how the store stands, and why a memory might not be reaching the agent."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -7,10 +8,13 @@ from contextlib import closing
 
 from mdbrain.errors import BrainError
 from mdbrain.memory.dates import format_time, to_datetime
+from mdbrain.memory.globs import fixed_start
 from mdbrain.operations.auto_sync import auto_sync_state, check_auto_sync
 from mdbrain.operations.conflicts import conflict_copies
 from mdbrain.operations.history import describe_commit, ids_among
 from mdbrain.recall.context import last_injection, left_out, why_silent
+from mdbrain.recall.files import globs_here
+from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.results.health import Finding, Injection, Learning, Status
 from mdbrain.settings import route_fault
 from mdbrain.store.cache import vectors
@@ -207,6 +211,7 @@ def _check_reach(view: View) -> Iterator[Finding]:
         )
     if count := view.catalog.count(Filter()) - view.catalog.count(Filter(view.own_roots)):
         yield note(f"Memories of other projects, used only there: {count} (`mdbrain workspace list`).")
+    yield from _unreachable_paths(view)
     if view.project and not view.workspace:
         yield from _missed_workspaces(view, view.project.root)
 
@@ -226,6 +231,19 @@ def _check_team(view: View) -> Iterator[Finding]:
             yield problem(
                 f"{place_of(path)} {fault}" + (" Until then it stays out of prompts." if path in held else "")
             )
+
+
+def _unreachable_paths(view: View) -> Iterator[Finding]:
+    """Name the project's memories whose `paths` all begin with a folder or file that this checkout lacks."""
+    roots = [scope.root for scope in view.scopes if scope.is_project]
+    for top in checkout_folders(view)[-1:]:
+        for row in view.catalog.with_paths(Filter.injectable(roots)):
+            globs = [glob for glob in globs_here(view, json.loads(row.paths)) if not glob.startswith("!")]
+            if globs and not any(os.path.lexists(os.path.join(top, fixed_start(glob))) for glob in globs):
+                yield note(
+                    f"{row.id} comes with no file here: its `paths` ({', '.join(globs)}) are read from {top}, "
+                    "which has nothing there."
+                )
 
 
 def _missed_workspaces(view: View, root: str) -> Iterator[Finding]:

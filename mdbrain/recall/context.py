@@ -26,7 +26,7 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, key_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.state.chats import NAMED, WHOLE, Sent
+from mdbrain.store.state.chats import NAMED, PINNED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
 from mdbrain.store.view import View
 
@@ -58,12 +58,14 @@ def compose(
     reasons: dict[str, str] | None = None,
     learns: bool = True,
     recap: Recap | None = None,
+    lasting: Sent | None = None,
 ) -> Block:
     """Return the block for a prompt.
 
     `sent` is what the chat already holds: that is not repeated, and it is updated with what this block adds.
     `reasons` is filled with why memories were or were not chosen, by path. Unless the chat `learns`, its model is
-    not asked to save anything. `recap` adds the handoff.
+    not asked to save anything. `recap` adds the handoff. `lasting` is for a host that takes each prompt's block back,
+    but keeps what came with its tools: that is corrected, and not updated.
     """
     sent = sent or Sent()
     block = Block(_budget(view, json_bytes), frames)
@@ -78,13 +80,25 @@ def compose(
     if reasons is not None:
         reasons |= refusals
     _add_corrections(view, block, sent, standing)
+    corrected = {entry.row.path for entry in block.entries if entry.row}
     for entry in (entry for entry in standing if entry.part != "personality"):
         name, version = (entry.row.path, entry.row.version) if entry.row else (_LEFT_OUT, 0)
         told = sent.told(name)
         # A note that was only named before it became a rule is told again, as one.
         is_news = not told or (entry.part in RULE_PARTS and entry.told == WHOLE and WHOLE not in told)
-        if is_news and not block.add(entry):
+        is_newly_pinned = entry.row and entry.row.pinned and not told & {WHOLE, PINNED}
+        if is_news or (is_newly_pinned and name not in corrected):
+            if block.add(entry):
+                continue
             sent.note(name, version, entry.told)
+        if is_newly_pinned and entry.told != WHOLE:
+            sent.note(name, sent.version(name) or version, PINNED)
+    if lasting:
+        view.confirm(lasting.items)
+        _add_corrections(view, block, lasting, [])
+        for entry in block.entries:
+            if entry.row and entry.part == "changed":
+                sent.note(entry.row.path, entry.row.version, entry.told)
     if learns:
         add_reminders(view, block, prompt, sent)
     if recap:

@@ -8,8 +8,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from mdbrain.memory.terms import terms
 from mdbrain.recall.block import Block
 from mdbrain.recall.query import Query
+from mdbrain.recall.ranking import Match
 from mdbrain.recall.recalled import tell
 from mdbrain.recall.relevance import PREVIEW_BAR, Relevance
 from mdbrain.store.cache.filter import Filter
@@ -31,7 +33,15 @@ _ERROR = (
 # A stack frame, and a word that is a path or an address.
 _FRAME = r"""\s*(?:at |File ")"""
 _PATH = r"(?<!\S)[^\s/\\]*+[/\\]\S*+"
+# Each program of a command, with its sub-command or the script that it runs.
+_COMMAND_NAME = r"(?:^|[;|&(\n])\s*(?:\w+=\S*\s+|sudo\s+)*(\S+(?: +(?:run|exec|compose|-m))?(?: +[a-z][\w:-]*)?)"
+# A program names itself at the start of its messages: "npm ERR!", "make[1]: ***", "curl: (7)".
+_SPEAKER = r"^([a-z][\w.-]*)(?:\[\d+\])?(?::\s| +(?i:err|warn))"
+_GENERIC = (
+    r"(?i)\b(?:err|errors?|exception|fail(?:s|ed|ure|ing)?|fatal|warn(?:ing)?|exit(?:ed)?|code|command)\b|错误|失败"
+)
 _CANDIDATES = 3
+_MOST_READ = 8
 
 
 def add_for_failure(view: View, block: Block, output: str, command: str, sent: Sent, reasons: dict[str, str]) -> None:
@@ -39,9 +49,22 @@ def add_for_failure(view: View, block: Block, output: str, command: str, sent: S
     query = Query("\n".join([*lines, re.sub(_PATH, "", command[:_LINE_CHARS])]))
     # An error is known by its exact words, and the bars here are set for those alone.
     relevance = Relevance(view, query, by_meaning=False)
-    matches = relevance.likeliest(Filter.injectable(view.roots))[:_CANDIDATES]
-    for match in matches:
-        match.score += _QUOTATION_WORTH * _quotes(view.catalog.text(match.row), lines)
+    own_words = _own_words(lines, command)
+    # A shell puts its own name before a message.
+    endings = (_spaced(re.sub(r"^\w*sh: (?:(?:line )?\d+: )?", "", line)) for line in lines)
+    quotable = [line for line in endings if len(line.split()) >= _QUOTED_WORDS]
+    matches: list[Match] = []
+    for match in relevance.likeliest(Filter.injectable(view.roots))[:_MOST_READ]:
+        if len(matches) == _CANDIDATES:
+            break
+        spaced = _spaced(view.catalog.text(match.row))
+        # "docker: command not found" has no word of its own, yet a note may quote it.
+        has_line = any(line in spaced for line in quotable)
+        if own_words.isdisjoint(match.signals) and not has_line:
+            reasons[match.row.path] = "it may name the command, but says nothing of this error"
+            continue
+        matches.append(match)
+        match.score += _QUOTATION_WORTH * _quotes(spaced, lines)
         reasons[match.row.path] = f"it does not explain this failure well enough (relevance {match.score:.1f})"
     explaining = [
         match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR)
@@ -50,12 +73,24 @@ def add_for_failure(view: View, block: Block, output: str, command: str, sent: S
         reasons[best.row.path] = f"{tell(view, block, best, sent, 'failure')} (relevance {best.score:.1f})"
 
 
-def _quotes(text: str, lines: list[str]) -> bool:
+def _own_words(lines: list[str], command: str) -> set[str]:
+    """Return the terms that tell this error from another of the same program: not its name, and not "failed"."""
+    names = re.findall(_COMMAND_NAME, command[:_LINE_CHARS])
+    names += [name for line in lines for name in re.findall(_SPEAKER, line)]
+    query = Query(re.sub(_GENERIC, " ", "\n".join(lines)))
+    return {term for term in query.terms if not query.is_slight(term)} - set(terms(" ".join(names)))
+
+
+def _spaced(text: str) -> str:
+    """Return a text's words, with a space on either side of each."""
+    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+
+
+def _quotes(spaced: str, lines: list[str]) -> bool:
     def phrases(line: str) -> Iterator[str]:
         words = re.findall(r"\w+", line.lower())
         return (" ".join(words[at : at + _QUOTED_WORDS]) for at in range(len(words) - _QUOTED_WORDS + 1))
 
-    spaced = " ".join(re.findall(r"\w+", text.lower()))
     # "exited with code 1" is in many notes, and says nothing of the cause.
     wanted = (phrase for line in lines for phrase in phrases(line) if phrase in spaced)
     return any(sum(not query.is_slight(term) for term in query.terms) > 1 for query in map(Query, wanted))

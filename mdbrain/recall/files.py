@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 
 from mdbrain.memory.compounds import whole_terms
+from mdbrain.memory.globs import as_pattern, below_root
 from mdbrain.recall.block import SHORTENED, Block, memory_entry
 from mdbrain.recall.keywords import Keywords
 from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.postings import TITLE
-from mdbrain.store.state.chats import NAMED, POINTED, WHOLE, Sent
+from mdbrain.store.state.chats import NAMED, PINNED, POINTED, WHOLE, Sent
 from mdbrain.store.view import View
 
 _MAX_FILES = 20
@@ -31,12 +33,18 @@ def add_for_files(view: View, block: Block, files: list[str], sent: Sent, reason
     if not paths:
         return
     for row in view.catalog.with_paths(Filter.injectable(view.roots)):
-        matching = next((path for path in paths if re.match(row.path_pattern, path)), None)
-        if matching is None or sent.told(row.path) & {WHOLE, POINTED}:
+        told = sent.told_of(row.path, row.version)
+        if WHOLE in told:
             continue
-        whole = memory_entry(view, "files", row, view.catalog.wording(row)[:_WHOLE_CHARS], WHOLE)
-        short = memory_entry(view, "files", row, row.point.rstrip(".…") + SHORTENED, POINTED)
-        for entry in (whole, short) if row.chars <= _WHOLE_CHARS else (short,):
+        pattern = _pattern_here(view, row)
+        matching = next((path for path in paths if re.match(pattern, path)), None)
+        if matching is None:
+            continue
+        part = _part_for(row, sent)
+        entries = [memory_entry(view, part, row, view.catalog.wording(row), WHOLE)] if row.chars <= _WHOLE_CHARS else []
+        if POINTED not in told:
+            entries.append(memory_entry(view, part, row, row.point.rstrip(".…") + SHORTENED, POINTED))
+        for entry in entries:
             if not block.add(entry):
                 sent.note(row.path, row.version, entry.told)
                 reasons[row.path] = f"its paths match {matching}"
@@ -46,15 +54,37 @@ def add_for_files(view: View, block: Block, files: list[str], sent: Sent, reason
         _add_note_about(view, block, path, sent, reasons)
 
 
+def _part_for(row: Row, sent: Sent) -> str:
+    return "files" if sent.version(row.path) in (None, row.version) else "changed"
+
+
+def _pattern_here(view: View, row: Row) -> str:
+    """The cache's pattern takes each glob as below the root. Only here is it known what an absolute one means."""
+    if not re.search(r'"!?(?:/|~|[A-Za-z]:)', row.paths):
+        return row.path_pattern
+    given = json.loads(row.paths)
+    globs = globs_here(view, given)
+    return row.path_pattern if globs == given else as_pattern(globs) or row.path_pattern
+
+
+def globs_here(view: View, globs: list[str]) -> list[str]:
+    """Return globs with each absolute one made relative, if it leads into any checkout of the chat's project."""
+    roots = checkout_folders(view)[-1:] + ([view.project.root] if view.project else [])
+    roots += view.workspace.paths if view.workspace else []
+    return [below_root(glob, roots) for glob in globs]
+
+
 def _add_note_about(view: View, block: Block, path: str, sent: Sent, reasons: dict[str, str]) -> None:
     used = len(sent.told(_ALLOWANCE))
     row = _note_about(view, path) if used < _NOTES_A_CHAT else None
-    if row is None or sent.told(row.path) - {NAMED}:
+    if row is None or sent.told_of(row.path, row.version) - {NAMED, PINNED}:
         return
+    part = _part_for(row, sent)
     shown, told = (row.point, WHOLE) if row.is_short else (row.point.rstrip(".…") + SHORTENED, POINTED)
-    if not block.add(memory_entry(view, "files", row, shown, told)):
+    if not block.add(memory_entry(view, part, row, shown, told)):
         sent.note(row.path, row.version, told)
-        sent.note(_ALLOWANCE, 0, used)
+        if part == "files":
+            sent.note(_ALLOWANCE, 0, used)
         reasons[row.path] = f"it is about {path}"
 
 

@@ -58,7 +58,7 @@ def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dic
 def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
     """Add what the chat lacks of a match to a part of the block, and say what was done."""
     row = match.row
-    told = sent.told(row.path)
+    told = sent.told_of(row.path, row.version)
     is_preview = part != "pointers"
     is_listed = any(entry.row and entry.row.path == row.path for entry in block.entries)
     gone = missing_files(view, row, view.catalog.text(row))

@@ -35,6 +35,9 @@ def transcript(folder, *commands, name="rollout.jsonl"):
         ("cat >a.py <<'EOF'\ncat src/b.py\nEOF", ["a.py"]),
         ("cat a.py; echo 'open", ["a.py"]),
         ("echo 'cat a.py'; python a.py | cat", []),
+        ("cd src 2>/dev/null && cd -P .. && cat a.py; cd - && cat b.py", ["a.py", "src/b.py"]),
+        ("(cd src && cat b.py); cat a.py", ["src/b.py", "a.py"]),
+        ("pushd src >/dev/null; cat b.py; popd; cat a.py", ["src/b.py", "a.py"]),
         ("cat gone.py src '' \0", []),
     ],
 )
@@ -42,6 +45,23 @@ def test_a_command_that_shows_files_names_them(project, command, files):
     for name in ("a.py", "src/b.py", "src/my file.py"):
         write(project, name, "")
     assert read_tool_event(event(project, "Bash", {"command": command})).files == [str(project / f) for f in files]
+
+
+@pytest.mark.parametrize(
+    ("command", "began", "ended", "files"),
+    [
+        ("cd a && cd b && cat x", "", "a/b", ["a/b/x"]),
+        ("cat x; cd a; cat x; cd b", "", "a/b", ["x", "a/x"]),
+        ("cd .. && cat x", "a/b", "a", ["a/x"]),
+        ("cd ../../a && cat x", "a/b", "a", ["a/x"]),
+    ],
+)
+def test_each_host_has_its_own_meaning_of_cwd_after_a_cd(project, command, began, ended, files):
+    for name in ("x", "a/x", "a/b/x", "a/b/a/b/x"):
+        write(project, name, "")
+    claude = event(project / ended, "Bash", {"command": command})
+    codex = event(project / began, "Bash", {"command": command}, turn_id="1")
+    assert read_tool_event(claude).files == read_tool_event(codex).files == [str(project / file) for file in files]
 
 
 def test_a_patch_names_its_files(project):

@@ -117,3 +117,83 @@ def test_a_subagent_gets_the_rules_once_and_settings_turn_the_moments_off(brain,
     assert ("Never push" in told, "plain fact" in told, chat().subagent_started()) == (True, False, "")
     brain.configure({"context.tools": False, "context.subagents": False})
     assert chat("other").subagent_started() == chat("other").tool_used(["web/a.ts"]) == ""
+
+
+@pytest.mark.parametrize(
+    ("glob", "covered", "other"),
+    [
+        ("app/[id]/page.tsx", "app/[id]/page.tsx", "app/new/page.tsx"),
+        ("app/[post-id]/*.[jt]sx", "app/[post-id]/page.tsx", "app/[id]/page.tsx"),
+        ("app/(shop)/[[...slug]]", "app/(shop)/[[...slug]]/page.tsx", "app/(shop)/page.tsx"),
+        (r"app/\[id\]/**", "app/[id]/page.tsx", "app/page.tsx"),
+        (r"app\[id]\page.tsx", "app/[id]/page.tsx", "app/page.tsx"),
+        ("/src/./a//*.py", "src/a/b.py", "lib/src/a/b.py"),
+        ("ROOT/src", "src/a.py", "lib/src/a.py"),
+        ("ROOT/**/*.py", "src/a.py", "a.ts"),
+        ("ROOT", "a.py", "../a.py"),
+        ("ABOVE/**/*.py", "src/a.py", "a.ts"),
+    ],
+)
+def test_a_glob_covers_what_its_writer_means(brain, project, glob, covered, other):
+    brain.remember("A rule", key="a", paths=[glob.replace("ROOT", str(project)).replace("ABOVE", str(project.parent))])
+    assert [brain.context(file=file).recalled for file in (covered, other)] == [["global/a"], []]
+
+
+@pytest.mark.parametrize("glob", [".", "./", "/", "./**"])
+def test_the_whole_project_as_a_path_limits_nothing(brain, store, glob):
+    write(store, "global/a.md", f"---\npaths: {glob}\n---\nA rule")
+    assert brain.context().standing == ["global/a"]
+
+
+def test_doctor_names_paths_that_lead_nowhere(brain, project):
+    write(project, "src/a.py", "")
+    for key, glob in {"far": "/srv/other/src/**", "typo": "scr/*.py", "own": f"{project}/src", "any": "*.go"}.items():
+        brain.remember(f"Rule {key}", key=key, scope="workspace", paths=[glob])
+    named = {finding.message.split()[0] for finding in brain.doctor() if "comes with no file" in finding.message}
+    assert named == {"workspace/far", "workspace/typo"}
+
+
+@pytest.mark.parametrize("paths", [["src"], None])
+def test_a_note_that_came_with_a_file_is_corrected_where_prompts_keep_nothing(brain, chat, store, project, paths):
+    def prompt():
+        return Chat(Layout(store), str(project), time.time(), Delivery("bridge", stays=False), "s").prompt("go on")
+
+    brain.remember("src/pay/money.py counts in cents", key="money", scope="workspace", paths=paths)
+    assert "cents" in chat().tool_used(["src/pay/money.py"])
+    assert "cents" not in prompt()
+    brain.update("money", text="src/pay/money.py counts in mills")
+    for told in (prompt(), prompt(), chat().tool_used(["src/pay/money.py"])):
+        assert ("since changed" in told, told.count("mills")) == (True, 1)
+    assert "mills" not in prompt() + chat().tool_used(["src/pay/money.py"])
+    brain.forget("money")
+    assert "no longer true\n- [workspace/money]" in prompt()
+
+
+@pytest.mark.parametrize("command", ["npm run build", ""])
+def test_a_commands_name_alone_explains_no_failure(brain, chat, command):
+    brain.remember("Publish to npm from CI only: npm publish fails locally", key="publish")
+    brain.remember("With npm, ERESOLVE means a peer conflict: pass --legacy-peer-deps", key="peers")
+    for output in ("npm ERR! code 1", "npm error command failed", "npm ERR! code ENOSPC", "npm: failed"):
+        assert chat().tool_used([], output, command) == ""
+    assert "global/peers" in chat().tool_used([], "npm ERR! code ERESOLVE", command)
+    brain.remember("`docker: command not found` is expected: use podman", key="podman")
+    assert "global/podman" in chat().tool_used([], "bash: line 1: docker: command not found", "docker ps")
+
+
+LONG_NOTE = "# Heron ledger\n\nThe heron ledger lease is renewed by walrus.\n\n{}\n\nThe last line."
+
+
+@pytest.mark.parametrize(("sentences", "fits"), [(30, True), (400, False)])
+def test_a_previewed_note_is_given_as_a_rule_once_it_is_pinned(brain, chat, sentences, fits):
+    brain.remember(LONG_NOTE.format("Filler words go on. " * sentences), key="heron", scope="workspace")
+    assert "Relevant to this request" in chat().prompt("heron ledger lease?")
+    brain.update("heron", pin=True)
+    told = chat().prompt("go on")
+    assert ("rules\n- [workspace/heron]" in told, "The last line" in told) == (True, fits)
+    assert "heron" not in chat().prompt("go on")
+
+
+def test_a_previewed_note_still_comes_whole_with_its_files(brain, chat):
+    brain.remember(LONG_NOTE.format("Filler words go on. " * 30), scope="workspace", paths=["src"])
+    assert "Relevant to this request" in chat().prompt("heron ledger lease?")
+    assert ["The last line" in chat().tool_used(["src/a.py"]) for _ in range(2)] == [True, False]

@@ -18,6 +18,8 @@ _KEPT_SECONDS = 30 * 86400
 
 # How much of a memory has been told: all of it, its line in the standing part, a pointer, or from 1 up, that section.
 WHOLE, NAMED, POINTED = -2, -1, 0
+# Beside those: it has been given among the rules since it was pinned.
+PINNED = -3
 
 
 class Sent:
@@ -28,6 +30,10 @@ class Sent:
 
     def told(self, name: str) -> set[int]:
         return set(self.items.get(name, [0])[1:])
+
+    def told_of(self, name: str, version: int) -> set[int]:
+        """Return the parts told of a memory as it is now: none, if it has changed since."""
+        return self.told(name) if self.version(name) == version else set()
 
     def version(self, name: str) -> int | None:
         return self.items[name][0] if name in self.items else None
