@@ -36,8 +36,9 @@ def clues_of(project: Path) -> ProjectClues:
     """Find a project's directory by what Claude Code recorded, or else on the disk. Two that fit identify neither."""
     paths = _fitting(project.name, _in_transcripts(project)) or _fitting(project.name, _in_settings(project))
     paths = paths or sorted(_on_disk(project.name, project.anchor))
-    is_found = len(paths) == 1 and os.path.isabs(paths[0]) and os.path.isdir(paths[0])
-    return ProjectClues(paths=tuple(paths), directory=paths[0] if is_found else "")
+    directory = os.fsdecode(paths[0].encode("utf-8", "replace")) if len(paths) == 1 else ""
+    is_found = os.path.isabs(directory) and os.path.isdir(directory)
+    return ProjectClues(paths=tuple(paths), directory=directory if is_found else "")
 
 
 def _encoded(path: str) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 from dulwich.ignore import IgnoreFilter, read_ignore_patterns
 
 from mdbrain.errors import InputError
-from mdbrain.transfer.readers.files import read_text
+from mdbrain.transfer.readers.files import label, read_text
 from mdbrain.transfer.source import Source
 
 GITIGNORE = "ignored by .gitignore"
@@ -52,7 +51,7 @@ def reason_to_leave(path: Path, filters: list[Filter], *, is_folder: bool, is_fo
         return _HIDDEN
     kept = {GITIGNORE} if is_for_rules else set()
     for found in reversed(filters):  # the nearest .gitignore has the last word
-        verdict = None if found.reason in kept else found.verdict(path.relative_to(found.folder).as_posix() + ending)
+        verdict = None if found.reason in kept else found.verdict(label(path, found.folder) + ending)
         if verdict:
             return found.reason
         if verdict is False:
@@ -80,11 +79,11 @@ def _gitignore(text: str) -> Callable[[str], bool | None]:
     patterns = IgnoreFilter(read_ignore_patterns(io.BytesIO(text.encode())))
 
     def verdict(path: str) -> bool | None:
-        # dulwich lets `drafts/*` match the folder itself, where git goes into it and so heeds `!drafts/kept.md`.
-        name = os.fsencode(path.rstrip("/"))
+        # dulwich lets `a/*` match the folder itself, whereas git goes into it and so heeds `!a/kept.md`.
+        name = path.rstrip("/").encode()
         matches = [
             match
-            for match in patterns.find_matching(os.fsencode(path))
+            for match in patterns.find_matching(path.encode())
             if match.pattern.endswith(b"/") or match.match(name)
         ]
         return matches[-1].is_exclude if matches else None

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mdbrain.errors import InputError
 from mdbrain.memory.header import unix_lines
+from mdbrain.store.project import as_text
 from mdbrain.transfer.source import MAX_IMPORT_BYTES
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -53,3 +54,8 @@ def modified_at(file: Path) -> int:
         return int(file.stat().st_mtime)
     except OSError as error:
         raise unreadable(file, error) from error
+
+
+def label(path: Path, folder: Path) -> str:
+    """Return a file's name below a folder as text, whatever the locale."""
+    return as_text(path.relative_to(folder).as_posix())

@@ -9,6 +9,7 @@ from mdbrain.memory.dates import parse_time
 from mdbrain.memory.document import read_document
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.memory_index import typed_text
+from mdbrain.store.project import as_text
 from mdbrain.transfer.readers import claude_projects
 from mdbrain.transfer.readers.files import decode, modified_at, read_bytes
 from mdbrain.transfer.source import Item, Source, memory_file
@@ -51,7 +52,7 @@ def _add_note(source: Source, name: str, place: Path, data: bytes, project: str,
     else:
         updated = modified if named is None else max(named, document.created or named)
     created = min(named or updated, updated) if document.created is None else document.created
-    target = place.with_suffix(".md").as_posix().encode("utf-8", "replace").decode()
+    target = as_text(place.with_suffix(".md").as_posix())
     source.items.append(Item(name, data, project, target, (created, updated)))
 
 

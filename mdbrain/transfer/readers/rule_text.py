@@ -57,6 +57,8 @@ class _Block:
 
 def cut(text: str, *, is_topic: bool) -> list[Piece]:
     """Return a file's pieces in order. The title of a file on one topic says what all of its rules are about."""
+    # Text pasted from a web page has no-break spaces where Markdown needs plain ones.
+    text = re.sub(r"(?m)^[\t \xa0#*+\-\d.)]+", lambda opening: opening[0].replace("\xa0", " "), text)
     blocks = _blocks(textwrap.dedent(_without_markup(text)), 1)
     pieces: list[Piece] = []
     for headings, section in _sections(blocks, is_topic):

@@ -60,7 +60,7 @@ def directs(text: str) -> bool:
 
 def describes(headings: Sequence[str], text: str) -> bool:
     """Return whether a text is about the file itself, or its headings announce reference matter and not rules."""
-    if re.match(r"(?i)this (?:file|document)\b|本文[件档]", text):
+    if re.match(r"(?i)this\s(?:file|document)\b|本文[件档]", text):
         return True
     is_reference = any(re.search(_REFERENCE_HEADING, heading) for heading in headings)
     return is_reference and not any(re.search(_RULES_HEADING, heading) for heading in headings)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mdbrain.transfer.readers.clutter import Filter, filters_in, reason_to_leave
-from mdbrain.transfer.readers.files import MARKDOWN_SUFFIXES, unreadable
+from mdbrain.transfer.readers.files import MARKDOWN_SUFFIXES, label, unreadable
 from mdbrain.transfer.readers.rule_places import RULE_FOLDERS, TOOL_FOLDERS, is_rule_file, is_tool_folder
 from mdbrain.transfer.source import MAX_IMPORT_BYTES, Source, too_large
 
@@ -30,7 +30,7 @@ def list_folder(folder: Path, source: Source) -> Listing:
     listing = Listing()
     above = [found for parent in folder.parents for found in filters_in(parent, source, is_above=True)]
     # A folder that was asked for by name is wanted, even if its vault leaves it out.
-    waiting = [(folder, [found for found in above if not found.verdict(f"{_label(folder, found.folder)}/")])]
+    waiting = [(folder, [found for found in above if not found.verdict(f"{label(folder, found.folder)}/")])]
     while waiting:
         current, filters = waiting.pop()
         try:
@@ -40,7 +40,7 @@ def list_folder(folder: Path, source: Source) -> Listing:
         except OSError as error:
             if current == folder:
                 raise unreadable(folder, error) from error
-            source.damaged.append((_label(current, folder), f"It cannot be read: {error.strerror}."))
+            source.damaged.append((label(current, folder), f"It cannot be read: {error.strerror}."))
         if listing.total_bytes > MAX_IMPORT_BYTES:
             raise too_large(folder)
     listing.files = dict(sorted(listing.files.items()))
@@ -64,7 +64,7 @@ def _list_one(current: Path, top: Path, filters: list[Filter], listing: Listing,
         reason = reason_to_leave(path, filters, is_folder=is_folder, is_for_rules=is_for_rules)
         if in_tool_folder and not is_for_rules and not (current == top and is_markdown):
             reason = "in a tool's folder and not rules"
-        name = _label(path, top)
+        name = label(path, top)
         if reason:
             listing.left_out[reason] += _count_markdown(path) if is_folder else is_markdown
         elif entry.is_symlink() and is_for_rules and _is_second_name(path):
@@ -92,7 +92,3 @@ def _is_second_name(link: Path) -> bool:
 def _count_markdown(folder: Path) -> int:
     walked = () if folder.name == ".git" else os.walk(folder)
     return sum(name.lower().endswith(MARKDOWN_SUFFIXES) for _, _, names in walked for name in names)
-
-
-def _label(path: Path, folder: Path) -> str:
-    return path.relative_to(folder).as_posix().encode("utf-8", "replace").decode()
