@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, overload
 
 from mdbrain.errors import InputError
 from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off
@@ -33,6 +33,9 @@ if TYPE_CHECKING:
 
 # It is told, in a sentence at a time, how a long job is going.
 Progress = Callable[[str], None]
+
+
+_Ids = builtins.list[str] | tuple[str, ...]
 
 
 def _silent(_: str) -> None:
@@ -110,6 +113,7 @@ class Brain:
         *,
         kind: str | None = None,
         tags: Sequence[str] = (),
+        untags: Sequence[str] = (),
         pin: bool | None = None,
         expires: str | date | None = None,
         description: str | None = None,
@@ -118,7 +122,7 @@ class Brain:
         """Change a memory's text or details. Tags are added; `expires="never"` or an empty value clears."""
         from mdbrain.operations import writing
 
-        details = writing.Details(kind, tags or (), pin, expires, description, paths)
+        details = writing.Details(kind, tags or (), pin, expires, description, paths, untags or ())
         return self._store.write(writing.update, memory_id, text, details)
 
     def move(self, memory_id: str, new_id: str) -> Change:
@@ -127,23 +131,42 @@ class Brain:
 
         return self._store.write(moving.move, memory_id, new_id)
 
-    def invalidate(self, memory_id: str, *, reason: str | None = None) -> Change:
-        """Hide a memory from prompts and search, keeping its text."""
-        from mdbrain.operations import writing
+    @overload
+    def invalidate(self, memory_id: str, *, reason: str | None = None) -> Change: ...
+    @overload
+    def invalidate(self, memory_id: _Ids, *, reason: str | None = None) -> builtins.list[Change]: ...
+    def invalidate(self, memory_id: str | _Ids, *, reason: str | None = None) -> Change | builtins.list[Change]:
+        """Hide a memory from prompts and search, keeping its text. A list of ids makes one commit."""
+        from mdbrain.operations import retiring
 
-        return self._store.write(writing.invalidate, memory_id, reason)
+        return self._one_or_several(retiring.invalidate, memory_id, reason)
 
-    def restore(self, memory_id: str) -> Change:
-        """Make an invalid or expired memory valid again."""
-        from mdbrain.operations import writing
+    @overload
+    def restore(self, memory_id: str) -> Change: ...
+    @overload
+    def restore(self, memory_id: _Ids) -> builtins.list[Change]: ...
+    def restore(self, memory_id: str | _Ids) -> Change | builtins.list[Change]:
+        """Make an invalid or expired memory valid again. A list of ids makes one commit."""
+        from mdbrain.operations import retiring
 
-        return self._store.write(writing.restore, memory_id)
+        return self._one_or_several(retiring.restore, memory_id)
 
-    def forget(self, memory_id: str) -> Change:
-        """Delete a memory and leave a tombstone. History keeps the text."""
-        from mdbrain.operations import writing
+    @overload
+    def forget(self, memory_id: str) -> Change: ...
+    @overload
+    def forget(self, memory_id: _Ids) -> builtins.list[Change]: ...
+    def forget(self, memory_id: str | _Ids) -> Change | builtins.list[Change]:
+        """Delete a memory and leave a tombstone. History keeps the text. A list of ids makes one commit."""
+        from mdbrain.operations import retiring
 
-        return self._store.write(writing.forget, memory_id)
+        return self._one_or_several(retiring.forget, memory_id)
+
+    def _one_or_several(
+        self, operation: Callable[..., builtins.list[Change]], ids: str | _Ids, *arguments: object
+    ) -> Change | builtins.list[Change]:
+        if isinstance(ids, str):
+            return self._store.write(operation, [ids], *arguments)[0]
+        return self._store.write(operation, ids, *arguments)
 
     def purge(
         self, memory_id: str, *, dry_run: bool = False, token: str | None = None, progress: Progress = _silent
@@ -163,11 +186,19 @@ class Brain:
         tag: str | None = None,
         limit: int | None = None,
         include_invalid: bool = False,
+        everywhere: bool = False,
+        pinned: bool | None = None,
+        source: str | None = None,
+        older_than: int | None = None,
+        newer_than: int | None = None,
     ) -> builtins.list[Memory]:
-        """Return memories, most recently updated first."""
+        """Return memories, most recently updated first. Ages are in days since the last update."""
         from mdbrain.operations import reading
 
-        return self._store.read(reading.list_memories, scope, kind, tag, limit, include_invalid)
+        chosen = reading.Selection(
+            scope, kind, tag, include_invalid, everywhere, pinned, source, older_than, newer_than
+        )
+        return self._store.read(reading.list_memories, chosen, limit)
 
     def search(
         self,
@@ -178,11 +209,13 @@ class Brain:
         tag: str | None = None,
         limit: int | None = 10,
         include_invalid: bool = False,
+        everywhere: bool = False,
     ) -> builtins.list[Hit]:
         """Return the best matches, global and workspace together. An empty query lists by update time."""
         from mdbrain.operations import reading
 
-        return self._store.read(reading.search, query, scope, kind, tag, limit, include_invalid)
+        chosen = reading.Selection(scope, kind, tag, include_invalid, everywhere)
+        return self._store.read(reading.search, query, chosen, limit)
 
     def show(self, memory_id: str, *, at: str | None = None) -> Memory:
         """Return one memory, as it is now or as it was at a revision."""

@@ -1,4 +1,13 @@
-"""The errors that mdbrain raises on purpose."""
+"""The errors that mdbrain raises on purpose, and the commands that their hints give."""
+
+
+def command(*words: str) -> str:
+    """Return a command as a hint shows it, ready to be pasted."""
+    import shlex
+
+    # shlex would quote every Chinese name too.
+    quoted = (word if all(char.isalnum() or char in "/._-" for char in word) else shlex.quote(word) for word in words)
+    return f"`mdbrain {' '.join(quoted)}`"
 
 
 class BrainError(Exception):

@@ -12,7 +12,7 @@ from typing import IO, Any
 import click
 
 from mdbrain.brain import Brain
-from mdbrain.errors import BrainError
+from mdbrain.errors import BrainError, command
 from mdbrain.results import as_json
 
 # Control characters, and the marks that reorder a line.
@@ -24,8 +24,8 @@ PATH = click.Path(readable=False)
 class Failure(click.ClickException):
     """A BrainError, as the user sees it."""
 
-    def __init__(self, error: BrainError) -> None:
-        super().__init__(printable(error.message + (f"\nHint: {error.hint}" if error.hint else "")))
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(printable(message + (f"\nHint: {hint}" if hint else "")))
 
 
 class _Interrupted(click.ClickException):
@@ -83,7 +83,16 @@ class App:
             click.echo(painted, self.sink, color=colour())
 
     def remark(self, text: str) -> None:
-        click.echo(printable(text), self.sink or sys.stderr)
+        click.echo(printable(self.pasteable(text)), self.sink or sys.stderr)
+
+    def pasteable(self, advice: str) -> str:
+        """Give each command in some advice the options that chose this store and project, or it would act on others."""
+        chosen = {"--data-dir": self.data_dir, "--identity": self.identity, "--workspace": self.workspace}
+        words = [word for option, value in chosen.items() if value for word in (option, value)]
+        if self.sink or not words:
+            return advice
+        # A command about identities is for when the chosen one will not do.
+        return re.sub(r"`mdbrain (?!identity )", lambda _: command(*words)[:-1] + " ", advice)
 
 
 def pass_app(function: Callable[..., None]) -> Callable[..., None]:
@@ -98,9 +107,7 @@ def pass_app(function: Callable[..., None]) -> Callable[..., None]:
         help="Whose store to use; main is the main one.  [default: $MDBRAIN_IDENTITY or the project's]",
     )
     @functools.wraps(function)
-    def command(
-        as_json: bool, data_dir: str | None, workspace: str | None, identity: str | None, **arguments: Any
-    ) -> None:
+    def run(as_json: bool, data_dir: str | None, workspace: str | None, identity: str | None, **arguments: Any) -> None:
         context = click.get_current_context()
         outer = context.ensure_object(App)
         context.obj = replace(
@@ -113,8 +120,8 @@ def pass_app(function: Callable[..., None]) -> Callable[..., None]:
         try:
             function(context.obj, **arguments)
         except BrainError as error:
-            raise Failure(error) from error
+            raise Failure(error.message, context.obj.pasteable(error.hint)) from error
         except KeyboardInterrupt:
             raise _Interrupted from None
 
-    return command
+    return run

@@ -64,6 +64,9 @@ def complete_setting(context: click.Context, parameter: click.Parameter, typed: 
 
 
 memory_argument = click.argument("memory_id", metavar="ID", type=TEXT, shell_complete=complete_id)
+memories_argument = click.argument(
+    "memory_ids", metavar="ID...", type=TEXT, nargs=-1, required=True, shell_complete=complete_id
+)
 optional_memory_argument = click.argument(
     "memory_id", metavar="[ID]", type=TEXT, required=False, shell_complete=complete_id
 )

@@ -87,14 +87,18 @@ def _status_rows(result: Status) -> list[tuple[str, str]]:
 
 
 @click.command()
+@click.option("--strict", is_flag=True, help="Exit with status 1 if there is a problem.")
 @pass_app
-def doctor(app: App) -> None:
+def doctor(app: App, strict: bool) -> None:
     """Find out why a memory is not reaching your agent.
 
     Example: mdbrain doctor
     """
     findings = app.brain.doctor()
-    app.show(findings, render.table([(finding.level, finding.message) for finding in findings]), _paint_level)
+    rows = [(finding.level, app.pasteable(finding.message)) for finding in findings]
+    app.show(findings, render.table(rows), _paint_level)
+    if strict and any(finding.level == "problem" for finding in findings):
+        raise click.exceptions.Exit(1)
 
 
 def _paint_level(line: str) -> str:

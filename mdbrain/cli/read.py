@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 import click
 
@@ -15,6 +16,7 @@ _EXPLAINED_ONE_BY_ONE = 30
 
 def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
+        click.option("--everywhere", is_flag=True, help="Include every other project's memories."),
         click.option("--include-invalid", is_flag=True, help="Include invalid, expired and pending memories."),
         click.option("--tag", type=TEXT, help="Only those with this tag."),
         click.option("--kind", type=TEXT, help="Only those of this kind."),
@@ -26,19 +28,21 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command("list")
 @_filter_options
+@click.option("--pinned/--no-pinned", default=None, help="Only those that are pinned, or only the others.")
+@click.option("--source", type=TEXT, help="Only this source: cli, tool, learned, import, or hand for none.")
+@click.option("--older-than", type=int, metavar="DAYS", help="Only those not updated for so long.")
+@click.option("--newer-than", type=int, metavar="DAYS", help="Only those updated since.")
 @click.option("--limit", type=int, help="Show at most this many.")
 @pass_app
-def list_memories(
-    app: App, scope: str | None, kind: str | None, tag: str | None, include_invalid: bool, limit: int | None
-) -> None:
+def list_memories(app: App, include_invalid: bool, everywhere: bool, **narrowing: Any) -> None:
     """List memories, most recently updated first.
 
     Example: mdbrain list --scope workspace --kind decision
     """
-    memories = app.brain.list(scope=scope, kind=kind, tag=tag, limit=limit, include_invalid=include_invalid)
+    memories = app.brain.list(include_invalid=include_invalid, everywhere=everywhere, **narrowing)
     app.show(memories, render.memory_list(memories))
     if not memories and not app.json:
-        is_filtered = scope or kind or tag or limit is not None
+        is_filtered = any(value is not None for value in narrowing.values())
         app.remark("No memory fits." if is_filtered else "No memories here. Save one with `mdbrain remember TEXT`.")
 
 
@@ -47,22 +51,12 @@ def list_memories(
 @_filter_options
 @click.option("--limit", type=int, default=10, show_default=True, help="Show at most this many.")
 @pass_app
-def search(
-    app: App,
-    query: tuple[str, ...],
-    scope: str | None,
-    kind: str | None,
-    tag: str | None,
-    include_invalid: bool,
-    limit: int,
-) -> None:
+def search(app: App, query: tuple[str, ...], **options: Any) -> None:
     """Find memories, best match first. With no QUERY, list the newest.
 
     Example: mdbrain search "package manager"
     """
-    hits = app.brain.search(
-        " ".join(query), scope=scope, kind=kind, tag=tag, limit=limit, include_invalid=include_invalid
-    )
+    hits = app.brain.search(" ".join(query), **options)
     app.show(hits, "\n".join(f"{hit.id}\n    {render.marks(hit)}{hit.snippet}" for hit in hits))
     if not hits and not app.json:
         app.remark("Nothing found.")

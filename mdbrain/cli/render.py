@@ -6,6 +6,7 @@ from datetime import datetime
 
 import click
 
+from mdbrain.errors import command
 from mdbrain.recall.budget import shorten
 from mdbrain.results.memories import Change, Commit, Memory
 
@@ -20,7 +21,7 @@ _CHANGES = {
     "appended": "Added to {id}.",
     "updated": "Updated {id}.",
     "moved": "Moved to {id}.",
-    "invalidated": "Invalidated {id}. `mdbrain restore {id}` brings it back.",
+    "invalidated": "Invalidated {id}. {restore} brings it back.",
     "restored": "Restored {id}.",
     "forgotten": "Forgot {id}. Its text stays in history, and {undo} brings it back.",
     "approved": "Approved {id}.",
@@ -65,12 +66,29 @@ def undo_command(commit: str | None) -> str:
 def change(result: Change) -> str:
     revived = " It is valid again." if result.restored and result.action != "restored" else ""
     dropped = " Its description was for the old text, so it was dropped; --description gives a new one."
-    outcome = _CHANGES[result.action].format(id=result.id, undo=undo_command(result.commit))
+    outcome = _CHANGES[result.action].format(
+        id=result.id, undo=undo_command(result.commit), restore=command("restore", result.id)
+    )
     lines = [outcome + revived + (dropped if result.description_dropped else "")]
     lines += [f"It replaces {memory_id}." for memory_id in result.supersedes]
     lines += [f"{memory_id} stays, as it has been rewritten or pinned." for memory_id in result.spared]
     lines += [f"Similar: {item.id}  {shorten(item.description, _LINE_CHARS)}" for item in result.similar]
     return "\n".join(lines)
+
+
+def changes(results: Sequence[Change]) -> str:
+    """Report on one commit that was to change several memories."""
+    done = [result for result in results if result.commit]
+    lines = [change(result) for result in results if not result.commit or len(done) == 1]
+    if len(done) > 1:
+        verb = _CHANGES[done[0].action].split()[0]
+        ids = some_ids([result.id for result in done])
+        lines.append(f"{verb} {plural(len(done))}: {ids}. {undo_command(done[0].commit)} takes that back.")
+    return "\n".join(lines)
+
+
+def given(item: Memory) -> str:
+    return f"{plural(item.given, 'time')}, last on {when(item.last_given)[:10]}" if item.last_given else "never"
 
 
 def marks(memory: Memory) -> str:
@@ -81,7 +99,13 @@ def marks(memory: Memory) -> str:
 
 
 def memory_list(memories: Sequence[Memory]) -> str:
-    return table([(item.id, item.kind, marks(item) + shorten(item.description, _LINE_CHARS)) for item in memories])
+    rows = [(item.id, item.kind, marks(item) + shorten(item.description, _LINE_CHARS)) for item in memories]
+    if not any(item.given for item in memories):
+        return table(rows)
+    uses = (
+        f"given {item.given}x, {when(item.last_given)[:10]}" if item.last_given else "never given" for item in memories
+    )
+    return table([(*row[:2], use, row[2]) for row, use in zip(rows, uses, strict=True)])
 
 
 def memory(item: Memory) -> str:
@@ -93,6 +117,7 @@ def memory(item: Memory) -> str:
         "paths": ", ".join(item.paths),
         "updated": when(item.updated),
         "expires": when(item.expires) if item.expires else "",
+        "given": given(item),
         "file": item.path,
     }
     return table([(name, value) for name, value in facts.items() if value]) + f"\n\n{item.text}"

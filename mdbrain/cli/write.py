@@ -6,7 +6,7 @@ import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
-from mdbrain.cli.arguments import SCOPE, TEXT, memory_argument, read_text
+from mdbrain.cli.arguments import SCOPE, TEXT, memories_argument, memory_argument, read_text
 from mdbrain.errors import InputError
 from mdbrain.memory.off_record import without_private
 from mdbrain.results.memories import Change
@@ -33,11 +33,16 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _report(app: App, change: Change, text: str | None = None) -> None:
-    app.show(change, render.change(change))
+    app.show(change, app.pasteable(render.change(change)))
     if text and without_private(text) != text:
         app.remark("What is marked as <private> was left out.")
     if change.left_out:
         app.remark(f"Warning: {render.left_out(change.left_out)}")
+
+
+def _report_all(app: App, ids: tuple[str, ...], changes: list[Change]) -> None:
+    """As JSON, one id gets an object and several get a list."""
+    app.show(changes if len(ids) > 1 else changes[0], app.pasteable(render.changes(changes)))
 
 
 @click.command(context_settings={"allow_extra_args": True})
@@ -96,6 +101,7 @@ def remember(
 @memory_argument
 @click.argument("text", type=TEXT, required=False)
 @_detail_options
+@click.option("--untag", "untags", type=TEXT, multiple=True, help="Remove a tag; may be repeated.")
 @click.option("--pin/--no-pin", default=None, help="Keep it in every prompt, or stop doing so.")
 @pass_app
 def update(
@@ -107,6 +113,7 @@ def update(
     expires: str | None,
     description: str | None,
     paths: tuple[str, ...],
+    untags: tuple[str, ...],
     pin: bool | None,
 ) -> None:
     """Change a memory's text or details. With - as TEXT, read it from stdin.
@@ -115,7 +122,15 @@ def update(
     """
     text = text and read_text(app, text)
     change = app.brain.update(
-        memory_id, text, kind=kind, tags=tags, pin=pin, expires=expires, description=description, paths=paths or None
+        memory_id,
+        text,
+        kind=kind,
+        tags=tags,
+        untags=untags,
+        pin=pin,
+        expires=expires,
+        description=description,
+        paths=paths or None,
     )
     _report(app, change, text)
 
@@ -161,34 +176,34 @@ def move(app: App, memory_id: str, new_id: str) -> None:
 
 
 @click.command()
-@memory_argument
+@memories_argument
 @click.option("--reason", type=TEXT, help="Why it no longer holds; kept with the memory.")
 @pass_app
-def invalidate(app: App, memory_id: str, reason: str | None) -> None:
-    """Hide a memory from prompts and search, keeping its text.
+def invalidate(app: App, memory_ids: tuple[str, ...], reason: str | None) -> None:
+    """Hide memories from prompts and search, keeping their text.
 
     Example: mdbrain invalidate workspace/database --reason "moved to SQLite"
     """
-    _report(app, app.brain.invalidate(memory_id, reason=reason))
+    _report_all(app, memory_ids, app.brain.invalidate(memory_ids, reason=reason))
 
 
 @click.command()
-@memory_argument
+@memories_argument
 @pass_app
-def restore(app: App, memory_id: str) -> None:
-    """Make an invalid or expired memory valid again.
+def restore(app: App, memory_ids: tuple[str, ...]) -> None:
+    """Make invalid or expired memories valid again.
 
     Example: mdbrain restore workspace/database
     """
-    _report(app, app.brain.restore(memory_id))
+    _report_all(app, memory_ids, app.brain.restore(memory_ids))
 
 
 @click.command()
-@memory_argument
+@memories_argument
 @pass_app
-def forget(app: App, memory_id: str) -> None:
-    """Delete a memory, and stop agents from saving it again.
+def forget(app: App, memory_ids: tuple[str, ...]) -> None:
+    """Delete memories, and stop agents from saving them again.
 
     Example: mdbrain forget global/old-address
     """
-    _report(app, app.brain.forget(memory_id))
+    _report_all(app, memory_ids, app.brain.forget(memory_ids))

@@ -13,6 +13,7 @@ from mdbrain.operations.history import ids_among
 from mdbrain.operations.links import link_names, link_targets
 from mdbrain.recall.missing_files import Checkout, own_checkout
 from mdbrain.results.consolidation import Report
+from mdbrain.store.cache.filter import OTHER_TIER
 from mdbrain.store.project import find_project
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
@@ -20,10 +21,15 @@ from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspac
 
 # Each statement is compared with this many in each of its buckets, so the work grows with the store and no faster.
 _NEIGHBOURS = 8
+# Use is judged only in a scope that has had this many chats. To be unused, a note must have had so long to come up.
+_ENOUGH_CHATS = 20
+_ENOUGH_DAYS = 30
+_TOO_OFTEN = 0.5
 
 
 def find_reports(view: View, notes: list[Note]) -> list[Report]:
     found = [*_contradictions(notes), *_dead_links(view, notes), *_missing_files(view, notes), *_stale(view, notes)]
+    found += _by_use(view, notes)
     return [Report(kind=kind, message=message, ids=ids_among(view, paths)) for kind, message, paths in found]
 
 
@@ -35,6 +41,20 @@ def _stale(view: View, notes: list[Note]) -> _Found:
     for note in notes if limit else ():
         if (days := int(view.now - note.row.updated) // DAY_SECONDS) >= limit:
             yield "stale", f"not updated for {days} days", [note.row.path]
+
+
+def _by_use(view: View, notes: list[Note]) -> _Found:
+    """Rules are meant to come in every chat, and a note with paths whenever its files do."""
+    for row in (note.row for note in notes if note.row.tier >= OTHER_TIER):
+        chats, use = view.usage.of(row.scope), view.usage.of(row.path)
+        if chats.times < _ENOUGH_CHATS:
+            continue
+        days = (chats.last - max(chats.first, row.updated)) // DAY_SECONDS
+        if not use.times and days >= _ENOUGH_DAYS:
+            yield "unused", f"given to no agent on this machine in {days} days of chats", [row.path]
+        elif use.recalled > _TOO_OFTEN * chats.times and row.tier == OTHER_TIER:
+            advice = "make it a rule, or narrow its words"
+            yield "too often", f"recalled in {use.recalled} of {chats.times} chats: {advice}", [row.path]
 
 
 def _contradictions(notes: list[Note]) -> _Found:

@@ -20,7 +20,7 @@ from mdbrain.memory.secrets import refuse_secret
 from mdbrain.model import HostModel, Model, ModelError, Question, configured_model, read_answer
 from mdbrain.operations.linking import claim, edit_record
 from mdbrain.operations.plan import Edit, Step
-from mdbrain.operations.reading import filter_for, find
+from mdbrain.operations.reading import Selection, find
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.store.layout import RECORD_FILE, read_file, replace_file
 from mdbrain.store.scopes import GLOBAL
@@ -134,7 +134,7 @@ def _read(
 
 
 def _ask(model: Model, view: View, record: Record, refusals: Counter[str]) -> list[tuple[str, _Found]]:
-    related = find(view, record.summary, filter_for(view), _KNOWN_SENT, wide=False)
+    related = find(view, record.summary, Selection().filter(view), _KNOWN_SENT, wide=False)
     known = [view.catalog.text(match.row)[:PREVIEW_CHARS] for match in related]
     question = Question(
         read_template("prompts/summaries.txt"),

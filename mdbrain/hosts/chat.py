@@ -273,7 +273,7 @@ class Chat:
             self._keeping_record(lambda: note_prompt(view, self._name, turn, is_nudged=block.has("nudge")))
 
     def _note(self, view: View, block: Block) -> None:
-        self._keeping_record(lambda: note_injection(view, block))
+        self._keeping_record(lambda: note_injection(view, block, self._name))
 
     def _keeping_record(self, write: Callable[[], None]) -> None:
         try:

@@ -31,6 +31,8 @@ TOOLS: tuple[type[tools.Tool], ...] = (*_EVERYDAY, transfer_tools.Export, transf
 TURNED_OFF = "The user has turned memory off in this project."
 _MAX_ERROR_CHARS = 500
 _MAX_CHATS = 256
+_MAX_IGNORED = 5
+_MAX_NAME_CHARS = 40
 
 
 def _permissions(store: Store) -> tuple[bool, bool]:
@@ -82,7 +84,7 @@ def call_tool(
                 announce(
                     store, "Saved", str(page["id"]), tool.text, str(commit), is_pending=page["action"] == "pending"
                 )
-        return encode(page), False
+        return encode(page | _ignored(tool, arguments)), False
     except tools.PagedConflictError as error:
         return error.message, True
     except BrainError as error:
@@ -90,6 +92,13 @@ def call_tool(
     except Exception as error:  # noqa: BLE001 (one bad call must not end the server)
         record_fault(store.layout, store.clock(), "tool call", cause_of(error))
         return f"mdbrain failed: {cause_of(error)}.", True
+
+
+def _ignored(tool: tools.Tool, arguments: object) -> dict[str, object]:
+    """Some clients add arguments of their own. Naming them also tells a model that misspelt one."""
+    given = arguments if isinstance(arguments, dict) else {}
+    unknown = [str(name)[:_MAX_NAME_CHARS] for name in given if name not in type(tool).model_fields]
+    return {"ignored_arguments": unknown[:_MAX_IGNORED]} if unknown else {}
 
 
 def _public(value: object) -> object:

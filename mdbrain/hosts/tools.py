@@ -18,11 +18,11 @@ from mdbrain.memory.dates import format_time
 from mdbrain.memory.keys import fold
 from mdbrain.memory.scoping import names_project, scope_for
 from mdbrain.model import HostModel
-from mdbrain.operations import reading, writing
+from mdbrain.operations import reading, retiring, writing
 from mdbrain.operations.edit_guard import Shown, UnseenEditError, note_shown
 from mdbrain.operations.lookup import find_memory
 from mdbrain.operations.personality import personality
-from mdbrain.recall.block import PREVIEW_CHARS
+from mdbrain.recall.block import PREVIEW_CHARS, age_label
 from mdbrain.recall.budget import shorten
 from mdbrain.recall.preview import passage
 from mdbrain.recall.ranking import Match
@@ -30,6 +30,7 @@ from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import GLOBAL, READABLE_SCOPE_NAMES, SCOPE_NAMES, scope_name
+from mdbrain.store.state.usage import note_given
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -56,7 +57,7 @@ class PagedConflictError(ConflictError):
 
 
 class Tool(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="ignore")
 
     name: ClassVar[str]
     read_only: ClassVar[bool] = False
@@ -87,24 +88,34 @@ class _Listing(Tool):
     cursor: Cursor = ""
 
     def page(self, view: View, query: str, limit: int) -> Page:
-        among = reading.filter_for(
-            view, None if self.scope == "all" else self.scope, include_invalid=self.include_invalid
-        )
+        among = reading.Selection(
+            None if self.scope == "all" else self.scope, include_invalid=self.include_invalid
+        ).filter(view)
         among.pending = False
         matches = reading.find(view, query, among, _MAX_MATCHES if query.strip() else None)
         rows = [match.row for match in matches]
         results = [(row.path, row.fingerprint, row.updated, row.state(view.now)) for row in rows]
         pager = Pager(view, [self.name, query, self.scope, self.include_invalid], results, self.cursor)
         page = pager.records_page([_record(view, match) for match in matches[pager.start :][:limit]], len(rows))
-        for row, record in zip(rows[pager.start :], cast("list[Page]", page["records"]), strict=False):
+        records = cast("list[Page]", page["records"])
+        for row, record in zip(rows[pager.start :], records, strict=False):
             if not record.get("truncated"):
                 note_shown(view, self._shown, row.path, view.catalog.text(row))
+        if query.strip():
+            note_given(view, self._chat, [row.path for row in rows[pager.start :][: len(records)]])
         return page
 
 
 def _facts(view: View, row: Row) -> Page:
     facts: Page = {"id": row.id, "kind": row.kind, "updated": format_time(row.updated)[:10]}
-    return facts if row.state(view.now) == "valid" else facts | {"state": row.state(view.now)}
+    state = row.state(view.now)
+    more = {
+        "age": age_label(view, row),
+        "state": "" if state == "valid" else state,
+        "invalid_reason": shorten(row.invalid_reason, _SIMILAR_CHARS),
+        "expires": format_time(row.expires)[:10] if row.expires is not None else "",
+    }
+    return facts | {name: value for name, value in more.items() if value}
 
 
 def _record(view: View, match: Match) -> Page:
@@ -119,7 +130,7 @@ class Search(_Listing):
 
     name = "brain_search"
 
-    query: Annotated[str, Field(max_length=10000)]
+    query: Annotated[str, Field(max_length=10000)] = ""
     limit: Annotated[int, Field(ge=1, le=20)] = 10
 
     def run(self, store: Store) -> Page:
@@ -158,6 +169,8 @@ class Read(Tool):
 
     def _page(self, view: View) -> Page:
         row = _approved(view, self.id)
+        if not self.cursor:
+            note_given(view, self._chat, [row.path])
         return _text_page(view, row, _facts(view, row), self.cursor, self._shown)
 
 
@@ -262,8 +275,8 @@ class Forget(Tool):
 
     def run(self, store: Store) -> Page:
         if self.mode == "remove":
-            return _outcome(store.write(writing.forget, self.id))
-        return _outcome(store.write(writing.invalidate, self.id, self.reason))
+            return _outcome(store.write(retiring.forget, [self.id])[0])
+        return _outcome(store.write(retiring.invalidate, [self.id], self.reason)[0])
 
 
 class ShowPersonality(Tool):

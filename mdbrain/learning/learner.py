@@ -14,7 +14,7 @@ from mdbrain.learning.rules import Candidate, judge
 from mdbrain.learning.saving import keep
 from mdbrain.memory.scoping import names_project
 from mdbrain.memory.terms import word_terms
-from mdbrain.operations.reading import filter_for, find
+from mdbrain.operations.reading import Selection, find
 from mdbrain.operations.writing import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.results.learning import Lesson
@@ -101,7 +101,7 @@ def _prepare(view: View, text: str, dry_run: bool) -> tuple[Settings, bool, list
     sentences = list(dict.fromkeys(own_sentences(bounded(view, text.encode("utf-8", "replace").decode()))))
     related = []
     if sentences and model_route(view.settings):
-        related = find(view, " ".join(sentences), filter_for(view), _KNOWN_SENT, wide=False)
+        related = find(view, " ".join(sentences), Selection().filter(view), _KNOWN_SENT, wide=False)
     texts = {match.row.path: view.catalog.text(match.row) for match in related}
     known = {path: text for path, text in texts.items() if len(text) <= PREVIEW_CHARS}
     return view.settings, view.project is not None, sentences, known

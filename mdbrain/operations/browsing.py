@@ -43,7 +43,7 @@ def browse(view: View, query: str, *, scope: str, kind: str, state: str, offset:
     """An empty filter is no filter, except that an empty `state` means the valid memories."""
     state = state or "valid"
     name = (scope or None) if view.workspace else GLOBAL
-    chosen = reading.filter_for(view, name, kind, include_invalid=state != "valid")
+    chosen = reading.Selection(name, kind, include_invalid=state != "valid").filter(view)
     if state == "expired":
         chosen.invalid, chosen.expired = False, True
     elif state == "pending":

@@ -1,6 +1,6 @@
 """Settling a conflict: one side becomes the memory, whole, and the other stays only in history."""
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
@@ -79,3 +79,7 @@ def _as_written(transaction: Transaction, copy: Row) -> bytes:
     fields = read_header(split(written.decode("utf-8", "replace"))).fields
     validity = {name: str(fields[name]) if name in fields else None for name in ("invalid", "invalid_reason")}
     return edit_file(copy.path, data, validity)
+
+
+def how_to_resolve(copy_id: str) -> str:
+    return f"{command('resolve', copy_id)} keeps that side; the same with the memory's own id keeps the other."

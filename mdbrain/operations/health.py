@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from mdbrain.errors import BrainError
+from mdbrain.errors import BrainError, command
 from mdbrain.memory.dates import format_time, to_datetime
 from mdbrain.memory.globs import fixed_start
 from mdbrain.operations.auto_sync import auto_sync_state, check_auto_sync
-from mdbrain.operations.conflicts import conflict_copies
+from mdbrain.operations.conflicts import conflict_copies, how_to_resolve
 from mdbrain.operations.history import describe_commit, ids_among
 from mdbrain.recall.context import last_injection, left_out, why_silent
 from mdbrain.recall.files import globs_here
@@ -202,12 +202,11 @@ def _check_reach(view: View) -> Iterator[Finding]:
     if hidden := [f"{counts[state]} {state}" for state in _HIDDEN if counts[state]]:
         yield note(f"Hidden from prompts: {', '.join(hidden)}. `mdbrain list --include-invalid` shows them.")
     for memory_id in ids_among(view, [row.path for row in conflict_copies(view)]):
-        yield note(
-            f"{memory_id} keeps the other side of a conflict. `mdbrain resolve ID` keeps the side that you name."
-        )
+        yield note(f"{memory_id} keeps the other side of a conflict. {how_to_resolve(memory_id)}")
     for memory_id in _descendants(view):
         yield problem(
-            f"{memory_id} was {DESCENT_REASON}, and is hidden. `mdbrain purge` erases it; `mdbrain restore` keeps it."
+            f"{memory_id} was {DESCENT_REASON}, and is hidden. "
+            f"{command('purge', memory_id)} erases it; {command('restore', memory_id)} keeps it."
         )
     if count := view.catalog.count(Filter()) - view.catalog.count(Filter(view.own_roots)):
         yield note(f"Memories of other projects, used only there: {count} (`mdbrain workspace list`).")
@@ -249,7 +248,7 @@ def _unreachable_paths(view: View) -> Iterator[Finding]:
 def _missed_workspaces(view: View, root: str) -> Iterator[Finding]:
     """Name the workspaces that the person may have expected in a folder that has none."""
     for workspace in known_workspaces(view.catalog):
-        link = f"`mdbrain workspace link {workspace.name}`"
+        link = command("workspace", "link", workspace.name)
         if above := set(ancestors(root)[1:]).intersection(workspace.paths):
             yield note(f"{min(above)} has a workspace, which this folder does not share. Run {link} there.")
         elif os.path.basename(root) in map(os.path.basename, workspace.paths):

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.dates import to_datetime
-from mdbrain.operations.lookup import check_limit, check_text, former_paths, pick_path, present_paths
+from mdbrain.operations.lookup import check_limit, check_text, folder_id, former_paths, pick_path, present_paths
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
 from mdbrain.store.layout import id_of, role_of
@@ -86,7 +86,7 @@ def effects_of(view: View, commit: str) -> dict[str, list[str]]:
 def ids_among(view: View, paths: list[str]) -> list[str]:
     """Return the ids of the memories among these paths. Another project's is named by its folder instead."""
     return [
-        id_of(path) if scope_of(path) in view.roots else path[: -len(".md")]
+        id_of(path) if scope_of(path) in view.roots else folder_id(path)
         for path in sorted(paths)
         if role_of(path) == "memory"
     ]

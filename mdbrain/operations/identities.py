@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, MutableMapping, Sequence
 from typing import Any
 
-from mdbrain.errors import InputError, NotFoundError
+from mdbrain.errors import InputError, NotFoundError, command
 from mdbrain.operations.configuring import editing_config
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding, Identity
@@ -124,7 +124,7 @@ def _check_folders(listed: Listed) -> Iterator[Finding]:
                 if (found := identity_under(listed, link) or MAIN) != name:
                     yield note(
                         f"{link} is a link out of {folder}, so chats there use {found}. "
-                        f"To change that: `mdbrain identity add {name} --under {link}`."
+                        f"To change that: {command('identity', 'add', name, '--under', link)}."
                     )
 
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from mdbrain.errors import InputError, NotFoundError
+from mdbrain.errors import InputError, NotFoundError, command
 from mdbrain.memory.keys import fold, slug
 from mdbrain.operations.recognising import record_lacks
 from mdbrain.store.addresses import Address
@@ -190,7 +190,7 @@ def set_enabled(transaction: Transaction, enabled: bool) -> results.Workspace:
     if enabled and (above := disabled_at(others, project, by_path=by_path)):
         raise InputError(
             f"Memory is turned off in {above}, which covers everything below it.",
-            "Run `mdbrain workspace enable` there.",
+            f"Run {command('workspace', 'enable', '--workspace', above)}.",
         )
     transaction.commit("enable" if enabled else "disable", files)
     return _current(transaction.view)

@@ -1,8 +1,9 @@
 """Turns what a person typed into a memory, and a memory into a result."""
 
 import json
+import re
 
-from mdbrain.errors import InputError, NotFoundError
+from mdbrain.errors import InputError, NotFoundError, command
 from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
@@ -11,7 +12,7 @@ from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import FileChange
 from mdbrain.store.layout import id_of, key_of
-from mdbrain.store.scopes import SCOPE_NAMES, TEAM, is_team, place_of, scope_name, scope_of
+from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, is_team, place_of, scope_name, scope_of
 from mdbrain.store.view import View
 
 
@@ -89,6 +90,8 @@ def pick_path(view: View, memory_id: str, paths: list[str]) -> str:
 def _where_to_look(view: View, memory_id: str) -> str:
     from difflib import get_close_matches
 
+    if memory_id.startswith(f"{WORKSPACES}/") and (rest := memory_id.split("/", 2)[2:]):
+        return f"In its own project it is workspace/{rest[0]:.100}. `mdbrain workspace list` shows each one's folder."
     for folder in (scope.partition("/")[0] for scope in split_id(view, memory_id)[0]):
         if fault := view.layout.dead_link(folder):
             return f"It may be out of reach: {folder} {fault}"
@@ -99,7 +102,8 @@ def _where_to_look(view: View, memory_id: str) -> str:
     ids = {fold(row.key): row.id for row in view.catalog.each(Filter(scopes, pending=False))}
     for near in get_close_matches(fold(key)[:MAX_KEY_CHARS], ids, n=1, cutoff=0.8):
         return f"Did you mean {ids[near]}?"
-    return "Find its id with `mdbrain search`."
+    words = " ".join(re.findall(r"[^\W_]+", key[:MAX_KEY_CHARS]))
+    return f"Look for it with {command('search', words) if words else command('list')}."
 
 
 def find_path(view: View, memory_id: str) -> str:
@@ -115,6 +119,11 @@ def find_memory(view: View, memory_id: str) -> Row:
     return row
 
 
+def folder_id(path: str) -> str:
+    """Return what another project's memory is called: its workspace's folder, and its key."""
+    return path[: -len(".md")]
+
+
 def as_memory(view: View, row: Row) -> Memory:
     return version_as_memory(view, row.path, row, view.catalog.text(row), (row.created, row.updated))
 
@@ -122,8 +131,9 @@ def as_memory(view: View, row: Row) -> Memory:
 def version_as_memory(view: View, path: str, fields: Fields, text: str, times: tuple[int, int]) -> Memory:
     """Return the result for any version of a memory. `times` is its (created, updated)."""
     created, updated = times
+    use = view.usage.of(path)
     return Memory(
-        id=id_of(path),
+        id=folder_id(path) if scope_of(path) in view.elsewhere else id_of(path),
         key=key_of(path),
         scope=scope_name(scope_of(path)),
         kind=fields.kind,
@@ -139,4 +149,6 @@ def version_as_memory(view: View, path: str, fields: Fields, text: str, times: t
         updated=to_datetime(updated),
         expires=None if fields.expires is None else to_datetime(fields.expires),
         path=view.layout.shown(path),
+        given=use.times,
+        last_given=to_datetime(use.last) if use.times else None,
     )

@@ -6,7 +6,7 @@ leaves two copies and never none.
 
 import os
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.secrets import refuse_secret
 from mdbrain.operations.conflicts import conflict_copies
@@ -27,6 +27,7 @@ from mdbrain.store.scopes import (
     scope_of,
     team_place,
 )
+from mdbrain.store.state.usage import note_moved
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -53,6 +54,7 @@ def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
         commit = transaction.commit("move", files | record | {path: data, **dict.fromkeys(lifted)}, times=times)
     if is_team(row.path) and read_file(view.layout.file(row.path)) == data:
         remove_file(view.layout.file(row.path))
+    note_moved(view, row.path, path)
     view.refresh_everything()
     return Change(id=id_of(path), action="moved", commit=commit, left_out=crowded_out(view, path))
 
@@ -79,7 +81,9 @@ def _movable(transaction: Transaction, row: Row) -> bytes:
     view = transaction.view
     copies = [copy for copy in conflict_copies(view) if copy.scope == row.scope]
     if any(copy.path == row.path or copy.invalid_reason == CONFLICT_REASON + row.key for copy in copies):
-        raise InputError(f"{row.id} is in a conflict.", "Keep one side with `mdbrain resolve ID` first.")
+        raise InputError(
+            f"{row.id} is in a conflict.", f"Settle that first: {command('resolve', row.id)} keeps this side."
+        )
     if row.invalid_reason == DESCENT_REASON:
         raise InputError(f"{row.id} was {DESCENT_REASON}.", "Purge or restore it first.")
     data = read_file(view.layout.file(row.path)) if is_team(row.path) else transaction.read(row.path)

@@ -1,5 +1,9 @@
 """Listing, searching and showing memories."""
 
+from typing import NamedTuple
+
+from mdbrain.errors import InputError
+from mdbrain.memory.dates import DAY_SECONDS
 from mdbrain.memory.keys import fold
 from mdbrain.operations.lookup import as_memory, check_limit, check_text, find_memory
 from mdbrain.recall.preview import passage
@@ -12,19 +16,45 @@ from mdbrain.store.view import View
 
 _SNIPPET_CHARS = 200
 _MAX_LIMIT = 1 << 31
+_MAX_DAYS = 100_000
+# A file that a person wrote names no source.
+_BY_HAND = "hand"
 
 
-def filter_for(
-    view: View, scope: str | None = None, kind: str | None = None, tag: str | None = None, include_invalid: bool = False
-) -> Filter:
-    """Return which memories a listing or search covers, from what a person typed."""
-    roots = view.roots_named(scope)
-    among = Filter(roots) if include_invalid else Filter.valid(roots)
-    if kind:
-        among.kind = check_text(kind, "kind").strip().lower()
-    if tag:
-        among.folded_tag = fold(check_text(tag, "tag").strip("# "))
-    return among
+class Selection(NamedTuple):
+    """Which memories a listing or search covers, as a person typed it. Ages are in days since the last update."""
+
+    scope: str | None = None
+    kind: str | None = None
+    tag: str | None = None
+    include_invalid: bool = False
+    everywhere: bool = False
+    pinned: bool | None = None
+    source: str | None = None
+    older_than: int | None = None
+    newer_than: int | None = None
+
+    def filter(self, view: View) -> Filter:
+        if self.everywhere:
+            view.look_everywhere()
+        roots = view.roots_named(self.scope)
+        among = Filter(roots) if self.include_invalid else Filter.valid(roots)
+        among.pinned = self.pinned
+        if self.kind:
+            among.kind = check_text(self.kind, "kind").strip().lower()
+        if self.tag:
+            among.folded_tag = fold(check_text(self.tag, "tag").strip("# "))
+        if self.source:
+            source = check_text(self.source, "source").strip()
+            among.source = "" if source.lower() == _BY_HAND else source
+        among.updated_by, among.updated_after = _days_ago(view, self.older_than), _days_ago(view, self.newer_than)
+        return among
+
+
+def _days_ago(view: View, days: int | None) -> float | None:
+    if days is not None and not 0 <= days <= _MAX_DAYS:
+        raise InputError(f"An age cannot be {str(days)[:20]} days.", f"Give 0 to {_MAX_DAYS}.")
+    return None if days is None else view.now - days * DAY_SECONDS
 
 
 def find(view: View, query: str, among: Filter, limit: int | None, *, wide: bool = True) -> list[Match]:
@@ -43,23 +73,12 @@ def find(view: View, query: str, among: Filter, limit: int | None, *, wide: bool
     return [Match(row) for row in view.catalog.select(among, limit=limit)]
 
 
-def list_memories(
-    view: View, scope: str | None, kind: str | None, tag: str | None, limit: int | None, include_invalid: bool
-) -> list[Memory]:
-    matches = find(view, "", filter_for(view, scope, kind, tag, include_invalid), limit)
-    return [as_memory(view, match.row) for match in matches]
+def list_memories(view: View, chosen: Selection, limit: int | None) -> list[Memory]:
+    return [as_memory(view, match.row) for match in find(view, "", chosen.filter(view), limit)]
 
 
-def search(
-    view: View,
-    query: str,
-    scope: str | None,
-    kind: str | None,
-    tag: str | None,
-    limit: int | None,
-    include_invalid: bool,
-) -> list[Hit]:
-    matches = find(view, query, filter_for(view, scope, kind, tag, include_invalid), limit)
+def search(view: View, query: str, chosen: Selection, limit: int | None) -> list[Hit]:
+    matches = find(view, query, chosen.filter(view), limit)
     hits = []
     for match in matches:
         memory = as_memory(view, match.row)

@@ -45,7 +45,7 @@ class FullError(InputError):
 
 @dataclass(frozen=True)
 class Details:
-    """Header fields to set. None leaves one alone, and tags are added to those there.
+    """Header fields to set. None leaves one alone; `tags` are added to those there, and `untags` taken away.
 
     "never" clears an expiry, and an empty description or list of paths removes the one that is there.
     """
@@ -56,17 +56,16 @@ class Details:
     expires: str | date | None = None
     description: str | None = None
     paths: Sequence[str] | None = None
+    untags: Sequence[str] = ()
 
     def fields(self, current: Document) -> dict[str, Field]:
         fields: dict[str, Field] = {}
         if self.kind and (kind := _label(self.kind, "kind", _MAX_LABEL_CHARS).lower()) != current.kind:
             fields["kind"] = kind
-        given = [self.tags] if isinstance(self.tags, str) else self.tags
-        tags = [_label(tag, "tag", _MAX_LABEL_CHARS) for item in given for tag in read_tags(without_private(item))]
-        if len(tags) > _MAX_TAGS:
-            raise InputError(f"{len(tags)} tags is over the limit of {_MAX_TAGS}.", "Give fewer.")
-        if not set(tags) <= set(current.tags):
-            fields["tags"] = list(dict.fromkeys(current.tags + tags))
+        leaving = set(map(fold, _tags(self.untags)))
+        tags = list(dict.fromkeys([*(tag for tag in current.tags if fold(tag) not in leaving), *_tags(self.tags)]))
+        if set(tags) != set(current.tags):
+            fields["tags"] = tags or None
         if self.pin is not None and self.pin != current.pinned:
             fields["pinned"] = self.pin or None
         if self.expires is not None:
@@ -77,6 +76,14 @@ class Details:
         if self.paths is not None and (paths := _globs(self.paths)) != current.paths:
             fields |= {"paths": paths or None, "globs": None, "applyto": None}
         return fields
+
+
+def _tags(given: Sequence[str]) -> list[str]:
+    items = [given] if isinstance(given, str) else given
+    tags = [_label(tag, "tag", _MAX_LABEL_CHARS) for item in items for tag in read_tags(without_private(item))]
+    if len(tags) > _MAX_TAGS:
+        raise InputError(f"{len(tags)} tags is over the limit of {_MAX_TAGS}.", "Give fewer.")
+    return tags
 
 
 def _globs(given: Sequence[str]) -> list[str]:
@@ -338,7 +345,7 @@ def _save(transaction: Transaction, action: str, path: str, data: bytes, also: d
     return transaction.commit(action, {path: data, **dict.fromkeys(lifted), **also})
 
 
-def _load(transaction: Transaction, memory_id: str) -> tuple[Row, bytes]:
+def load(transaction: Transaction, memory_id: str) -> tuple[Row, bytes]:
     row = find_memory(transaction.view, memory_id)
     data = transaction.read(row.path)
     if data is None:
@@ -352,7 +359,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
         raise InputError(
             "There is nothing to update.", "Give new text, a description, a kind, a tag, a path, a pin or an expiry."
         )
-    row, old = _load(transaction, memory_id)
+    row, old = load(transaction, memory_id)
     current = read_document(old)
     # A note that was imported or written by hand may be over the limit already, and must stay editable.
     is_long = len(current.text.encode()) > view.settings.number("store.max_memory_bytes")
@@ -365,22 +372,6 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     return replace(change, left_out=crowded_out(view, row.path))
 
 
-def invalidate(transaction: Transaction, memory_id: str, reason: str | None) -> Change:
-    row, old = _load(transaction, memory_id)
-    fields = invalidation(transaction.view.now, reason)
-    if row.invalid:
-        fields = {"invalid_reason": fields["invalid_reason"]} if reason else {}
-    commit = transaction.commit("invalidate", {row.path: edit_file(row.path, old, fields)}) if fields else None
-    return Change(id=row.id, action="invalidated" if commit else "unchanged", commit=commit)
-
-
-def restore(transaction: Transaction, memory_id: str) -> Change:
-    row, old = _load(transaction, memory_id)
-    fields = revival(read_document(old), transaction.view.now)
-    commit = transaction.commit("restore", {row.path: edit_file(row.path, old, fields)}) if fields else None
-    return Change(id=row.id, action="restored" if commit else "unchanged", commit=commit, restored=bool(commit))
-
-
 def forgetting(view: View, row: Row) -> dict[str, bytes | None]:
     """Return a memory's deletion, with a tombstone on its text as it is and as it was before consolidation dated it."""
     if row.invalid_reason.startswith(CONFLICT_REASON) and len(view.catalog.saying(row.scope, row.fingerprint)) > 1:
@@ -388,9 +379,3 @@ def forgetting(view: View, row: Row) -> dict[str, bytes | None]:
     undated = re.sub(r" \(written [\d-]{10}\)|（写于 [\d-]{10}）", "", view.catalog.text(row))
     marks = (row.fingerprint, fingerprint(undated))
     return {row.path: None, **{tombstone_path(row.scope, mark): TOMBSTONE for mark in marks}}
-
-
-def forget(transaction: Transaction, memory_id: str) -> Change:
-    row, _ = _load(transaction, memory_id)
-    commit = transaction.commit("forget", forgetting(transaction.view, row))
-    return Change(id=row.id, action="forgotten", commit=commit)

@@ -82,10 +82,13 @@ def defuse(text: str) -> str:
     return re.sub(_TAG, "‹", text) if "<" in text else text
 
 
-def memory_entry(view: View, part: str, row: Row, shown: str, told: int) -> Entry:
-    stale_after_days = view.settings.number("context.stale_after_days")
+def age_label(view: View, row: Row) -> str:
     days = int(view.now - row.updated) // _DAY_SECONDS
-    age = f" ({days} days old)" if 0 < stale_after_days <= days else ""
+    return f"{days} days old" if 0 < view.settings.number("context.stale_after_days") <= days else ""
+
+
+def memory_entry(view: View, part: str, row: Row, shown: str, told: int) -> Entry:
+    age = f" ({label})" if (label := age_label(view, row)) else ""
     scope = f" (for {shorten(', '.join(json.loads(row.paths)), _PATHS_CHARS)})" if row.path_pattern else ""
     return Entry(part, list_item(f"[{row.id}]{age}{scope} {shown}"), row, told)
 

@@ -8,6 +8,7 @@ import zlib
 from mdbrain.memory.off_record import asks_not_to_save, without_private
 from mdbrain.recall.block import (
     PREVIEW_CHARS,
+    RECALLED_PARTS,
     RULE_PARTS,
     SHORTENED,
     Block,
@@ -28,6 +29,7 @@ from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, key_of, read_f
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import NAMED, PINNED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
+from mdbrain.store.state.usage import note_given
 from mdbrain.store.view import View
 
 # Its entries, and why each memory that was tried is not among them.
@@ -221,9 +223,12 @@ def _moved_to(view: View, path: str, sent: Sent) -> Row | None:
     return next((row for row in view.catalog.each(among, "newest") if row.version == sent.version(path)), None)
 
 
-def note_injection(view: View, block: Block) -> None:
-    """Record the size of a block that was handed to an agent, for `status`."""
+def note_injection(view: View, block: Block, chat: str) -> None:
+    """Record a block that was handed to an agent: its size, and what it gave. A shortened index line gives nothing."""
     if text := block.text():
+        recalled = [entry.row.path for entry in block.entries if entry.row and entry.part in RECALLED_PARTS]
+        standing = (entry for entry in block.entries if entry.part in RULE_PARTS or entry.told == WHOLE)
+        note_given(view, chat, [*view.own_roots, *(entry.row.path for entry in standing if entry.row)], recalled)
         memories = sum(1 for entry in block.entries if entry.row)
         size = {"time": int(view.now), "memories": memories, "chars": len(text), "tokens": estimate_tokens(text)}
         # Renaming over a file makes ext4 start a write to the disk first, which this record is not worth.

@@ -18,7 +18,7 @@ class Operation:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """Something for a person to judge. `kind` is contradiction, dead link, missing file or stale."""
+    """Something for a person to judge. `kind` is contradiction, dead link, missing file, stale, unused or too often."""
 
     kind: str
     ids: list[str]

@@ -9,6 +9,7 @@ class Memory:
     """One memory. `state` is valid, invalid, expired or pending, `path` is its file, and `paths` its globs.
 
     In the list of what waits for review, `supersedes` names the memories that approving it would invalidate.
+    `given` counts the chats on this machine that were given it, and the times that an agent's tool fetched it.
     """
 
     id: str
@@ -28,6 +29,8 @@ class Memory:
     path: str
     paths: list[str] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
+    given: int = 0
+    last_given: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from mdbrain.store.cache.refresh import drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
 from mdbrain.store.layout import CONFIG_FILE, Layout
 from mdbrain.store.project import Project, find_project
-from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, Scope, is_team, visible_scopes
+from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACE, Scope, is_team, visible_scopes
 from mdbrain.store.team import attached_root, is_attached
 from mdbrain.store.workspaces import Workspace, disabled_at, disabled_scopes, known_workspaces, match_workspace
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from mdbrain.store.cache.history import History
     from mdbrain.store.cache.vectors import PromptEncoder
+    from mdbrain.store.state.usage import Usage
     from mdbrain.store.warm import Trust, Warm
 
     Result = TypeVar("Result")
@@ -61,6 +62,9 @@ class View:
     scopes: list[Scope]
     # The root of the team's notes, or "" if no folder is attached here.
     team: str
+    # The roots of other projects' workspaces, once a person has asked to look everywhere.
+    elsewhere: frozenset[str] = frozenset()
+    _usage: Usage | None = None
     # The notes that a prompt had no time to read. The catalog has nothing of them, not even an older text.
     unread: frozenset[str] = frozenset()
     # Set where a process that stays up may have left out a scan.
@@ -111,6 +115,13 @@ class View:
 
         return History(self.cache)
 
+    @property
+    def usage(self) -> Usage:
+        from mdbrain.store.state.usage import Usage
+
+        self._usage = self._usage or Usage(self)
+        return self._usage
+
     def load_top_level(self) -> None:
         chosen, errors, self.unknown_settings = read_settings(self.catalog.parsed("config").get(CONFIG_FILE, {}))
         self.settings = unattended(Settings(chosen)) if self.is_unattended else Settings(chosen)
@@ -128,6 +139,13 @@ class View:
             self.disabled_at = self.disabled_at if self.workspace.scope in disabled_scopes(known) else ""
         self.team = attached_root(self.workspace, self.project) if self.workspace and self.project else ""
         self.scopes = visible_scopes(self.workspace.scope if self.workspace else None, self.team)
+
+    def look_everywhere(self) -> None:
+        """See every project's workspace too. Only a person's own listing or search does this."""
+        self.refresh_everything()
+        others = [root for root in workspace_folders(self.layout) if root not in self.roots]
+        self.elsewhere |= frozenset(others)
+        self.scopes = [*self.scopes, *(Scope(WORKSPACE, root, is_project=True) for root in others)]
 
     def go_unattended(self) -> None:
         """Look as a chat does that no person is at."""

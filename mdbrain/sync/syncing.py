@@ -1,14 +1,14 @@
 """Fetches, merges and pushes. The store's lock is held for the merge only, never across the network."""
 
 import random
-import shlex
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from mdbrain.errors import ConflictError, StoreError
+from mdbrain.errors import ConflictError, StoreError, command
+from mdbrain.operations.conflicts import how_to_resolve
 from mdbrain.operations.history import ids_among
 from mdbrain.results.transfer import Sync
 from mdbrain.store.cache.database import discard_cache
@@ -117,8 +117,7 @@ def _has_unsent_purge(git: Git) -> bool:
 def remarks(result: Sync) -> list[str]:
     """Return what the person should know of a sync beyond its success, a line for each thing."""
     lines = [
-        f"Both sides rewrote a memory. The earlier text is kept, hidden, as {name}. "
-        "`mdbrain resolve ID` keeps the side that you name."
+        f"Both sides rewrote a memory. The earlier text is kept, hidden, as {name}. {how_to_resolve(name)}"
         for name in result.conflicts
     ]
     for name in result.forgotten:
@@ -126,7 +125,7 @@ def remarks(result: Sync) -> list[str]:
     for name in result.undecided:
         lines.append(
             f"{name} was made from a purged memory, so it is hidden, and no more of it is sent. "
-            f"`mdbrain purge {shlex.quote(name)}` erases it, and `mdbrain restore {shlex.quote(name)}` keeps it."
+            f"{command('purge', name)} erases it, and {command('restore', name)} keeps it."
         )
     if result.purged:
         memories = "1 memory" if result.purged == 1 else f"{result.purged} memories"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.descent import is_form, prose_of, text_of
 from mdbrain.memory.document import read_document
@@ -38,7 +38,8 @@ def _find(view: View, git: Git, memory_id: str) -> tuple[str, Found, Purged]:
     if (original := original_of(path)) != path and view.catalog.at(original):
         raise InputError(
             f"{id_of(path)} is a version of {id_of(original)}, and cannot be erased without it.",
-            f"Copy out what you need, then purge {id_of(original)}. To only remove the copy, use `mdbrain resolve`.",
+            f"Copy out what you need, then run {command('purge', id_of(original))}. "
+            f"To only remove the copy, run {command('resolve', id_of(original))}.",
         )
     require_erasable(git)
     found = find_versions(view, git, path)

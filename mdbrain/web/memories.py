@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from mdbrain.errors import BrainError, InputError
-from mdbrain.operations import browsing, writing
+from mdbrain.operations import browsing, retiring, writing
 from mdbrain.web.page import PAGE_SIZE, Page
 
 
@@ -38,11 +38,11 @@ def change(page: Page) -> Response:
             case "pin" | "unpin":
                 store.write(writing.update, memory_id, None, writing.Details(pin=action == "pin"))
             case "invalidate":
-                store.write(writing.invalidate, memory_id, page.field("reason"))
+                store.write(retiring.invalidate, [memory_id], page.field("reason"))
             case "restore":
-                store.write(writing.restore, memory_id)
+                store.write(retiring.restore, [memory_id])
             case "forget":
-                return page.redirect("commit", id=store.write(writing.forget, memory_id).commit)
+                return page.redirect("commit", id=store.write(retiring.forget, [memory_id])[0].commit)
             case _:
                 raise InputError("That is not something to do to a memory.")
     except BrainError as error:

@@ -16,9 +16,7 @@ ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 def test_a_session_reads_like_the_manual(cli):
     assert cli("remember", "tag first", "--key", "release") == "Saved global/release.\n"
-    assert "Replaced the text of global/release. `mdbrain undo " in cli(
-        "remember", "announce after", "--key", "release"
-    )
+    assert "Replaced the text of global/release. `mdbrain " in cli("remember", "announce after", "--key", "release")
     assert "-tag first\n+announce after" in cli("diff")
     assert "(user, remember): changed global/release." in cli("undo")
     assert cli("search", "tag") == "global/release\n    tag first\n"
@@ -85,7 +83,7 @@ def test_every_public_name_loads():
 
 def test_undo_says_what_it_did_and_a_hint_names_its_commit(cli, store):
     cli("remember", "Use Helix", "--key", "editor")
-    advice = re.search(r"`mdbrain (undo \w+)`", cli("forget", "editor"))[1]
+    advice = re.search(r"`mdbrain .*(undo \w+)`", cli("forget", "editor"))[1]
     assert advice in cli("restore", "editor", fails=True)
     write(store, "global/diary.md", "Typed by hand")
     assert "(hand, edit): removed global/diary." in cli("undo")

@@ -78,10 +78,10 @@ def test_a_cursor_goes_stale_only_when_its_results_change(tool, brain, tmp_path)
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
-        ("brain_search", {}),
+        ("brain_read", {}),
         ("brain_search", {"query": "x", "limit": 21}),
         ("brain_list", {"scope": "/etc"}),
-        ("brain_remember", {"text": "x", "tags": '["db","ops"]'}),
+        ("brain_remember", {"text": "x", "paths": '["db","ops"]'}),
     ],
 )
 def test_bad_arguments_are_named(tool, name, arguments):
@@ -123,3 +123,18 @@ def test_the_mcp_server_serves_parallel_calls_from_two_clients(brain, store, pro
     assert (hints["brain_search"], hints["brain_remember"]) == (True, False)
     assert len(brain.list(scope="workspace")) == 20
     assert_clean(store)
+
+
+def test_an_argument_that_a_client_adds_is_ignored_and_named(tool, brain):
+    answer = tool("brain_remember", text="Herons nest here", wait_for_previous=True)
+    assert (answer["action"], answer["ignored_arguments"]) == ("created", ["wait_for_previous"])
+    assert len(tool("brain_search")["records"]) == 1
+
+
+def test_a_memory_comes_with_its_age_and_why_it_is_invalid(tool, brain, store):
+    brain.configure({"context.stale_after_days": 90})
+    (store / "global/old.md").write_text("---\nupdated: 2001-01-01\n---\nWe use MySQL.")
+    brain.invalidate("old", reason="moved to SQLite")
+    answer = tool("brain_read", id="old")
+    assert (answer["state"], answer["invalid_reason"]) == ("invalid", "moved to SQLite")
+    assert answer["age"].endswith("days old")

@@ -28,6 +28,8 @@ class Filter:
     feedback: bool | None = None
     kind: str | None = None
     source: str | None = None
+    updated_by: float | None = None
+    updated_after: float | None = None
     # Whether it is pinned, an instruction or a preference.
     rules: bool | None = None
     folded_tag: str | None = None
@@ -91,7 +93,9 @@ def condition(among: Filter, now: float, *, by_scope: bool = True) -> tuple[str,
     paths = None if among.paths is None else json.dumps(among.paths)
     for value, test in (
         (among.kind, "kind = ?"),
-        (among.source, "source = ?"),
+        (among.source, "source = ? COLLATE NOCASE"),
+        (among.updated_by, "updated <= ?"),
+        (among.updated_after, "updated > ?"),
         (among.except_path, "path != ?"),
         (among.folded_tag, "EXISTS (SELECT 1 FROM json_each(tags) WHERE fold(value) = ?)"),
         (among.containing, "id IN (SELECT id FROM texts WHERE instr(lower(text), ?))"),

@@ -30,6 +30,9 @@ LAST_CONTEXT = "last-context.json"
 NOTICES = "notices"
 HANDOFFS = "handoffs"
 CHAT_MARKS = "chat-marks"
+# How often each memory was given to an agent.
+USAGE_LOG = "usage.jsonl"
+USAGE_TOTALS = "usage.json"
 # The folders of team notes that the user has been told of.
 SUGGESTED = "suggested"
 
@@ -62,6 +65,7 @@ KEPT_BY_PURGE = frozenset(
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES),
         *(CHAT_MARKS, SUGGESTED, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK, SYNC_LOCK, SYNC_CLAIM),
+        *(USAGE_LOG, USAGE_TOTALS),
         *CHORE_LOCKS.values(),
         *CHORE_CLAIMS.values(),
     }
