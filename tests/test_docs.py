@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mdbrain.settings import find_setting
 from tests.support import run
 
 ROOT = Path(__file__).parent.parent
@@ -55,3 +56,12 @@ def test_the_readmes_own_commands_run(project):
     results = [run(*command, cwd=project) for command in commands if command[0] == "mdbrain"]
     assert [done.returncode for done in results] == [0, 0, 0]
     assert b"Lint with ruff" in results[1].stdout
+
+
+def test_the_switching_page_has_todays_names_and_defaults():
+    page = (ROOT / "docs/switching.md").read_text(encoding="utf-8")
+    for name in re.findall(r"`((?:context|tools|learning|personality|model|consolidation|store)\.\w+)`", page):
+        assert find_setting(name).name == name
+    defaults = re.findall(r"(?m)^\|[^|]+\| `([\w.]+)`[^|]*\| (\d+)\b", page)
+    assert defaults
+    assert [(name, str(find_setting(name).default)) for name, _ in defaults] == defaults

@@ -1,7 +1,7 @@
 """Cuts a rule file's text into rules that make sense alone, and notes of its reference matter.
 
 Whatever a rule file says is a rule unless it plainly only describes. Wording decides between rule and note, and where
-to cut; it never drops text.
+to cut; only comments and headings that say nothing are dropped.
 """
 
 import re
@@ -20,6 +20,7 @@ _SHORT_CHARS = 240
 _WHOLE_CHARS = 1200
 # What each rule of a list may repeat of the line that leads into it.
 _LEAD_CHARS = 120
+_TOPIC_WORDS = 2
 _MAX_DEPTH = 4
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
@@ -97,7 +98,10 @@ def _blocks(text: str, first_line: int) -> list[_Block]:
             items[-1].append(block)
         elif token.level == 0:
             if block.kind == "heading":
-                block = replace(block, text=tokens[index + 1].content, level=int(token.tag[1]))
+                block = replace(block, kind="paragraph", text=tokens[index + 1].content)
+                # Dashes right under a sentence are meant as a divider, though Markdown makes it a heading.
+                if token.markup != "-" or _leads_in(block):
+                    block = replace(block, kind="heading", level=int(token.tag[1]))
             blocks.append(replace(block, text=block.text.strip()) if block.kind == "paragraph" else block)
             items.append([])
     return [replace(block, items=tuple(found)) for block, found in zip(blocks, items, strict=True)]
@@ -117,7 +121,9 @@ def _sections(blocks: list[_Block], is_topic: bool) -> Iterator[tuple[tuple[str,
         if section:
             named.append(heading)
         elif end == len(blocks) or blocks[end].level <= heading.level:
-            section = [replace(heading, kind="paragraph")] if wording.directs(heading.text) else []
+            # With nothing under it, a heading is a rule of its own unless it only names a topic.
+            says_something = len(heading.text.split()) > _TOPIC_WORDS or wording.directs(heading.text)
+            section = [replace(heading, kind="paragraph")] if says_something else []
         labels = [label for block in named if not wording.is_generic(label := _label(block.text))]
         yield tuple(labels[-2:]), section
 
@@ -190,7 +196,7 @@ def _is_a_rule_a_line(block: _Block) -> bool:
 
 
 def _is_a_rule_a_row(block: _Block) -> bool:
-    return block.kind == "table" and wording.directs(block.text.replace("|", "\n"))
+    return block.kind == "table" and wording.directs("\n".join(block.text.split("\n")[2:]).replace("|", "\n"))
 
 
 def _row_pieces(tables: list[_Block], context: tuple[str, ...]) -> Iterator[Piece]:
