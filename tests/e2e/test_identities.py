@@ -18,6 +18,7 @@ def add_work(brain, store, other_project):
         brain.remember(PRIVATE, kind="preference")
         brain.add_identity("work", under=other_project)
         work = Brain(store, other_project)
+        work.configure({"learning.unattended": "auto"})
         work.remember(WORK, kind="preference")
         return work
 
