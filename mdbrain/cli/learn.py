@@ -33,7 +33,8 @@ def learn(app: App, text: str, dry_run: bool) -> None:
         app.remark(f"Warning: {outcome.failure} The rules were used instead.")
     lines = [_described(lesson, dry_run) for lesson in outcome.lessons]
     lines += [f"Skipped ({reason})\n    {sentence}" for sentence, reason in outcome.skipped]
-    app.show(outcome.lessons, "\n".join(lines) or "Nothing to learn: code, logs, quotations and secrets are left out.")
+    nothing = "Nothing to learn: code, logs, quotations, secrets and what is off the record are left out."
+    app.show(outcome.lessons, "\n".join(lines) or nothing)
 
 
 def _waiting(app: App, memory: Memory) -> str:

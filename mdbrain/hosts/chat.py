@@ -23,7 +23,7 @@ from mdbrain.store.state.marks import UNATTENDED, clear_mark, marked_at, set_mar
 from mdbrain.store.state.notices import has_notices, take_notices
 from mdbrain.store.state.nudges import close_nudge, note_prompt
 from mdbrain.store.state.suggestions import suggest_once
-from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn
+from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn, rename_turn
 from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
 
 TYPE_CHECKING = False
@@ -184,6 +184,7 @@ class Chat:
             self._follow_marks(view)
             self._keeping_record(lambda: note_answer(view, self._name, answer))
             if text is not None:
+                rename_turn(view.layout, self._name, self._name + turn)
                 open_turn(view, self._name + turn, text, route=route)
             close_nudge(view.layout, self._name)
             # A host that numbers no turns has one open at a time, and each is a new one.

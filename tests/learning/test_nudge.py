@@ -98,7 +98,7 @@ def test_a_save_stands_in_only_for_what_it_restates(
 ):
     chat().prompt(said, None if is_prompt_given_late else "")
     tool("brain_remember", text=saved)
-    chat().turn_ended("", said if is_prompt_given_late else None)
+    chat().turn_ended(*(("/1", said) if is_prompt_given_late else ("",)))
     drain(Store(Layout(store)))
     assert {memory.text for memory in brain.list()} == {saved, *learned}
 

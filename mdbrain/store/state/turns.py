@@ -106,6 +106,14 @@ def open_text(layout: Layout, turn_id: str) -> str:
     return turn.text if turn else ""
 
 
+def rename_turn(layout: Layout, turn_id: str, new_id: str) -> None:
+    """Give an open turn the id that its host names only when it ends."""
+    if turn_id != new_id and (turn := _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))):
+        opened, turn.file = turn.file, layout.state_file(OPEN_TURNS, safe_name(new_id) + ".json")
+        turn.save()
+        remove_file(opened)
+
+
 def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
     """Queue an open turn, under a new id if one is given. Return whether the queue now holds any work."""
     layout = view.layout
