@@ -21,6 +21,7 @@ from mdbrain.store.scopes import (
     scope_of,
     team_place,
 )
+from mdbrain.store.sharing import when_free
 
 FORMAT = 1
 FORMAT_FILE = ".mdbrain-format"
@@ -60,6 +61,8 @@ _MARKERS = (
     r"lost\+found|[.#]snapshots?|\.zfs|@eadir|\.nfs[0-9a-f]+|\.fuse_hidden[0-9a-f]+",
 )
 _MAX_NAME_BYTES = 255
+# A rename is over at once, and a prompt must not wait long for a file that it may never read.
+_READ_WAIT_S = 0.05
 _ELSEWHERE = "Choose an empty folder with --data-dir or MDBRAIN_HOME."
 
 
@@ -147,7 +150,7 @@ def is_unlinked(file: bytes) -> bool:
 
 def read_file(file: str | bytes) -> bytes | None:
     try:
-        with open(file, "rb") as stream:
+        with when_free(lambda: open(file, "rb"), _READ_WAIT_S) as stream:
             return stream.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -166,14 +169,14 @@ def replace_file(file: str, data: bytes) -> None:
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(data)
-        os.replace(draft, file)
+        when_free(lambda: os.replace(draft, file))
     finally:
         remove_file(draft)
 
 
 def remove_file(file: str | bytes) -> None:
     try:  # noqa: SIM105 (contextlib is too slow an import for the hook)
-        os.unlink(file)
+        when_free(lambda: os.unlink(file))
     except FileNotFoundError:
         pass
 

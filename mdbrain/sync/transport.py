@@ -1,14 +1,11 @@
 """Reaches a remote through dulwich, with the user's own SSH set-up, proxy and git credential helper."""
 
 import os
-import shlex
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import TypeVar, cast
 
 import urllib3
-from dulwich.client import GitClient, HTTPProxyUnauthorized, get_transport_and_path
+from dulwich.client import GitClient, HTTPProxyUnauthorized, SSHGitClient, get_transport_and_path
 from dulwich.config import Config, Section, StackedConfig
 from dulwich.errors import GitProtocolError, NotGitRepository
 from dulwich.file import FileLocked
@@ -20,13 +17,12 @@ from mdbrain.sync.failures import LoginError, RemoteError, UnreachableError, is_
 from mdbrain.sync.http import LoginNeededError, Requests
 from mdbrain.sync.logins import Logins, origin_of, without_login
 from mdbrain.sync.negotiation import PartialHistoryError
+from mdbrain.sync.ssh import Ssh
 
 _Result = TypeVar("_Result")
 _Action = Callable[[GitClient, bytes], _Result]
 
 _TIMEOUT_S = 60
-# When no one is there, ssh asks nothing, gives up on a dead line, and leaves no shared connection running.
-_AUTOMATIC_SSH = "-oBatchMode=yes -oConnectTimeout=20 -oServerAliveInterval=10 -oControlMaster=no"
 _MAX_CAUSE_CHARS = 300
 _INTACT = "Your memories here are intact."
 # Each origin along a chain of redirects may ask for a login of its own.
@@ -99,17 +95,15 @@ class Transport:
             self._logins.take_from(url)
             url = without_login(url)
             requests = Requests(config, url, self._logins, _TIMEOUT_S)
-        ssh_command = _ssh_command(config)
-        if self._is_automatic:
-            ssh_command = f"{ssh_command or 'ssh'} {_AUTOMATIC_SSH}"
         client, path = get_transport_and_path(
             url,
             config=_WithoutRewrites(config.backends),
             quiet=True,
-            ssh_command=ssh_command,
             pool_manager=cast("urllib3.PoolManager | None", requests),
             timeout=_TIMEOUT_S,
         )
+        if isinstance(client, SSHGitClient):
+            client.ssh_vendor = Ssh(config, is_automatic=self._is_automatic)
         return despite_pack_lock(lambda: action(client, os.fsencode(path)))
 
 
@@ -133,16 +127,3 @@ def rewritten(config: Config, url: str, *, pushing: bool = False) -> str:
             prefix, replacement = max(fitting, key=lambda rule: len(rule[0]))
             return replacement + url.removeprefix(prefix)
     return url
-
-
-def _ssh_command(config: StackedConfig) -> str | None:
-    """Return the command that git would use. Git gives it to a shell, while dulwich only splits it into words."""
-    command = os.environ.get("GIT_SSH_COMMAND")
-    with suppress(KeyError):
-        command = command or config.get((b"core",), b"sshCommand").decode()
-    program = os.environ.get("GIT_SSH")
-    if sys.platform == "win32":
-        return command or program
-    if command:
-        return shlex.join(["/bin/sh", "-c", f'{command} "$@"', "ssh"])
-    return program and shlex.quote(program)

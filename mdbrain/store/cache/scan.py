@@ -19,7 +19,8 @@ UNTRUSTED = 0
 _TOMBSTONES = TOMBSTONES.encode()
 _ENDINGS = (".md", ".MD", ".Md", ".mD")
 # On Windows, st_ctime is when the file was made; elsewhere any change moves it.
-_stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+# A folder's listing has no inodes there, and must give the same signature as asking about one file does.
+_stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_file_attributes" if os.name == "nt" else "st_ino")
 _Stamp = tuple[int, int, int, int]
 
 # Signatures by UTF-8 path.

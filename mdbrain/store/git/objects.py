@@ -18,6 +18,7 @@ from dulwich.refs import Ref
 from mdbrain.errors import StoreError
 from mdbrain.store.git.repository import despite_pack_lock, open_repository
 from mdbrain.store.layout import BRANCH, UNTRACKED_ROLES, Layout, remove_file, role_of
+from mdbrain.store.sharing import when_free
 from mdbrain.store.state.files import WRITING_OBJECTS
 
 FILE_MODE = 0o100644
@@ -313,7 +314,8 @@ class Git:
     def move_branch(self, old: str, new: str) -> bool:
         """Point main at `new` if it is still at `old`. This is the one moment at which a write happens."""
         try:
-            return self.repo.refs.set_if_equals(Ref(BRANCH.encode()), _oid(old) if old else ZERO_SHA, _oid(new))
+            expected = _oid(old) if old else ZERO_SHA
+            return when_free(lambda: self.repo.refs.set_if_equals(Ref(BRANCH.encode()), expected, _oid(new)))
         except FileLocked as error:
             raise StoreError(
                 f"Git's lock file {os.fsdecode(error.lockfilename)} is in the way, so nothing was changed.",

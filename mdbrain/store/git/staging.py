@@ -11,6 +11,7 @@ from dulwich.objects import ObjectID
 
 from mdbrain.store.git.objects import Git, Leaf, is_tracked
 from mdbrain.store.layout import Layout, is_legal_path, read_file, remove_file, replace_file, role_of
+from mdbrain.store.sharing import when_free
 from mdbrain.store.state.files import INDEX_DRAFT, INDEX_LOCK_TOKEN
 from mdbrain.store.write.unwritten import load_unwritten
 from mdbrain.template import read_template
@@ -47,7 +48,7 @@ def update_index(git: Git, head: str, since: str) -> bool:
             elif since or name not in index:  # or else it is a stranger that the person may have staged
                 _stage(layout, index, name, leaf, unwritten)
         index.write()
-        os.replace(draft, os.path.join(layout.git, "index"))
+        when_free(lambda: os.replace(draft, os.path.join(layout.git, "index")))
     finally:
         os.unlink(index_lock(layout))
     return True

@@ -17,6 +17,7 @@ from contextlib import suppress
 
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
+from mdbrain.store.sharing import when_free
 from mdbrain.store.state.files import ASIDE
 
 _FAR_FOLDER = ".mdbrain-aside"
@@ -135,7 +136,7 @@ class Checkout:
 def _set_aside(file: bytes, aside: str, expected: str | None) -> bool:
     """Move a file out of the way, and back if it turns out to have just been saved."""
     try:
-        os.rename(file, aside)
+        when_free(lambda: os.rename(file, aside))
     except FileNotFoundError:
         return True
     if blob_id(read_file(aside) or b"") == expected:
