@@ -40,10 +40,11 @@ def home(tmp_path, monkeypatch, unknown_hosts):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.delenv("MDBRAIN_IDENTITY", raising=False)
+    monkeypatch.setenv("TEST_PYTHON", sys.executable)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("MDBRAIN_HOME", str(tmp_path / "store"))
     # `install` asks the hosts on PATH for their versions, and the developer's own must not be run.
-    monkeypatch.setenv("PATH", f"{unknown_hosts}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", os.pathsep.join([str(folder / "bin"), str(unknown_hosts), os.environ["PATH"]]))
     monkeypatch.chdir(folder)
     return folder
 

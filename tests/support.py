@@ -1,15 +1,19 @@
-"""Ways to drive mdbrain and C git as a user would."""
+"""Ways to drive mdbrain and git as a user would."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
 
-SCRIPTS = Path(sys.executable).parent
+from tests import without_git
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+HAS_GIT = bool(shutil.which("git"))
 MARKER = "zebramarker"
 
 
@@ -19,13 +23,26 @@ def require(present, what):
         (pytest.fail if os.environ.get("MDBRAIN_TEST_ALL") else pytest.skip)(f"needs {what}")
 
 
-def git(folder, *arguments, check=True):
-    """Run C git, the oracle for what a repository holds, and return its output."""
-    require(shutil.which("git"), "the git program")
-    identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.invalid"]
-    done = subprocess.run(["git", *identity, "-C", str(folder), *map(str, arguments)], capture_output=True)
-    assert not check or done.returncode == 0, done.stderr.decode()
-    return done.stdout.decode()
+def git_bytes(folder, *arguments, check=True, stdin=b""):
+    """Run C git, the oracle for what a repository holds. Where there is none, dulwich does the same job."""
+    words = list(map(str, arguments))
+    if HAS_GIT:
+        identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.invalid"]
+        done = subprocess.run(["git", *identity, "-C", str(folder), *words], input=stdin, capture_output=True)
+        assert not check or done.returncode == 0, done.stderr.decode()
+        return done.stdout
+    try:
+        return without_git.run(folder, *words, stdin=stdin)
+    except without_git.UnknownError:
+        pytest.fail(f"There is no git program, and tests/without_git lacks `git {' '.join(words)}`.")
+    except without_git.RefusedError:
+        if check:
+            raise
+        return b""
+
+
+def git(folder, *arguments, **options):
+    return git_bytes(folder, *arguments, **options).decode()
 
 
 def assert_clean(store):
@@ -34,14 +51,11 @@ def assert_clean(store):
 
 
 def all_objects(folder):
-    require(shutil.which("git"), "the git program")
-    return subprocess.run(
-        ["git", "-C", folder, "cat-file", "--batch-all-objects", "--batch"], capture_output=True
-    ).stdout
+    return git_bytes(folder, "cat-file", "--batch-all-objects", "--batch")
 
 
 def traces(store, marker=MARKER):
-    """Return where the marker is, by C git's account and the disk's."""
+    """Return where the marker is, by git's account and the disk's."""
     found = [str(file) for file in store.rglob("*") if marker in file.name]
     found += [str(file) for file in store.rglob("*") if file.is_file() and marker.encode() in file.read_bytes()]
     return found + ["an object"] * (marker.encode() in all_objects(store))
@@ -62,6 +76,17 @@ def write(store, path, content):
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content if isinstance(content, bytes) else content.encode())
     return file
+
+
+def make_program(folder, name, script):
+    """Make a program that runs a Python script: on Windows a batch file, as npm makes, and elsewhere a shell script."""
+    write(folder, f"{name}.script", script)
+    if sys.platform == "win32":
+        # A batch file's code page may lack a letter of Python's path, so the `home` fixture puts that in a variable.
+        return write(folder, f"{name}.cmd", '@"%TEST_PYTHON%" "%~dpn0.script" %*\r\n')
+    program = write(folder, name, '#!/bin/sh\nexec "$TEST_PYTHON" "$0.script" "$@"\n')
+    program.chmod(0o755)
+    return program
 
 
 def run(program, *arguments, stdin=b"", env=None, cwd=None):

@@ -1,19 +1,12 @@
-import subprocess
-
 import pytest
 
 from mdbrain import Brain
 from mdbrain.recall.missing_files import missing_files
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
-from tests.support import write
+from tests.support import git, write
 
 FILES = ["src/kept.py", "src/view.ts", "core/billing.py", "packages/api/src/db/pool.ts", "packages/api/scripts/seed.sh"]
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    subprocess.run(["git", *identity, *map(str, arguments)], cwd=folder, check=True, capture_output=True)
 
 
 @pytest.fixture

@@ -6,15 +6,39 @@ import select
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from socketserver import BaseRequestHandler, StreamRequestHandler
 from urllib.parse import urlsplit
 
-from tests.support import require, write
+from tests.support import HAS_GIT, git, make_program, require, write
+from tests.without_git import serving as without_git
 
 SSHD = shutil.which("sshd", path="/usr/sbin:/usr/bin:/usr/local/sbin")
+
+
+def stand_in_for_ssh(folder):
+    """Write a script that runs the remote command here, and return it with the words that start Python."""
+    script = "import shlex, subprocess, sys; sys.exit(subprocess.call(['git', *shlex.split(sys.argv[-1][4:])]))"
+    script = script if HAS_GIT else Path(without_git.__file__).read_bytes()
+    return f"'{sys.executable}'", write(folder, "ssh.py", script)
+
+
+def save_logins(home, *pairs):
+    """Save a login for each server, and return a function that gives the logins still saved."""
+    git(home, "config", "--global", "--add", "credential.helper", "store")
+    if not HAS_GIT:
+        make_program(home / "bin", "git", Path(without_git.__file__).with_name("credentials.py").read_bytes())
+    lines = [server.url.replace("//", f"//{login}@") + "\n" for server, login in pairs]
+    file = write(home, ".git-credentials", "".join(lines))
+    return lambda: sorted(line.split("//")[1].split("@")[0] for line in file.read_text().split())
+
+
+def ssh_url(folder):
+    return "ssh://localhost/" + folder.as_posix().removeprefix("/")
 
 
 def basic(login):
@@ -38,7 +62,7 @@ def serving(handler, tls=None, **settings):
 
 
 class GitOverHttp(BaseHTTPRequestHandler):
-    """Serves the repositories in `root` with C git's own backend, or redirects to `moved_to`, behind any `login`."""
+    """Serves the repositories in `root` with git's HTTP backend, or redirects to `moved_to`, behind any `login`."""
 
     def do_GET(self):
         body = self.body()
@@ -53,6 +77,8 @@ class GitOverHttp(BaseHTTPRequestHandler):
         variables["CONTENT_TYPE"] = self.headers["Content-Type"] or ""
         if self.server.version_2:
             variables["GIT_PROTOCOL"] = self.headers["Git-Protocol"] or ""
+        if not HAS_GIT:
+            return self.wfile.write(b"HTTP/1.0 200 OK\r\n" + without_git.http_backend(variables, body))
         answer = subprocess.run(["git", "http-backend"], input=body, env=os.environ | variables, capture_output=True)
         return self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer.stdout)
 

@@ -9,7 +9,7 @@ import pytest
 from mdbrain import Brain, InputError, StoreError
 from mdbrain.sync.remote import Remote
 from tests.support import assert_clean, exchange, git, keys, make_project, write
-from tests.sync.servers import GitOverHttp, serving
+from tests.sync.servers import GitOverHttp, save_logins, serving, ssh_url, stand_in_for_ssh
 
 
 def test_a_new_machine_gets_everything_and_knows_projects_at_new_paths(store, remote, tmp_path):
@@ -157,11 +157,11 @@ def test_an_interrupted_sync_loses_nothing(pair, store):
 
 def test_sync_over_ssh_uses_the_users_command(brain, remote, tmp_path, monkeypatch):
     git(tmp_path, "init", "-q", "--bare", remote)
-    ssh = write(tmp_path, "ssh.py", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[-1], shell=True))")
-    monkeypatch.setenv("GIT_SSH_COMMAND", f"'{sys.executable}' $HOME/../{ssh.name}")
+    python, script = stand_in_for_ssh(tmp_path)
+    monkeypatch.setenv("GIT_SSH_COMMAND", f"{python} $HOME/../{script.name}")
     brain.remember("one")
     brain.sync(f"me@localhost:{remote}")
-    assert Brain(tmp_path / "other").sync(f"ssh://localhost{remote}").received == ["global/one"]
+    assert Brain(tmp_path / "other").sync(ssh_url(remote)).received == ["global/one"]
 
 
 def test_sync_with_a_real_git_server_and_a_credential_helper(brain, remote, home, tmp_path):
@@ -169,7 +169,7 @@ def test_sync_with_a_real_git_server_and_a_credential_helper(brain, remote, home
     other = Brain(tmp_path / "other")
     with serving(GitOverHttp, root=tmp_path) as server:
         url = f"{server.url}/remote"
-        write(home, ".gitconfig", '[credential]\nhelper = "!f() { echo username=me; echo password=dummy; }; f"\n')
+        save_logins(home, (server, "me:dummy"))
         brain.remember("one")
         other.remember("two")
         brain.sync(url)

@@ -2,7 +2,7 @@ import random
 import shutil
 import ssl
 import subprocess
-import sys
+import threading
 from contextlib import closing, contextmanager
 
 import pytest
@@ -16,8 +16,21 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
 from mdbrain.sync.negotiation import pack_data
 from mdbrain.sync.remote import Remote
-from tests.support import git, require, write
-from tests.sync.servers import GitOverHttp, HttpProxy, SocksProxy, basic, serving
+from tests.support import HAS_GIT, git, require
+from tests.sync.servers import (
+    GitOverHttp,
+    HttpProxy,
+    SocksProxy,
+    basic,
+    save_logins,
+    serving,
+    ssh_url,
+    stand_in_for_ssh,
+)
+
+# dulwich's server speaks only version 0 of the protocol, and hangs up on a shallow clone.
+TRANSPORTS = ["folder", "http", "ssh", *["http-v0", "ssh-v0"] * HAS_GIT]
+serving_shallow_clones = pytest.mark.parametrize("url", TRANSPORTS if HAS_GIT else ["folder"], indirect=True)
 
 
 @pytest.fixture
@@ -33,15 +46,14 @@ def server(remote):
         yield server
 
 
-@pytest.fixture(params=["folder", "http", "http-v0", "ssh", "ssh-v0"])
+@pytest.fixture(params=TRANSPORTS)
 def url(request, remote, server, tmp_path, monkeypatch):
     """The remote's address on each transport, and in each version of git's protocol."""
     server.login, server.version_2 = None, request.param == "http"
-    script = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[-1], shell=True))"
-    version = 2 if request.param == "ssh" else 0
-    command = f"GIT_PROTOCOL=version={version} '{sys.executable}' '{write(tmp_path, 'ssh.py', script)}'"
-    monkeypatch.setenv("GIT_SSH_COMMAND", command)
-    addresses = {"folder": str(remote), "http": f"{server.url}/remote", "ssh": f"ssh://localhost{remote}"}
+    python, script = stand_in_for_ssh(tmp_path)
+    monkeypatch.setenv("GIT_PROTOCOL", f"version={2 if request.param == 'ssh' else 0}")
+    monkeypatch.setenv("GIT_SSH_COMMAND", f"{python} '{script}'")
+    addresses = {"folder": str(remote), "http": f"{server.url}/remote", "ssh": ssh_url(remote)}
     return addresses[request.param.removesuffix("-v0")]
 
 
@@ -60,14 +72,6 @@ def tls(tmp_path, home):
 
 def configure(home, name, value):
     git(home, "config", "--global", "--add", name, value)
-
-
-def save_logins(home, *pairs):
-    """Save a login for each server, and return a function that gives the logins still saved."""
-    configure(home, "credential.helper", "store")
-    lines = [server.url.replace("//", f"//{login}@") + "\n" for server, login in pairs]
-    file = write(home, ".git-credentials", "".join(lines))
-    return lambda: sorted(line.split("//")[1].split("@")[0] for line in file.read_text().split())
 
 
 def assert_syncs(brain, url, tmp_path):
@@ -155,34 +159,36 @@ def test_socks5h_leaves_the_name_to_the_proxy(brain, server, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("settings", "variables"),
+    ("settings", "variables", "is_used"),
     [
-        ({"http.proxy": ""}, {}),
-        ({"http.proxy": ""}, {"http_proxy": "PROXY"}),
-        ({"http.proxy": "PROXY", "http.URL.proxy": ""}, {}),
-        ({"http.proxy": "", "http.URL.proxy": "PROXY"}, {}),
-        ({"http.proxy": "PROXY"}, {"no_proxy": "127.0.0.1"}),
-        ({}, {"https_proxy": "PROXY"}),
-        ({}, {"http_proxy": "PROXY"}),
+        ({"http.proxy": ""}, {}, False),
+        ({"http.proxy": ""}, {"http_proxy": "PROXY"}, False),
+        ({"http.proxy": "PROXY", "http.URL.proxy": ""}, {}, False),
+        ({"http.proxy": "", "http.URL.proxy": "PROXY"}, {}, True),
+        ({"http.proxy": "PROXY"}, {"no_proxy": "127.0.0.1"}, False),
+        ({}, {"https_proxy": "PROXY"}, False),
+        ({}, {"http_proxy": "PROXY"}, True),
     ],
 )
-def test_the_proxy_is_used_when_git_uses_it(brain, server, home, monkeypatch, settings, variables):
+def test_the_proxy_is_used_when_git_uses_it(brain, server, home, monkeypatch, settings, variables, is_used):
     server.login = None
     with serving(HttpProxy) as proxy:
         for name, value in settings.items():
             configure(home, name.replace("URL", server.url), value.replace("PROXY", proxy.place))
         for name, value in variables.items():
             monkeypatch.setenv(name, value.replace("PROXY", proxy.place))
-        git(home, "ls-remote", f"{server.url}/remote")
-        used_by_git = bool(proxy.seen)
-        proxy.seen.clear()
+        if HAS_GIT:
+            git(home, "ls-remote", f"{server.url}/remote")
+            assert bool(proxy.seen) == is_used
+            proxy.seen.clear()
         assert brain.sync(f"{server.url}/remote").pushed
-    assert bool(proxy.seen) == used_by_git
+    assert bool(proxy.seen) == is_used
 
 
-@pytest.mark.parametrize("url", ["folder", "http", "ssh"], indirect=True)
+@pytest.mark.parametrize("url", ["folder", *["http", "ssh"] * HAS_GIT], indirect=True)
 @pytest.mark.parametrize("head", ["master", "trunk"])
 def test_a_plain_clone_checks_out_what_was_pushed(brain, remote, url, tmp_path, head):
+    """A server names the branch of an empty repository only in version 2 of the protocol."""
     git(remote, "symbolic-ref", "HEAD", f"refs/heads/{head}")
     assert_syncs(brain, url, tmp_path)
     brain.remember("two")
@@ -221,7 +227,7 @@ def grow(folder, count, start="", branch="main"):
         stream.append(f"commit refs/heads/{branch}\ncommitter T <t@example.invalid> 1 +0000\ndata 0\n")
         stream.append(f"from {start}\n" if start and not number else "")
         stream.append(f"M 100644 inline global/{branch}.md\ndata {len(text)}\n{text}\n")
-    subprocess.run(["git", "-C", folder, "fast-import", "--quiet"], input="".join(stream).encode(), check=True)
+    git(folder, "fast-import", "--quiet", stdin="".join(stream).encode())
 
 
 def clone(remote, store, *options):
@@ -235,14 +241,15 @@ def pack_bytes(folder):
 def test_a_small_exchange_reads_little_of_a_long_history(remote, store, url, monkeypatch):
     grow(remote, 1000)
     clone(remote, store)
-    read = set()
+    read, newest = ReadsOfThisThread(), tip(remote)
     get_raw = DiskObjectStore.get_raw
     monkeypatch.setattr(DiskObjectStore, "get_raw", lambda self, name: read.add(name) or get_raw(self, name))
     monkeypatch.setattr(PackData, "iter_unpacked", counting_records(PackData.iter_unpacked, read))
     with remote_of(store, url) as origin:
-        assert origin.fetch() == tip(remote)
+        assert origin.fetch() == newest
         assert not read
-        grow(remote, 1, tip(remote))
+        grow(remote, 1, newest)
+        read.clear()
         theirs = origin.fetch()
         assert theirs == tip(remote)
         assert len(read) < 300
@@ -255,6 +262,14 @@ def test_a_small_exchange_reads_little_of_a_long_history(remote, store, url, mon
     assert len(read) < 100
     assert tip(remote) == tip(store)
     git(remote, "fsck", "--strict")
+
+
+class ReadsOfThisThread(set):
+    """Leaves out what the server reads, which may be dulwich too."""
+
+    def add(self, name):
+        if threading.current_thread() is threading.main_thread():
+            super().add(name)
 
 
 def counting_records(iterate, read):
@@ -279,6 +294,7 @@ def test_a_packed_history_stays_packed(remote, store, url, tmp_path):
     assert max(pack_bytes(remote), pack_bytes(tmp_path / "other/.git")) < 1.5 * pack_bytes(store / ".git")
 
 
+@serving_shallow_clones
 def test_a_shallow_store_fetches_pushes_and_can_get_the_rest(remote, store, url):
     grow(remote, 10)
     clone(remote, store, "--depth=1")
@@ -298,6 +314,7 @@ def test_a_shallow_store_fetches_pushes_and_can_get_the_rest(remote, store, url)
         git(folder, "fsck", "--strict")
 
 
+@serving_shallow_clones
 def test_a_shallow_store_fetches_a_branch_that_forked_before_its_history(remote, store, url, tmp_path):
     grow(remote, 10)
     clone(remote, store, "--depth=1")
@@ -331,7 +348,7 @@ def test_a_pack_holds_all_that_git_would_send(remote, seed):
         parents = chance.sample(earlier, min(len(earlier), chance.choice([0, 1, 1, 1, 1, 2, 2])))
         stream += [f"{word} :{parent}\n" for word, parent in zip(["from", "merge"], parents, strict=False)]
         stream.append(f"M 100644 inline {chance.choice('ab')}/{chance.choice('xyz')}\ndata 2\n{number:02}\n")
-    subprocess.run(["git", "-C", remote, "fast-import", "--quiet"], input="".join(stream).encode(), check=True)
+    git(remote, "fast-import", "--quiet", stdin="".join(stream).encode())
     commits = git(remote, "rev-list", "--all").split()
 
     def reachable(*names):
