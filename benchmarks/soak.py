@@ -3,7 +3,9 @@
 Usage: python benchmarks/soak.py [SECONDS] [SEED]
 
 Each write carries a mark of its own. A mark saved to a file of its own must end up in both stores' files. One added
-to the note that everybody edits may lose to a hand save, so it must be in the files or in history. Needs C git.
+to the note that everybody edits may lose to a hand save, so it must be in the files or in history. One that is being
+shared must be in the store or among the team's notes. A running server must give each hand edit of a team rule at the
+next prompt. Both stores sync automatically, and only one also by command. Needs C git.
 """
 
 import json
@@ -17,7 +19,10 @@ import tempfile
 import time
 import traceback
 from collections import Counter
+from functools import cache
 from pathlib import Path
+
+from warm import Server
 
 from mdbrain import Brain, BrainError
 from mdbrain.hosts.toolbox import call_tool
@@ -28,8 +33,8 @@ from mdbrain.store.store import Store
 SCRIPTS = Path(sys.executable).parent
 STORES = ("laptop", "desktop")
 JOBS = [
-    *((job, store) for store in STORES for job in ("tools", "sync")),
-    *((job, STORES[0]) for job in ("watch", "hooks", "consolidate")),
+    *((job, store) for store in STORES for job in ("tools", "server")),
+    *((job, STORES[0]) for job in ("sync", "watch", "hooks", "consolidate", "share")),
 ]
 CONTESTED = "contested"
 MARK = r"mark[0-9a-f]{12}"
@@ -78,16 +83,44 @@ def consolidate(folder: Path, store: Path) -> None:
     note(folder, "consolidation")
 
 
+def share(folder: Path, store: Path) -> None:
+    brain, mark = Brain(store, checkout(store)), new_mark()
+    brain.remember(f"The release id is {mark}.", key=mark)
+    note(folder, "share", mark)
+    brain.move(f"global/{mark}", "team")
+
+
+def checkout(store: Path) -> Path:
+    return store.with_name(f"{store.name}-project")
+
+
+@cache
+def server_for(store: Path) -> Server:
+    return Server(dict(os.environ, MDBRAIN_HOME=str(store)), checkout(store))
+
+
+def chat(folder: Path, store: Path) -> None:
+    server, name = server_for(store), new_mark()
+    server.event("SessionStart", name, source="startup")
+    for turn in map(str, range(3)):
+        mark = new_mark()
+        (checkout(store) / "notes" / "rule.md").write_text(f"---\npinned: true\n---\nSign with {mark}.\n")
+        _, told = server.event("UserPromptSubmit", name, prompt="What is the build id?", prompt_id=turn)
+        note(folder, "served" if mark in told else "stale answer", "" if mark in told else told[:200])
+        server.event("Stop", name, prompt_id=turn)
+
+
 def sync(folder: Path, store: Path) -> None:
     Brain(store).sync()
     note(folder, "sync")
 
 
 def work(job: str, folder: Path, store: Path) -> None:
-    step = {"tools": use_tools, "hooks": send_prompt, "consolidate": consolidate, "sync": sync}[job]
+    steps = {"tools": use_tools, "hooks": send_prompt, "consolidate": consolidate, "sync": sync}
+    steps |= {"share": share, "server": chat}
     while True:
         try:
-            step(folder, store)
+            steps[job](folder, store)
         except BrainError as error:
             note(folder, "refused", error.message)
             if error.__cause__:
@@ -154,6 +187,10 @@ def marks_in(file: Path) -> list[str]:
 def account(folder: Path) -> list[str]:
     """Print what happened, and return what is wrong."""
     time.sleep(2.5)  # a save into a file that was set aside is looked for after two seconds
+    took = git(folder / STORES[1], "log", "--merges", "--format=%h", "main").count("\n")
+    print(f"{took:6} merges had reached the store that no command synced")
+    for store in STORES:
+        Brain(folder / store).configure({"sync.auto": False})
     for store in (*STORES, STORES[0]):
         Brain(folder / store).sync()
     ledger = [json.loads(line) for line in (folder / "ledger").read_text().splitlines()]
@@ -162,10 +199,12 @@ def account(folder: Path) -> list[str]:
     refusals = Counter(re.sub(r"\b[0-9a-f]{8,}", "…", detail) for kind, detail in ledger if kind == "refused")
     for message, count in refusals.most_common():
         print(f"{count:6} refused: {message}")
-    wrong = [f"{kind} {detail}" for kind, detail in ledger if kind in ("crash", "empty hook")]
+    wrong = [f"{kind} {detail}" for kind, detail in ledger if kind in ("crash", "empty hook", "stale answer")]
+    wrong += ["nothing was synced automatically"] * (not took)
     wrong += [message for message in refusals if not re.search(EXPECTED_REFUSALS, message)]
     for store in (folder / name for name in STORES):
-        in_files = {mark for file in store.glob("global/*.md") for mark in marks_in(file)}
+        files = [*store.glob("global/*.md"), *checkout(folder / STORES[0]).glob("notes/mark*.md")]
+        in_files = {mark for file in files for mark in marks_in(file)}
         anywhere = in_files | set(re.findall(MARK, git(store, "log", "--patch", "--diff-merges=first-parent")))
         wrong += [
             f"{store.name} lost the {kind} {mark}"
@@ -191,6 +230,9 @@ def main(seconds: str = "120", seed: str = "0") -> None:
     for store in STORES:
         Brain(folder / store).configure({"store.max_memory_bytes": 65536})
         Brain(folder / store).sync(folder / "remote")
+        (checkout(folder / store) / "notes").mkdir(parents=True)
+        Brain(folder / store, checkout(folder / store)).attach("notes")
+        Brain(folder / store).configure({"sync.auto": True})
     soak(folder, float(seconds), random.Random(seed))
     if wrong := account(folder):
         sys.exit("\n".join([*wrong, f"The stores are kept in {folder}."]))

@@ -30,11 +30,11 @@ TYPING_S = 2
 class Server:
     """`mdbrain mcp`, and as little of a client as will do."""
 
-    def __init__(self, bench: Bench, project: Path) -> None:
+    def __init__(self, environment: dict[str, str], project: Path) -> None:
         self.project = project
         command = [str(Path(sys.executable).parent / "mdbrain"), "mcp"]
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=bench.environment, cwd=project, bufsize=0)
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, cwd=project, bufsize=0)
         assert self.process.stdin
         assert self.process.stdout
         self.requests, self.replies = self.process.stdin, open(self.process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
@@ -81,7 +81,7 @@ class Server:
 
 def measure(bench: Bench, project: Path, runs: int) -> dict[str, float]:
     def first_of_a_server(run: int) -> float:
-        fresh = Server(bench, project)
+        fresh = Server(bench.environment, project)
         time.sleep(TYPING_S)
         seconds = fresh.prompt(os.urandom(8).hex(), run, is_first=True)
         fresh.close()
@@ -95,7 +95,7 @@ def measure(bench: Bench, project: Path, runs: int) -> dict[str, float]:
         return waited, bench.ratio(3, lambda _: spent_s)
 
     figures = {"server's first": bench.ratio(SERVERS, first_of_a_server)}
-    server = Server(bench, project)
+    server = Server(bench.environment, project)
     for run in range(len(PROMPTS)):
         server.prompt("long", run, is_first=False)
     actions: dict[str, Callable[[int], float]] = {
