@@ -55,7 +55,7 @@ def test_the_readmes_own_commands_run(project):
     ]
     results = [run(*command, cwd=project) for command in commands if command[0] == "mdbrain"]
     assert [done.returncode for done in results] == [0, 0, 0]
-    assert b"Lint with ruff" in results[1].stdout
+    assert b"Lint with ruff" in results[-1].stdout
 
 
 def test_the_switching_page_has_todays_names_and_defaults():

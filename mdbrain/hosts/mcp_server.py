@@ -79,4 +79,7 @@ def serve(home: Layout, directory: str | None, identity: str | None) -> None:
 
     with closing(served):
         threading.Thread(target=warm_up, args=(served,), daemon=True).start()
-        asyncio.run(run())
+        try:
+            asyncio.run(run())
+        except* BrokenPipeError:  # the host went away while it was being answered
+            pass
