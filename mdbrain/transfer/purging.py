@@ -17,7 +17,7 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import LINKABLE, TOMBSTONE, area_of, id_of, key_of, read_file, remove_file, tombstone_path
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.purge.record import Purge, file_mark, name_hash, original_of, saying_mark, short_hash
-from mdbrain.store.purge.rewrite import Rewriter
+from mdbrain.store.purge.rewrite import Rewriter, version_marks
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
@@ -98,7 +98,7 @@ def _rewrite(
     record = Purge(
         id=os.urandom(8).hex(),
         time=now,
-        files=frozenset(file_mark(version.path, version.blob) for version in found.versions),
+        files=frozenset().union(*(version_marks(item.path, item.blob, git.blob(item.blob)) for item in found.versions)),
         sayings=frozenset(saying_mark(git.blob(version.blob)) for version in found.identifying),
         tombstones=frozenset(tombstone.rpartition("/")[2] for tombstone in tombstones),
         keys=frozenset(name_hash(key_of(name)) for name in (path, *(version.path for version in found.versions))),

@@ -58,16 +58,20 @@ class _History:
         self._prose: dict[str, str] = {}
         # The blobs that a sync has put before the person, as made from a purged memory.
         self.descendants: set[str] = set()
+        for revision in git.walk(view.layout.head()):
+            self.descendants.update(revision.noted(DESCENDANT) if revision.action == WITHHOLDING else ())
+
         self._removed: dict[tuple[int, str], str] = {}
+        # The descendants that each commit changed.
+        self._touched: dict[int, list[tuple[str, str, str]]] = {}
         for change, point in view.history.every_change():
             if change.new is None:
                 self._removed[change.sequence, change.path] = change.old or ""
             elif role_of(change.path) == "memory":
                 version = Version(change.path, change.new, change.sequence, point.time, point.actor)
                 self._rows.setdefault(change.path, []).append((version, change.old, change.renamed_from, point.id))
-
-        for revision in git.walk(view.layout.head()):
-            self.descendants.update(revision.noted(DESCENDANT) if revision.action == WITHHOLDING else ())
+                if change.old and change.old in self.descendants:
+                    self._touched.setdefault(change.sequence, []).append((change.path, change.old, change.new))
 
     def prose(self, blob: str) -> str:
         if blob not in self._prose:
@@ -103,7 +107,7 @@ class _History:
                 life = holders[old]
             else:
                 gone = self._removed.get((version.sequence, source or ""))
-                lives.append(life := _Life(source=(source, gone) if source and gone else None))
+                lives.append(life := _Life(source=(source, gone) if source and gone else self._moved_from(version)))
             if is_merge and version.blob not in holders:  # it combines both sides' texts
                 sides = (holders.get(self._git.blob_at(parent, path)) for parent in revision.parents)
                 for other in {side for side in sides if side and side is not life}:
@@ -113,6 +117,13 @@ class _History:
             life.versions.append(version)
             holders[version.blob] = life
         return lives
+
+    def _moved_from(self, born: Version) -> tuple[str, str] | None:
+        """Return the descendant that a file continues, if its name was used again at once and so git sees no rename."""
+        for path, old, new in self._touched.get(born.sequence, ()):
+            if self._writes_over_descendant(old, new) and continues(self.prose(old), self.prose(born.blob)):
+                return path, old
+        return None
 
     def _writes_over_descendant(self, old: str | None, new: str) -> bool:
         return bool(old and old in self.descendants and not continues(self.prose(old), self.prose(new)))

@@ -255,3 +255,19 @@ def test_purges_made_by_the_first_release_are_followed_and_spare_what_they_would
     newcomer.sync(tmp_path / "remote")
     assert sorted(keys(newcomer.list(include_invalid=True))) == ["kept", "recipe"]
     assert b"the coast" not in all_objects(tmp_path / "newcomer")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_purges_at_once_agree_when_one_memory_names_the_other(pair, store, other, order):
+    first, second = pair
+    write(store, "global/old.md", "The first plan\n")
+    write(store, "global/new.md", f"---\nsupersedes: [old]\n---\n{SECRET}\n")
+    first.list()
+    write(store, "global/new.md", "Something else\n")
+    exchange(first, second)
+    first.purge("old")
+    second.purge("new")
+    for brain in pair[::order] * 2:
+        brain.sync(force=True)
+    assert traces(store) == traces(other) == []
+    assert keys(first.list()) == keys(second.list()) == ["note"]

@@ -14,7 +14,7 @@ from dulwich.objects import Blob, Commit, ObjectID, Tree
 from mdbrain.memory.descent import text_of
 from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.git.packs import PackWriter
-from mdbrain.store.layout import role_of
+from mdbrain.store.layout import blob_id, role_of
 from mdbrain.store.purge.first_release import Guesses, is_named
 from mdbrain.store.purge.record import Purge, file_mark, name_hash, purge_id, saying_mark, short_hash
 
@@ -31,6 +31,25 @@ _PROGRESS_COMMITS = 2000
 BY_SAYING, BY_FILE, BY_GUESS = "saying", "file", "guess"
 # For each path that differs in a commit's rewrite: its blob, and the one that takes its place or None.
 _Edits = Mapping[str, tuple[str, str | None]]
+
+
+def _without_mentions(data: bytes, is_purged: Callable[[bytes], bool]) -> bytes:
+    data = re.sub(_SUPERSEDES, lambda match: b"" if any(map(is_purged, match[1].split(b", "))) else match[0], data)
+    return re.sub(
+        _REASON,
+        lambda match: match[1] + b"replaced by a purged memory" + match[3] if is_purged(match[2]) else match[0],
+        data,
+    )
+
+
+def version_marks(path: str, blob: str, data: bytes) -> set[str]:
+    """Return the marks of a memory's version: as it is, and with no mention of any other memory.
+
+    A purge made elsewhere at the same time may take such a mention out. The second mark outlasts that, so the two
+    purges have one result in either order.
+    """
+    bare = _without_mentions(data, lambda _: True)
+    return {file_mark(path, blob), file_mark(path, blob if bare == data else blob_id(bare))}
 
 
 class Rewriter:
@@ -143,7 +162,7 @@ class Rewriter:
         if guessed is not None and path not in guessed:
             return ""
         # Bytes that identify nothing, such as an empty Untitled.md, are made again and again.
-        if not is_later and (file_mark(path, blob) in self.purge.files or is_named(self.purge, path, text)):
+        if not is_later and (version_marks(path, blob, data) & self.purge.files or is_named(self.purge, path, text)):
             return BY_FILE
         return BY_GUESS if guessed else ""
 
@@ -155,12 +174,7 @@ class Rewriter:
             return re.sub(_INDEX_LINE, lambda match: b"" if is_purged(unquote_to_bytes(match[1])) else match[0], data)
         if role == "audit":
             return re.sub(_AUDIT_ID, lambda match: b"(purged)" if is_purged(match[1]) else match[0], data)
-        data = re.sub(_SUPERSEDES, lambda match: b"" if any(map(is_purged, match[1].split(b", "))) else match[0], data)
-        return re.sub(
-            _REASON,
-            lambda match: match[1] + b"replaced by a purged memory" + match[3] if is_purged(match[2]) else match[0],
-            data,
-        )
+        return _without_mentions(data, is_purged)
 
     def _commit(self, revision: Revision) -> str:
         tree = self._tree("", revision.tree, self._edits[revision.id]) or self._writer.add(Tree.type_num, b"")
