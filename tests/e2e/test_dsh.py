@@ -74,3 +74,12 @@ def test_a_killed_bridge_is_restarted(dsh, project, tmp_path):
     assert PREFERENCE in request.system
     assert DEPLOYING in request
     assert int(pid_file.read_text()) != killed
+
+
+def test_a_request_that_the_bridge_dies_on_is_sent_to_a_fresh_one(dsh, project, tmp_path):
+    command, died = dsh.profile / "mdbrain" / "command.json", tmp_path / "died"
+    script = """[ -e "$0" ] && exec "$@"; touch "$0"; sed -u '/"method":"recalled"/Q' | "$@" """
+    command.write_text(json.dumps(["sh", "-c", script, str(died), *json.loads(command.read_text())]))
+    (request,) = dsh.chat(project, "How do deployments work?")
+    assert died.exists()
+    assert DEPLOYING in request

@@ -48,3 +48,12 @@ def test_a_harness_plugin_names_the_identity_of_each_chat(installed, add_work, p
         print("-", json.dumps({"insert": [{"id": "people", "name": "./people.mjs"}]}), file=patch)
     (request,) = dsh.chat(project, "Hello.")
     assert (WORK in request, PRIVATE in request) == (True, False)
+
+
+def test_a_harness_profile_has_one_identity_for_all_its_chats(installed, add_work, project):
+    dsh = installed("dsh")
+    add_work()
+    patch = dsh.profile / "cordis.patch.yml"
+    patch.write_text(patch.read_text().replace('"id": "mdbrain"', '"id": "mdbrain", "config": {"identity": "work"}'))
+    (request,) = dsh.chat(project, "Hello.")
+    assert (WORK in request, PRIVATE in request) == (True, False)
