@@ -1,8 +1,10 @@
 """The `mdbrain` command."""
 
 import atexit
+import errno
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -73,4 +75,11 @@ def run() -> None:
     # Most of a command's objects are imported modules, and searching them for garbage costs a tenth of its time.
     gc.set_threshold(_COLLECT_AFTER_OBJECTS)
     atexit.register(gc.freeze)
-    cli(prog_name="mdbrain", windows_expand_args=False)
+    try:
+        cli(prog_name="mdbrain", windows_expand_args=False)
+    except OSError as error:
+        # Click ends quietly when the output's reader has gone, but Windows reports that as an invalid argument.
+        if sys.platform != "win32" or error.errno != errno.EINVAL or error.filename:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -265,9 +265,9 @@ class Layout:
         has_repository = os.path.exists(os.path.join(self.git, "HEAD")) or os.path.isfile(self.git)
         try:
             names = os.listdir(self.root)
-        except FileNotFoundError:
-            return False
-        except NotADirectoryError:
+        except (FileNotFoundError, NotADirectoryError) as error:
+            if isinstance(error, FileNotFoundError) and not os.path.isfile(self.root):
+                return False
             raise StoreError(f"{self.root} is a file, not a folder.", _ELSEWHERE) from None
         if FORMAT_FILE in names:
             self._check_format()

@@ -177,7 +177,8 @@ class Transaction:
         except OSError as error:
             raise StoreError(
                 f"The change is saved as commit {commit[:8]}, but its files are not in place yet: {error.strerror}.",
-                "Check the store's permissions and free space. The next command finishes it, so do not repeat it.",
+                "Check the store's permissions and free space, and that no program has a note open. "
+                "The next command finishes it, so do not repeat it.",
             ) from error
         try:
             self._conclude(list(changes))
