@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 
 import pytest
 from click.testing import CliRunner
@@ -47,6 +48,20 @@ def home(tmp_path, monkeypatch, unknown_hosts):
     monkeypatch.setenv("PATH", os.pathsep.join([str(folder / "bin"), str(unknown_hosts), os.environ["PATH"]]))
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(autouse=sys.platform == "win32")
+def real_links(monkeypatch):
+    """Skip a test at the point where it needs a symbolic link, if none can be made."""
+    make_link = os.symlink
+
+    def symlink(target, link, *arguments, **options):
+        with suppress(OSError):
+            make_link(target, link, *arguments, **options)
+        if not os.path.islink(link):
+            pytest.skip("Wine makes no symbolic links, and Windows only with a privilege")
+
+    monkeypatch.setattr(os, "symlink", symlink)
 
 
 @pytest.fixture

@@ -23,6 +23,11 @@ def require(present, what):
         (pytest.fail if os.environ.get("MDBRAIN_TEST_ALL") else pytest.skip)(f"needs {what}")
 
 
+def not_on_windows(lack):
+    """Mark a test that needs something which Windows, or Wine, does not have."""
+    return pytest.mark.skipif(sys.platform == "win32", reason=lack)
+
+
 def git_bytes(folder, *arguments, check=True, stdin=b""):
     """Run C git, the oracle for what a repository holds. Where there is none, dulwich does the same job."""
     words = list(map(str, arguments))
@@ -76,6 +81,13 @@ def write(store, path, content):
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content if isinstance(content, bytes) else content.encode())
     return file
+
+
+def delete(folder):
+    """Delete a folder by hand. Windows deletes git's objects only once they are no longer read-only."""
+    for file in folder.rglob("*"):
+        file.chmod(0o700)
+    shutil.rmtree(folder)
 
 
 def make_program(folder, name, script):

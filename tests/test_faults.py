@@ -21,10 +21,9 @@ from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import Layout
 from mdbrain.sync import remote
 from mdbrain.transfer.source import MAX_IMPORT_BYTES
-from tests.support import SCRIPTS, assert_clean, git, keys, problems, write
+from tests.support import SCRIPTS, assert_clean, git, keys, not_on_windows, problems, write
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits and file names")
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and file modes")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits or file names")
 
 CPU_SECONDS = 30
 SPARE_BYTES = 768 * 1024**2
@@ -124,7 +123,7 @@ def prompt(store, text):
     return answer(Layout(store), {"hook_event_name": "UserPromptSubmit", "prompt": text}, time.time())
 
 
-@posix_only
+@not_on_windows("Windows has no fork and no file modes")
 @pytest.mark.parametrize("state", ["warm", "no cache", "no state folder"])
 def test_a_read_only_store_is_read_and_refuses_writes(state):
     # Not in tmp_path, which another user cannot enter.
@@ -176,7 +175,6 @@ def test_a_damaged_git_object_is_named_and_the_advice_works(brain, store, target
     assert_clean(store)
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("link", "target", "key"),
     [
@@ -202,7 +200,6 @@ def test_a_link_is_reported_and_neither_read_nor_written_through(brain, store, t
     assert_clean(store)
 
 
-@posix_only
 @pytest.mark.parametrize("link", ["global/loop", "personality.md", "config.toml"])
 def test_a_link_to_itself_stops_nothing(brain, store, link):
     brain.remember("Use pnpm.", key="tool", pin=True)

@@ -144,7 +144,7 @@ def test_the_shell_completes_commands_ids_settings_and_files(brain, home, line, 
     assert (done.stdout.decode().strip(), done.stderr, list(home.iterdir())) == (offered, b"", [])
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot send SIGINT to a process")
 def test_ctrl_c_ends_the_mcp_server():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([SCRIPTS / "mdbrain", "mcp"], **pipes) as server:

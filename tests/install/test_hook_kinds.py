@@ -1,15 +1,12 @@
 import json
-import os
 import re
 import subprocess
-import sys
 
 import pytest
 
 from mdbrain.install import versions
-from tests.support import SCRIPTS, problems, write
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The stand-ins for the hosts are shell scripts.")
+from mdbrain.install.programs import program, shell_command
+from tests.support import SCRIPTS, make_program, problems, write
 
 FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
 THEIRS = {"hooks": [{"type": "mcp_tool", "server": "other", "tool": "brain_event"}]}
@@ -17,19 +14,18 @@ FIRST_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
 
 
 @pytest.fixture
-def hosts_run(tmp_path, monkeypatch):
-    """Put programs with the hosts' names on PATH, which run this script."""
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+def hosts_run(home):
+    """Put programs with the hosts' names on PATH, which print a line and then run some Python."""
 
-    def set_script(script):
+    def set_script(line, then=""):
         for name in ("claude", "codex"):
-            write(tmp_path, f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+            make_program(home / "bin", name, f"import os, time\nos.write(1, {line.encode('latin-1')})\n{then}")
 
     return set_script
 
 
 def hooks_in(home, host):
-    return json.loads((home / FILES[host]).read_text())["hooks"]
+    return json.loads((home / FILES[host]).read_text("utf-8"))["hooks"]
 
 
 def calling_server(home, host):
@@ -38,24 +34,25 @@ def calling_server(home, host):
 
 def install_as_first_release(brain, home, store, host):
     brain.install(host)
-    ours = {"hooks": [{"type": "command", "command": f"{SCRIPTS / 'mdbrain-hook'} --data-dir {store}", "timeout": 7}]}
+    command = shell_command([program("mdbrain-hook"), "--data-dir", str(store)])
+    ours = {"hooks": [{"type": "command", "command": command, "timeout": 7}]}
     write(home, FILES[host], json.dumps({"hooks": {event: [ours, THEIRS] for event in FIRST_EVENTS}}))
 
 
 @pytest.mark.parametrize(
     ("host", "script", "is_new"),
     [
-        ("claude-code", "echo '2.1.358 (Claude Code)'", True),
-        ("claude-code", "echo '2.10.0 (Claude Code)'", True),
-        ("claude-code", "echo '2.1.99 (Claude Code)'", False),
-        ("codex", "echo codex-cli 0.177.3", True),
-        ("codex", "echo codex-cli 0.98.0", False),
-        ("codex", "echo Needs Node 20.0.0; exit 1", False),
-        ("codex", r"printf '\377'", False),
+        ("claude-code", ["2.1.358 (Claude Code)"], True),
+        ("claude-code", ["2.10.0 (Claude Code)"], True),
+        ("claude-code", ["2.1.99 (Claude Code)"], False),
+        ("codex", ["codex-cli 0.177.3"], True),
+        ("codex", ["codex-cli 0.98.0"], False),
+        ("codex", ["Needs Node 20.0.0", "os._exit(1)"], False),
+        ("codex", ["\xff"], False),
     ],
 )
 def test_hooks_call_the_server_only_where_the_host_is_known_to(brain, home, hosts_run, host, script, is_new):
-    hosts_run(script)
+    hosts_run(*script)
     brain.install(host)
     events = set(hooks_in(home, host))
     assert {"PostToolUse", "SubagentStart", *FIRST_EVENTS} <= events
@@ -64,7 +61,7 @@ def test_hooks_call_the_server_only_where_the_host_is_known_to(brain, home, host
 
 def test_a_host_that_hangs_gets_commands(brain, home, hosts_run, monkeypatch):
     monkeypatch.setattr(versions, "_TIMEOUT_S", 0.1)
-    hosts_run("echo 9.9.9; exec sleep 60")
+    hosts_run("9.9.9", "time.sleep(20)")
     brain.install("codex")
     assert not calling_server(home, "codex")
 
@@ -73,7 +70,7 @@ def test_a_host_that_hangs_gets_commands(brain, home, hosts_run, monkeypatch):
 def test_an_earlier_install_is_upgraded_in_place_and_removed_whole(brain, home, store, hosts_run, host):
     install_as_first_release(brain, home, store, host)
     for version, kind in (("9.0.0", "mcp_tool"), ("0.1.0", "command"), ("9.0.0", "mcp_tool")):
-        hosts_run(f"echo {version}")
+        hosts_run(version)
         brain.install(host)
         ours, theirs = hooks_in(home, host)["UserPromptSubmit"]
         (handler,) = ours["hooks"]
@@ -97,13 +94,13 @@ def test_doctor_only_notes_what_an_earlier_install_lacks(brain, home, store):
 
 
 def test_doctor_sends_an_event_through_the_server(brain, hosts_run):
-    hosts_run("echo 9.0.0")
+    hosts_run("9.0.0")
     brain.install("claude-code")
     assert "claude-code: its hook through the MCP server answers." in [finding.message for finding in brain.doctor()]
 
 
 def test_doctor_prints_nothing_of_its_mcp_client(brain, hosts_run):
-    hosts_run("echo 9.0.0")
+    hosts_run("9.0.0")
     brain.install("claude-code")
     done = subprocess.run([SCRIPTS / "mdbrain", "doctor"], capture_output=True, text=True, check=True)
     assert "through the MCP server answers" in done.stdout
@@ -115,9 +112,9 @@ def test_doctor_prints_nothing_of_its_mcp_client(brain, hosts_run):
     [("9.0.0", "0.1.0", ["problem"]), ("0.1.0", "9.0.0", ["note"]), ("9.0.0", "unknown", []), ("0.1.0", "0.1.1", [])],
 )
 def test_doctor_notices_a_version_that_no_longer_fits_the_hooks(brain, hosts_run, installed, now, said):
-    hosts_run(f"echo {installed}")
+    hosts_run(installed)
     brain.install("codex")
-    hosts_run(f"echo {now}")
+    hosts_run(now)
     assert [finding.level for finding in brain.doctor() if "codex: version" in finding.message] == said
 
 
@@ -127,5 +124,6 @@ def test_doctor_asks_for_codexs_new_hooks_to_be_approved(brain, home):
     for events, is_enough in ((FIRST_EVENTS, False), (("PostToolUse", "SubagentStart", "PostCompact"), True)):
         for event in events:
             key = f"{home / FILES['codex']}:{'_'.join(re.findall('[A-Z][a-z]+', event)).lower()}:0:0"
-            config.write_text(f'{config.read_text()}\n[hooks.state."{key}"]\ntrusted_hash = "x"\n')
+            approval = f'\n[hooks.state.{json.dumps(key)}]\ntrusted_hash = "x"\n'
+            config.write_bytes(config.read_bytes() + approval.encode())
         assert ("/hooks" not in problems(brain)) == is_enough

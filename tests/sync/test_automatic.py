@@ -12,11 +12,11 @@ import pytest
 from mdbrain import Brain
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.auto_sync import load_record, save_record
-from tests.e2e.rig.waiting import processes_on, until, wait_for_workers
+from tests.e2e.rig.waiting import PROCESSES, processes_on, until, wait_for_workers
 from tests.support import MARKER, git, hook, keys, problems, run, traces, write
-from tests.sync.servers import GitOverHttp, Silence, serving, serving_ssh
+from tests.sync.servers import GitOverHttp, Silence, save_logins, serving, serving_ssh
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the workers are found through /proc")
+pytestmark = pytest.mark.skipif(not PROCESSES.is_dir(), reason="the workers are found through /proc")
 
 
 class Machine:
@@ -96,8 +96,7 @@ def sshd(tmp_path, bare, monkeypatch):
 @pytest.fixture
 def httpd(tmp_path, bare, home):
     with serving(GitOverHttp, root=tmp_path) as server:
-        write(home, ".git-credentials", f"http://{server.login}@{server.place}\n")
-        git(home, "config", "--global", "credential.helper", "store")
+        save_logins(home, (server, server.login))
         server.remote = f"{server.url}/remote"
         yield server
 

@@ -7,14 +7,16 @@ import pytest
 
 from mdbrain import Brain, ConflictError
 from mdbrain.store.write import unwritten
-from tests.support import assert_clean, exchange, git, keys, problems, write
+from tests.support import assert_clean, delete, exchange, git, keys, not_on_windows, problems, write
 
-NAMES = ["🧑‍💻 setup", "a\\b", "می‌خواهم", "长" * 80, "Standup 10:30", "tab\there", "trail "]
+NAMES = ["🧑‍💻 setup", "می‌خواهم", "长" * 80, "trail ", *["a\\b", "Standup 10:30", "tab\there"] * (os.name != "nt")]
+NOT_ON_WINDOWS = ["Standup 10:30", "a\\b", "NOTE", "aux"]
 
 
 def push_with_git(tmp_path, remote, files):
     clone = tmp_path / "clone"
-    shutil.rmtree(clone, ignore_errors=True)
+    if clone.exists():
+        delete(clone)
     git(tmp_path, "clone", "-q", remote, clone)
     for path, content in files.items():
         write(clone, path, content) if content else (clone / path).unlink()
@@ -47,6 +49,7 @@ def strict_disk(other, monkeypatch):
     )
 
 
+@not_on_windows("Windows cannot hold the names that the first machine writes")
 def test_a_machine_that_cannot_write_a_name_carries_it_and_says_so(pair, store, other, strict_disk):
     first, second = pair
     carried = ["global/NOTE.md", "global/Standup 10:30.md"]
@@ -69,9 +72,10 @@ def test_a_machine_that_cannot_write_a_name_carries_it_and_says_so(pair, store, 
     assert_clean(other)
 
 
-def test_a_name_that_is_too_long_for_any_disk_here_is_carried(pair, remote, store, tmp_path):
+@pytest.mark.parametrize("name", ["长" * 300, *NOT_ON_WINDOWS * (os.name == "nt")], ids=lambda name: name[:9])
+def test_a_name_that_this_disk_cannot_hold_is_carried(pair, remote, store, tmp_path, name):
     git(tmp_path, "clone", "-q", remote, "clone")
-    path = f"global/{'长' * 100}.md"
+    path = f"global/{name}.md"
     blob = git(tmp_path / "clone", "rev-parse", "HEAD:global/note.md").strip()
     for command in (
         ["update-index", "--add", "--cacheinfo", f"100644,{blob},{path}"],
@@ -154,7 +158,7 @@ def test_a_note_that_arrived_held_out_does_not_block_later_syncs(pair, remote, t
 def test_a_store_whose_history_was_started_again_joins_the_remote(pair, remote, other):
     _, second = pair
     second.remember("Only here")
-    shutil.rmtree(other / ".git")
+    delete(other / ".git")
     for command in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start again"]):
         git(other, *command)
     second.sync(remote)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import stat
 import time
@@ -14,6 +15,7 @@ from dulwich.index import IndexEntry, commit_tree, index_entry_from_stat
 from dulwich.object_store import MemoryObjectStore, OverlayObjectStore
 from dulwich.objects import Blob, Commit
 from dulwich.pack import pack_objects_to_data
+from dulwich.refs import write_packed_refs
 from dulwich.repo import MemoryRepo, Repo
 
 from tests.without_git.command_line import RefusedError, UnknownError, command
@@ -201,12 +203,26 @@ def hash_object(repo, _, file):
 
 @command(long="reverse")
 def apply(repo, options, file):
-    porcelain.apply_patch(repo, file, reverse="--reverse" in options)
+    gone, come = (b"+", b"-") if "--reverse" in options else (b"-", b"+")
+    patch = Path(file).read_bytes()
+    target = Path(file_of(repo, re.search(rb"(?m)^\+\+\+ b/(.*)", patch)[1]))
+    for hunk in re.split(rb"(?m)^@@.*\n", patch)[1:]:
+        lines = re.findall(rb"(?m)^([-+ ])(.*)(?:\n\\.*|(\n))", hunk)
+        old, new = (b"".join(text + end for mark, text, end in lines if mark != other) for other in (come, gone))
+        if old not in target.read_bytes():
+            raise RefusedError("the patch does not apply")
+        target.write_bytes(target.read_bytes().replace(old, new, 1))
 
 
 @command(long="all")
 def pack_refs(repo, _):
-    porcelain.pack_refs(repo, all=True)
+    """dulwich's own command leaves out what tags point at, though its first line says that they are there."""
+    refs = {name: repo.refs[name] for name in repo.refs.allkeys() - repo.refs.get_symrefs().keys() - {b"HEAD"}}
+    peeled = {name: tip for name in refs if (tip := repo.get_peeled(name)) != refs[name]}
+    with Path(repo.controldir(), "packed-refs").open("wb") as stream:
+        write_packed_refs(stream, refs, peeled)
+    for name in refs:
+        Path(repo.controldir(), name.decode()).unlink(missing_ok=True)
 
 
 @command(long="expire= all")
@@ -219,7 +235,7 @@ def reflog(repo, options, verb):
 @command(long="prune=")
 def gc(repo, options):
     """Leave one pack, in which versions are deltas."""
-    porcelain.pack_refs(repo, all=True)
+    pack_refs(repo, {})
     if "--prune" in options:
         porcelain.gc(repo, grace_period=0)
     objects = [repo[name] for name in set(repo.object_store)]

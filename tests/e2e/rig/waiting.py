@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 PATIENCE_S = 60
+# Under Wine, the drive Z: is the Linux machine, which lists Windows programs too.
+PROCESSES = Path("Z:/proc" if os.name == "nt" else "/proc")
 
 
 def until(condition, what):
@@ -18,9 +20,9 @@ def until(condition, what):
 def processes_on(store):
     """Return the arguments, by id, of each process that was given this store as one. Without /proc, none is seen."""
     found = {}
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
+    for file in (folder / "cmdline" for folder in PROCESSES.glob("[0-9]*")):
         with suppress(OSError):
-            arguments = os.fsdecode(file.read_bytes()).split("\0")
+            arguments = file.read_bytes().decode("utf-8", "replace").split("\0")
             if str(store) in arguments:
                 found[int(file.parent.name)] = arguments
     return found

@@ -16,7 +16,7 @@ from mdbrain.store.state import background
 from mdbrain.store.state.chats import Sent
 from mdbrain.store.view import Deadline, look
 from tests.e2e.rig.waiting import wait_for_workers
-from tests.support import hook, problems, run, write
+from tests.support import hook, not_on_windows, problems, run, write
 
 CACHE = ".git/mdbrain/cache.sqlite"
 NOTES = 30
@@ -164,6 +164,7 @@ def test_a_command_reads_everything_that_a_prompt_left(brain, store, prompt):
     assert len(brain.list()) == NOTES
 
 
+@not_on_windows("Windows deletes no file that is open")
 def test_a_chore_does_not_bring_back_a_store_that_is_deleted_under_it(store, prompt, monkeypatch):
     write_notes(store)
     prompt(files=0)

@@ -10,7 +10,7 @@ import pytest
 
 from mdbrain.errors import ConflictError, InputError, NotFoundError
 from mdbrain.store.write import hand_edits
-from tests.support import assert_clean, git, hook, keys, write
+from tests.support import assert_clean, git, hook, keys, not_on_windows, write
 
 CACHE = ".git/mdbrain/cache.sqlite"
 WORDS = ["deploy", "lint", "database", "editor", "release", "backup", "发布", "café"]
@@ -118,6 +118,7 @@ def test_with_no_header_the_dates_come_from_the_file_and_then_from_git(brain, st
     assert (brain.show("a").created.year, brain.show("a").updated.year) == (2020, 2021)
 
 
+@not_on_windows("Windows lists no time of change but the one that the edit puts back")
 def test_an_edit_that_keeps_the_size_and_time_is_seen(brain, store):
     for word in ("apple", "berry"):
         save_in(2020, store, word)

@@ -19,7 +19,7 @@ from mdbrain.store.state import background, schedule
 from mdbrain.store.state.files import EXCHANGE_LOCK
 from mdbrain.store.store import Store
 from tests.e2e.rig.waiting import wait_for_workers
-from tests.support import assert_clean, git, problems
+from tests.support import assert_clean, git, not_on_windows, problems
 
 
 @pytest.fixture
@@ -124,6 +124,7 @@ def test_a_write_goes_on_during_packing_and_a_sync_waits_for_it(brain, store, st
     assert brain.show("drink").text == "coffee"
 
 
+@not_on_windows("Windows deletes no file that is open")
 def test_a_store_deleted_while_packing_waits_stays_deleted(brain, store, started, monkeypatch):
     brain.remember("tea")
     monkeypatch.setattr(time, "sleep", lambda _: shutil.rmtree(store))

@@ -1,13 +1,14 @@
 from contextlib import closing
 
-from dulwich.pack import apply_delta
+from dulwich.object_format import SHA1
+from dulwich.pack import PackData, apply_delta
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mdbrain.store.git.objects import Git
 from mdbrain.store.git.packs import make_delta, repack
 from mdbrain.store.layout import Layout
-from tests.support import assert_clean, git, write
+from tests.support import HAS_GIT, assert_clean, git, write
 
 
 @given(st.binary(), st.binary(), st.binary(max_size=400), st.binary(), st.sampled_from([1, 20000]))
@@ -30,5 +31,7 @@ def test_repacking_keeps_every_object_and_stores_versions_as_deltas(brain, store
             assert git(store, "cat-file", "--batch-all-objects", "--batch-check") == before
     assert "count: 0\n" in git(store, "count-objects", "-v")
     (index,) = store.glob(".git/objects/pack/*.idx")
-    assert "chain length = 10" in git(store, "verify-pack", "-s", index)
+    with PackData(str(index.with_suffix(".pack")), object_format=SHA1) as pack:
+        assert sum(record.delta_base is not None for record in pack.iter_unpacked()) >= 10
+    assert not HAS_GIT or "chain length = 10" in git(store, "verify-pack", "-s", index)
     assert_clean(store)

@@ -10,7 +10,7 @@ import pytest
 from mdbrain.errors import BrainError, StoreError
 from tests.support import git, keys, problems, write
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="Wine makes no symbolic links")
 each_scope = pytest.mark.parametrize(("top", "scope"), [("global", "global"), ("workspaces", "workspace")])
 
 

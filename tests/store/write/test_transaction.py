@@ -10,19 +10,21 @@ import subprocess
 import sys
 import time
 import traceback
+from types import SimpleNamespace
 
 import pytest
 
 from mdbrain import Brain
 from mdbrain.errors import ConflictError, SecretError, StoreError
 from mdbrain.hosts.hook import answer
+from mdbrain.store import sharing
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.store.write import replace
-from tests.support import assert_clean, git, hook, keys, make_project, problems, write
+from tests.support import assert_clean, git, hook, keys, make_project, not_on_windows, problems, write
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes and files")
+needs_fork = not_on_windows("Windows has no fork")
 
 
 def run_writers(count, code):
@@ -83,7 +85,7 @@ def test_two_processes_appending_ten_lines_each_give_twenty(brain, store):
     assert_clean(store)
 
 
-@posix_only
+@needs_fork
 def test_a_writer_killed_at_any_step_leaves_all_or_nothing(tmp_path):
     before = {"a": "Zebra oldapple", "b": "Zebra oldberry", "c": "Zebra oldcherry"}
     after = {"a": "Zebra newapple", "b": "Zebra newberry", "sub/d": "Zebra newdate"}
@@ -113,7 +115,7 @@ def test_a_writer_killed_at_any_step_leaves_all_or_nothing(tmp_path):
     assert outcomes[:undone] == [before] * undone
 
 
-@posix_only
+@needs_fork
 def test_a_writer_killed_while_making_the_store_leaves_one_that_works(tmp_path):
     Brain(tmp_path / "loads-the-modules").remember("Uses Helix")
     for step in itertools.count():
@@ -171,7 +173,7 @@ def test_a_hand_save_just_after_the_scan_is_committed_and_the_write_tried_again(
     assert_clean(store)
 
 
-@posix_only
+@not_on_windows("Windows renames no file that is open")
 def test_a_save_through_a_handle_held_across_a_write_becomes_a_conflict_copy(brain, store, monkeypatch):
     brain.remember("First", key="note")
     with open(store / "global/note.md", "ab") as held:
@@ -181,6 +183,29 @@ def test_a_save_through_a_handle_held_across_a_write_becomes_a_conflict_copy(bra
     (copy,) = (memory for memory in brain.list(include_invalid=True) if memory.key != "note")
     assert (copy.text, copy.invalid_reason) == ("First\nBy hand", "conflict copy of note")
     assert texts(brain) == {"note": "By program"}
+    assert_clean(store)
+
+
+@pytest.mark.parametrize("path", ["global/note.md", "global/MEMORY.md", ".git/refs/heads/main", ".git/index"])
+def test_a_write_outlasts_a_reader_that_has_a_file_open(brain, store, monkeypatch, path):
+    brain.remember("First", key="note")
+    with open(store / path, "rb") as held:
+        monkeypatch.setattr(sharing, "time", SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: held.close()))
+        brain.update("note", "Second")
+    assert "Second" in (store / "global/MEMORY.md").read_text("utf-8")
+    assert (texts(brain), problems(brain)) == ({"note": "Second"}, "")
+    assert_clean(store)
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows refuses to rename an open file")
+def test_a_note_that_a_program_keeps_open_is_written_once_it_is_closed(brain, store):
+    brain.remember("First", key="note")
+    with (
+        open(store / "global/note.md", "rb"),
+        pytest.raises(StoreError, match="has a note open"),
+    ):
+        brain.update("note", "Second")
+    assert texts(brain) == {"note": "Second"}
     assert_clean(store)
 
 
@@ -337,7 +362,7 @@ def test_what_is_not_a_usable_store_is_refused_untouched(brain, store, prepare, 
     assert snapshot(store) == before
 
 
-@posix_only
+@not_on_windows("Windows has no file modes")
 def test_a_store_is_for_its_owner_only(brain, store):
     store.mkdir(mode=0o755)
     brain.remember("Private", key="a")
