@@ -2,6 +2,7 @@
 
 import shlex
 
+from mdbrain.operations.similar import similar_to
 from mdbrain.recall.budget import shorten
 from mdbrain.store.layout import Layout
 from mdbrain.store.scopes import GLOBAL
@@ -9,6 +10,7 @@ from mdbrain.store.state.notices import add_notice
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 
+LEARNED = "Learned"
 _TEXT_CHARS = 100
 
 
@@ -17,12 +19,18 @@ def announce(store: Store, verb: str, memory_id: str, text: str, commit: str, *,
     with store.failures(), View(store.layout, store.directory, store.clock()) as view:
         if not view.settings.flag("context.notices"):
             return
+        # An agent is shown what its own save resembles, and can name what it replaces. The learner cannot.
+        alike = similar_to(view, text, "") if verb == LEARNED and not is_pending else []
+        rival = next((row.id for row in alike if row.is_short and row.id != memory_id and row.scope != view.team), "")
     is_global = memory_id.startswith(f"{GLOBAL}/")
     command = ["mdbrain", *(["review"] if is_pending else ["undo", commit[:8]])]
     if is_pending and not is_global and store.directory:
         command += ["--workspace", store.directory]
-    if store.layout.root != Layout(None).root:
-        command += ["--data-dir", store.layout.root]
+    of_store = ["--data-dir", store.layout.root] if store.layout.root != Layout(None).root else []
     what = f'"{shorten(" ".join(text.split()), _TEXT_CHARS)}" ({memory_id})'
     lead = f"{what} waits for your review" if is_pending else f"{verb} {what}. To undo"
-    add_notice(store.layout, f"{lead}: {shlex.join(command)}")
+    add_notice(store.layout, f"{lead}: {shlex.join(command + of_store)}")
+    if rival:
+        of_project = ["--workspace", store.directory] if store.directory and not rival.startswith(GLOBAL) else []
+        hiding = shlex.join(["mdbrain", "invalidate", rival, *of_project, *of_store])
+        add_notice(store.layout, f"{memory_id} resembles {rival}, which still holds. If it should not: {hiding}")

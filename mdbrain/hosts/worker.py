@@ -61,7 +61,7 @@ def drain(
 
 
 def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
-    from mdbrain.hosts.announcing import announce
+    from mdbrain.hosts.announcing import LEARNED, announce
     from mdbrain.learning.learner import learn
 
     done_file = store.layout.state_file(LEARNED_TURNS)
@@ -86,7 +86,7 @@ def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
                 for lesson in outcome.lessons:
                     if lesson.commit:
                         is_pending = lesson.action == "pending"
-                        announce(there, "Learned", lesson.id, lesson.text, lesson.commit, is_pending=is_pending)
+                        announce(there, LEARNED, lesson.id, lesson.text, lesson.commit, is_pending=is_pending)
             replace_file(done_file, b"\n".join([*done, name][-_DONE_KEPT:]))
     except Exception as error:
         if not isinstance(error, StoreError):  # trying this turn again would only fail again

@@ -122,14 +122,17 @@ def _judge(sentence: str, in_project: bool) -> list[Candidate]:
         kind = "instruction" if _starts(phrases.IMPERATIVE, text) else "fact"
         rule = (kind, "the user asked to have it remembered", False)
     if not names_project(plain) and (style := style_feedback(plain, lasting=rule is not None)):
-        rest = beside_style(text) if rule else ""
-        is_sure = rule and rest and (asked or not _doubt(rest))
-        also = [Candidate(rest, rule[1], rule[0], scope_for(rest, in_project=in_project))] if rule and is_sure else []
+        also = []
+        if rule and (rest := beside_style(text)) and (asked or not _doubt(rest)):
+            also = [Candidate(rest, rule[1], rule[0], _scope(rest, rule[0], in_project))]
         return [Candidate(text, "feedback on style", "style", style=style), *also]
     if rule is None:
         return [Candidate(sentence, _NO_RULE)]
     if reason := _doubt_though_asked(sentence, text) if asked else _doubt(text, rule[0]):
         return [Candidate(sentence, reason)]
     kind, reason, is_about_project = rule
-    scope = scope_for(text, in_project=in_project and kind != "preference")
-    return [Candidate(text, reason, kind, "workspace" if is_about_project else scope)]
+    return [Candidate(text, reason, kind, "workspace" if is_about_project else _scope(text, kind, in_project))]
+
+
+def _scope(text: str, kind: str, in_project: bool) -> str:
+    return scope_for(text, in_project=in_project and kind != "preference")

@@ -1,7 +1,7 @@
 """The standing part: what every chat is told, in the same bytes whatever the prompt.
 
 Every rule gets a line before any rule gets its whole text, and other notes get what room is left. The team's rules
-wait until the user's own have had both.
+get their lines after the user's own have had both, and their whole texts last of all.
 """
 
 from __future__ import annotations
@@ -50,11 +50,11 @@ class Standing:
         shares = [block.budget.share(percent) for percent in (_RULES_PERCENT, _WHOLE_RULES_PERCENT, _INDEX_PERCENT)]
         shares[0].spend(size_of(_LEFT_OUT * 2, memories=0))
         shares[0].memories = block.budget.memories - min(_KEPT_FOR_RECALL, block.budget.memories // _KEPT_FOR_RECALL)
-        for roots in (view.own_roots, [view.team]):
-            first = len(block.entries)
-            self._fill(shares, [root for root in roots if root in self._scopes], rules=True)
-            self._lengthen_rules(shares, first)
-        self._fill(shares[2:], list(self._scopes), rules=False)
+        self._fill(shares, [root for root in self._scopes if root != view.team], rules=True)
+        self._lengthen_rules(shares, "rules")
+        self._fill(shares, [root for root in self._scopes if root == view.team], rules=True)
+        self._fill(shares[::-1], list(self._scopes), rules=False)
+        self._lengthen_rules(shares, "team rules")
         self._count_the_rest()
 
     def _among(self, roots: list[str], *, rules: bool) -> Filter:
@@ -105,13 +105,13 @@ class Standing:
         self._said.add(entry.row.fingerprint)
         return ""
 
-    def _lengthen_rules(self, shares: list[Budget], first: int) -> None:
-        """Give shortened rules, from the `first` entry on, their whole text while there is room; pinned ones first."""
+    def _lengthen_rules(self, shares: list[Budget], part: str) -> None:
+        """Give one part's shortened rules their whole text while there is room; pinned ones first."""
         entries = self._block.entries
         share = shares[1]
-        for place, entry in enumerate(entries[first:], first):
+        for place, entry in enumerate(entries):
             row = entry.row
-            if not row or entry.told == WHOLE or share.chars <= 0:
+            if not row or entry.part != part or entry.told == WHOLE or share.chars <= 0:
                 continue
             if row.chars - len(row.point) > share.chars or (row.chars > _WHOLE_RULE_CHARS and not row.pinned):
                 continue

@@ -45,6 +45,14 @@ def test_what_is_learned_is_shown_once_with_a_command_that_undoes_it(send, brain
     assert [memory.text for memory in brain.list()] == ["A later note."]
 
 
+def test_a_likely_correction_names_the_memory_that_it_did_not_replace(send, brain, cli):
+    brain.remember("The staging cluster is called basalt.", scope="workspace", key="staging")
+    shown = take_turn(send, "Remember that the staging cluster is called granite.")
+    assert len(brain.list()) == 2
+    cli(*shlex.split(shown.rpartition(": mdbrain ")[2]))
+    assert [memory.text for memory in brain.list()] == ["the staging cluster is called granite."]
+
+
 def test_a_save_waits_for_an_event_that_can_show_it(send, tool):
     tool("brain_remember", text="Lint with ruff. <private>I am allergic to penicillin.</private>")
     assert send("PreCompact") == send("SessionStart", source="compact") == send("PostCompact") == ""

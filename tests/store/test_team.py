@@ -187,6 +187,16 @@ def test_the_users_rules_come_first_and_keep_their_room(team, project):
     assert told.index("## The user's rules") < told.index("## The team's rules")
 
 
+def test_the_teams_long_rules_leave_room_for_the_users_notes(team, project):
+    for number in range(10):
+        write(project, f".claude/rules/{number}.md", f"Rule {number} holds.\n\n" + "It has its reasons. " * 50)
+    team.attach(".claude/rules")
+    team.remember("The staging cluster is basalt", scope="workspace")
+    told = team.context("").text
+    assert "basalt" in told
+    assert all(f"Rule {number} holds" in told for number in range(10))
+
+
 def test_rules_with_globs_come_with_their_files(brain, project):
     rule = "\ufeff---\r\ndescription: Money\r\nglobs: src/**/*.py\r\nalwaysApply: false\r\n---\r\nUse whole cents.\r\n"
     write(project, ".cursor/rules/Money.MDC", rule)
