@@ -11,7 +11,16 @@ if TYPE_CHECKING:
     from mdbrain.results.auto_sync import AutoSync
     from mdbrain.results.consolidation import AuditEntry, Consolidation, Operation, Plan, Report
     from mdbrain.results.handoff import Handoff
-    from mdbrain.results.health import Finding, Identity, Injection, Installation, Learning, Status, Workspace
+    from mdbrain.results.health import (
+        Finding,
+        FoundHost,
+        Identity,
+        Injection,
+        Installation,
+        Learning,
+        Status,
+        Workspace,
+    )
     from mdbrain.results.learning import Feedback, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Choice, Commit, Context, Hit, Memory
     from mdbrain.results.transfer import Blocked, Export, Import, Purged, Sync
@@ -31,6 +40,7 @@ __all__ = [
     "Export",
     "Feedback",
     "Finding",
+    "FoundHost",
     "Handoff",
     "Hit",
     "Identity",

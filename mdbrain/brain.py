@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from mdbrain.model import HostModel
     from mdbrain.results.consolidation import Consolidation, Plan
     from mdbrain.results.handoff import Handoff
-    from mdbrain.results.health import Finding, Identity, Installation, Status, Workspace
+    from mdbrain.results.health import Finding, FoundHost, Identity, Installation, Status, Workspace
     from mdbrain.results.learning import Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Commit, Context, Hit, Memory
     from mdbrain.results.transfer import Export, Import, Purged, Sync
@@ -436,6 +436,12 @@ class Brain:
             store, identities.check_identities, lambda _: check_hosts(replace(store, layout=self._home))
         )
 
+    def hosts(self) -> builtins.list[FoundHost]:
+        """Return the hosts that are found on this machine."""
+        from mdbrain.install import installing
+
+        return installing.find_hosts(self._home)
+
     def install(
         self,
         host: str,
@@ -444,7 +450,7 @@ class Brain:
         profile: str | None = None,
         dry_run: bool = False,
     ) -> Installation:
-        """Connect "dsh", "claude-code" or "codex" to the main store, and so to every identity."""
+        """Connect a host, such as "claude-code", to the main store, and so to every identity."""
         from mdbrain.install import installing
 
         return installing.install(Store(self._home), host, home, profile, dry_run)

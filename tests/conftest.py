@@ -36,7 +36,9 @@ def home(tmp_path, monkeypatch, unknown_hosts):
     folder = tmp_path / "home"
     folder.mkdir()
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "CLAUDE_", "CODEX_", "DSH_", "SSH_")) or name.lower().endswith("_proxy"):
+        if name.startswith(
+            ("GIT_", "XDG_", "CLAUDE_", "CODEX_", "DSH_", "GEMINI_", "QWEN_", "OPENCODE_", "SSH_")
+        ) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))

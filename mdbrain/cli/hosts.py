@@ -30,7 +30,6 @@ def _host_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none."),
         click.option("--profile", metavar="NAME", help="The dsh profile.  [default: all that exist]"),
         click.option("--home", metavar="DIR", type=PATH, help="The host's settings folder.  [default: the host's own]"),
-        click.argument("host", type=_HostName()),
     ):
         command = option(command)
     return command
@@ -44,19 +43,38 @@ def _report(app: App, result: Installation, dry_run: bool, done: str, needless: 
         app.show(result, "\n".join(lines + result.advice))
 
 
+def _list_hosts(app: App) -> None:
+    found = app.brain.hosts()
+    lines = [f"{one.host:<11}  {'connected' if one.connected else 'not connected':<13}  {one.home}" for one in found]
+    if not found:
+        lines = [f"No host was found. To connect one all the same, name it: {', '.join(_HostName().choices)}."]
+    elif waiting := [one.host for one in found if not one.connected]:
+        lines.append(f"To connect one: mdbrain install {waiting[0]}")
+    app.show(found, "\n".join(lines))
+
+
 @click.command()
+@click.argument("host", type=_HostName(), required=False)
 @_host_options
 @pass_app
-def install(app: App, host: str, home: str | None, profile: str | None, dry_run: bool) -> None:
+def install(app: App, host: str | None, home: str | None, profile: str | None, dry_run: bool) -> None:
     """Connect an agent to the main store, and so to every identity.
+
+    With no host, list those that are found on this machine.
 
     Example: mdbrain install claude-code
     """
+    if host is None:
+        if home or profile:
+            raise click.UsageError("Name the host that --home or --profile is for.")
+        _list_hosts(app)
+        return
     result = app.brain.install(host, home=home, profile=profile, dry_run=dry_run)
     _report(app, result, dry_run, f"Connected {host}, by changing:", f"{host} is already connected.")
 
 
 @click.command()
+@click.argument("host", type=_HostName())
 @_host_options
 @pass_app
 def uninstall(app: App, host: str, home: str | None, profile: str | None, dry_run: bool) -> None:
@@ -85,7 +103,7 @@ def mcp(app: App) -> None:
 @click.command()
 @pass_app
 def bridge(app: App) -> None:
-    """Serve the DeepSeek Harness plugin, which starts this itself.
+    """Serve the plugin of DeepSeek Harness or OpenCode, which starts this itself.
 
     Example: mdbrain bridge
     """

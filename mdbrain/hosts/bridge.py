@@ -1,4 +1,4 @@
-"""`mdbrain bridge`: answers the DeepSeek Harness plugin, one JSON object a line in each direction.
+"""`mdbrain bridge`: answers the plugin of DeepSeek Harness or OpenCode, one JSON object a line in each direction.
 
 A request is {id, method, params}, and its reply {id, result} or {id, error}. Requests run side by
 side, so that a prompt never queues behind a write. The bridge may also send {ask, ...}, a question for
@@ -25,7 +25,7 @@ from mdbrain.hosts.host_model import HostLine
 from mdbrain.hosts.places import follow, locate_chat
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.slash import run_slash
-from mdbrain.hosts.tool_events import ToolUse, command_use, text_field
+from mdbrain.hosts.tool_events import ToolUse, command_use, files_in_patch, text_field
 from mdbrain.hosts.toolbox import TURNED_OFF, call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
 from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
@@ -61,6 +61,7 @@ class _Bridge:
             "compaction": lambda store, params: self._chat(store, params).compacting(),
             "summary": lambda store, params: self._chat(store, params).compaction_ended(text_field(params, "text")),
             "turn": self._turn,
+            "notices": lambda store, params: self._chat(store, params).notices(),
         }
         # These belong to no chat.
         self._host_methods: dict[str, Callable[[Params], object]] = {"tools": self._tools, "answer": self.host.receive}
@@ -78,7 +79,7 @@ class _Bridge:
             reply["id"] = request["id"]
             method, params = request["method"], request.get("params") or {}
             if method not in self._methods and method not in self._host_methods:
-                raise InputError("The plugin is from another version of mdbrain.", "Run `mdbrain install dsh` again.")
+                raise InputError("The plugin is from another version of mdbrain.", "Run `mdbrain install` again.")
             if is_switched_off() or os.environ.get(INNER_VARIABLE):
                 if is_switched_off() and method in _SPEAKING:
                     reply["result"] = {"text": SWITCHED_OFF, "failed": True}
@@ -127,7 +128,7 @@ class _Bridge:
         session = str(params.get("session", ""))
         is_subagent = bool(params.get("subagent"))
         chat = Chat(store.layout, store.directory, store.clock(), delivery, session, is_subagent=is_subagent, warm=warm)
-        chat.set_unattended(params.get("profile") in _SCRIPTED_PROFILES)
+        chat.set_unattended(bool(params.get("unattended")) or params.get("profile") in _SCRIPTED_PROFILES)
         return chat
 
     def _standing(self, store: Store, params: Params) -> str:
@@ -142,10 +143,10 @@ class _Bridge:
         if command := text_field(params, "command"):
             use = command_use(directory, command, text_field(params, "failure"))
         else:
-            use = ToolUse(directory, [text_field(params, "file")])
+            use = ToolUse(directory, [text_field(params, "file"), *files_in_patch(text_field(params, "patch"))])
         if use.is_empty:
             return ""
-        is_edit = params.get("tool") in ("edit", "write") and not params.get("subagent")
+        is_edit = params.get("tool") in ("edit", "write", "apply_patch") and not params.get("subagent")
         edited_for = text_field(params, "session") if is_edit else ""
         return self._chat(store, params, stays=True).tool_used(
             use.files, use.failure, use.command, edited_for=edited_for

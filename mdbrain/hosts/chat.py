@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 
 # Among what a chat has been sent: it has started again, after a compaction whose end is yet to be reported.
 _RESTARTED = "restarted"
+# Likewise: it held nothing when it was resumed. Codex may compact a chat first, and then report both starts.
+_RESUMED_EMPTY = "resumed empty"
 
 
 class Delivery:
@@ -111,10 +113,15 @@ class Chat:
         """Raise whatever would keep a prompt from being answered."""
         self._look(lambda view: compose(view, "check"))
 
-    def start(self, *, is_empty: bool = True) -> str:
-        """Return the standing part. A chat that is resumed, and so not empty, gets only what it lacks."""
+    def start(self, *, is_empty: bool = True, tells: bool = True) -> str:
+        """Return the standing part. A chat that is resumed, and so not empty, gets only what it lacks.
+
+        Unless this `tells` it, the standing part comes with the first prompt.
+        """
         if is_empty and self._delivery.stays:
             self.compacted()
+        elif self._delivery.stays and not load_sent(self._layout, self._name).items:
+            self._note_start(_RESUMED_EMPTY)
 
         def answer(view: View) -> str:
             self._follow_marks(view)
@@ -122,18 +129,22 @@ class Chat:
                 if self._delivery.is_first_start(self._name):
                     self._keeping_record(lambda: start_work(view, "start"))
                 self._keeping_record(lambda: suggest_once(view))
-            return self._tell(view, None)
+            return self._tell(view, None) if tells else ""
 
         return self._look(answer)
 
     def restart(self) -> str:
         """Return the standing part for a chat that has just been compacted."""
-        told = self.start()
+        told = self.start(is_empty=not load_sent(self._layout, self._name).told(_RESUMED_EMPTY))
+        self._note_start(_RESTARTED)
+        return told
+
+    def _note_start(self, kind: str) -> None:
         if self._name:
             sent = load_sent(self._layout, self._name)
-            sent.note(_RESTARTED, 0, WHOLE)
+            sent.items.pop(_RESUMED_EMPTY, None)
+            sent.note(kind, 0, WHOLE)
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
-        return told
 
     def prompt(self, text: str, turn: str | None = None) -> str:
         """Return what to add to a prompt, and keep it for learning as part of `turn`: "" if turns have no ids."""

@@ -1,4 +1,8 @@
-"""The hook events of Claude Code and Codex, to and from a chat's life."""
+"""The hook events of Claude Code and Codex, to and from a chat's life.
+
+Other hosts' events are translated into these by `dialects/`, which may add fields: `is_unattended`; `takes_context`
+and `shows_notices`, false where the host would mishandle or drop that text; `cwd_follows`, false if `cd` has no effect.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from mdbrain.hosts.places import follow, locate_chat
 from mdbrain.hosts.tool_events import ToolUse, read_tool_event, text_field
 from mdbrain.hosts.transcripts import is_unattended, last_summary
 from mdbrain.recall.block import SHORTENED, defuse
-from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, size_of
+from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, shorten, size_of
 from mdbrain.store.layout import Layout
 
 TYPE_CHECKING = False
@@ -22,18 +26,33 @@ Event = dict[str, object]
 
 # The events at which a host shows `systemMessage` to the user, and keeps it from the model.
 _SHOWING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop")
+_SILENT = ("SubagentStart", "PreCompact", "PostCompact", "MdbrainCheck")
+RESULT_OPENING, RESULT_CLOSING = "<mdbrain-result>\n", "\n</mdbrain-result>"
+# The user is shown this much of a `/brain` result directly, in case the model then fails to repeat it.
+_SHOWN_RESULT_CHARS = 300
 # A host that sets this keeps it at the directory that the chat started in.
 _START_VARIABLE = "CLAUDE_PROJECT_DIR"
 
 
-def _output(name: str, context: str, notices: str) -> bytes:
-    if not (context or notices):
-        return b""
-    output: Event = {"systemMessage": notices} if notices else {}
-    # On Stop, context makes Claude Code go on with the turn, and fails the hook in Codex.
-    if name != "Stop":
-        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
-    return json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
+class Reply:
+    """The answer to an event: text for the model, lines for the user, and fields to print as they are."""
+
+    def __init__(self, context: str = "", notices: str = "", fields: Event | None = None) -> None:
+        self.context = context
+        self.notices = notices
+        self.fields = fields or {}
+
+    def printed(self, name: str) -> bytes:
+        output = self.fields | ({"systemMessage": self.notices} if self.notices else {})
+        # On Stop, context makes Claude Code go on with the turn, and fails the hook in Codex.
+        if (self.context or self.notices) and name != "Stop":
+            output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": self.context}
+        return json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n" if output else b""
+
+
+def is_foreign(event: Event) -> bool:
+    """Return whether an event means nothing here. Cursor, for one, runs Claude Code's hooks with its own events."""
+    return text_field(event, "hook_event_name") not in ("", *_SHOWING, *_SILENT)
 
 
 def locate(home: Layout, event: Event, identity: str | None = None) -> tuple[Layout, str | None]:
@@ -66,7 +85,22 @@ def answer(
     use: ToolUse | None = None,
     start: str | None = None,
 ) -> bytes:
-    """Return what to print for an event; nothing for events that take no context.
+    """Return what to print for an event."""
+    reply = reply_to(layout, event, now, is_from_host=is_from_host, warm=warm, use=use, start=start)
+    return reply.printed(text_field(event, "hook_event_name"))
+
+
+def reply_to(
+    layout: Layout,
+    event: Event,
+    now: float,
+    *,
+    is_from_host: bool = True,
+    warm: Warm | None = None,
+    use: ToolUse | None = None,
+    start: str | None = None,
+) -> Reply:
+    """Return the answer to an event, which is empty for those that take no context.
 
     An event that came as a tool call is not known to be from the host, since a model could have made it. `use` is
     for a caller that has read a tool event already. `start` is the directory that the chat started in.
@@ -75,8 +109,8 @@ def answer(
     if not name:
         raise InputError("The event had no hook_event_name.")
     use = use or read_tool_event(event)
-    if use and use.is_empty:
-        return b""
+    if is_foreign(event) or (use and use.is_empty):
+        return Reply()
     current = text_field(event, "cwd") or start or os.getcwd()
     directory, is_off = follow(layout, start or current, current, now)
     is_subagent = bool(event.get("agent_id"))
@@ -88,25 +122,29 @@ def answer(
     transcript = text_field(event, "transcript_path")
     is_compacted = name == "SessionStart" and text_field(event, "source") == "compact"
     if is_from_host and name in ("SessionStart", "UserPromptSubmit") and not is_compacted:
-        chat.set_unattended(is_unattended(transcript), begins=name == "SessionStart")
+        said = event.get("is_unattended")
+        unattended = is_unattended(transcript) if said is None else bool(said)
+        chat.set_unattended(unattended, begins=name == "SessionStart" or said is False)
 
     is_command = name == "UserPromptSubmit" and prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent
     if is_off and not is_command:
         if is_compacted or name in ("PreCompact", "PostCompact"):
             chat.compacted()
-        return b""
+        return Reply()
 
     context = ""
     match name:
         case "MdbrainCheck":  # `doctor` asks for this
             chat.check()
-            return json.dumps({"result": {"data_dir": layout.home}}).encode()
+            return Reply(fields={"result": {"data_dir": layout.home}})
         case "SessionStart" if is_compacted:
             context = chat.restart()
         case "SessionStart":
-            context = chat.start(is_empty=text_field(event, "source") != "resume")
+            context = chat.start(
+                is_empty=text_field(event, "source") != "resume", tells=event.get("takes_context") is not False
+            )
         case "UserPromptSubmit" if is_command:
-            context = _run_command(layout, directory, prompt.strip().removeprefix("/brain"), is_from_host)
+            return _run_command(layout, directory, prompt.strip().removeprefix("/brain"), is_from_host)
         case "UserPromptSubmit":
             context = chat.prompt(prompt, turn)
         case _ if use:
@@ -122,15 +160,16 @@ def answer(
             chat.compaction_ended(text_field(event, "compact_summary") or last_summary(transcript))
     # The host's limit is on the whole output, so beside a large block the notices wait for the next event.
     is_showing = name in _SHOWING and not is_compacted and len(context.encode("utf-8", "replace")) < HOOK_JSON_BYTES / 2
-    return _output(name, context, chat.notices() if is_showing else "")
+    return Reply(context, chat.notices() if is_showing and event.get("shows_notices", True) else "")
 
 
-def _run_command(layout: Layout, directory: str | None, line: str, is_from_host: bool) -> str:
+def _run_command(layout: Layout, directory: str | None, line: str, is_from_host: bool) -> Reply:
     """Carry out `/brain` here. Claude Code's own way to run a program would put the user's text through a shell."""
     from mdbrain.hosts.slash import run_slash
     from mdbrain.store.store import Store
 
     text = defuse(run_slash(Store(layout, directory), line, is_typed=is_from_host)[0])
-    while Budget(json_bytes=HOOK_JSON_BYTES).lacks(size_of(result := f"<mdbrain-result>\n{text}\n</mdbrain-result>")):
+    shown = shorten(text, _SHOWN_RESULT_CHARS)
+    while Budget(json_bytes=HOOK_JSON_BYTES).lacks(size_of(shown + RESULT_OPENING + text + RESULT_CLOSING)):
         text = text[: len(text) * 9 // 10] + SHORTENED
-    return result
+    return Reply(RESULT_OPENING + text + RESULT_CLOSING, shown)

@@ -14,20 +14,24 @@ import sys
 import time
 
 from mdbrain.errors import InputError
-from mdbrain.hosts.events import Event, answer, locate, refusal
-from mdbrain.hosts.tool_events import read_tool_event
+from mdbrain.hosts.events import Event, is_foreign, locate, refusal, reply_to
+from mdbrain.hosts.tool_events import read_tool_event, text_field
 from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.turns import INNER_VARIABLE
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mdbrain.hosts.dialects.dialect import Dialect
+
 MAX_EVENT_BYTES = 8 * 1024 * 1024
 _INPUT_WAIT_S = 2.0
 _READ_BYTES = 1024 * 1024
-_OPTIONS = ("--data-dir", "--identity")
-_USAGE = """Usage: mdbrain-hook [--data-dir DIR] [--identity NAME]
+_OPTIONS = ("--data-dir", "--identity", "--host")
+_USAGE = """Usage: mdbrain-hook [--data-dir DIR] [--identity NAME] [--host gemini|qwen]
 
-Read a Claude Code or Codex hook event from stdin and print the memories for it.
+Read a hook event from stdin and print the memories for it. Without --host, it is one of Claude Code or Codex.
 
 Example: echo '{"hook_event_name": "UserPromptSubmit", "prompt": "how do we lint?"}' | mdbrain-hook
 """
@@ -52,19 +56,40 @@ def main() -> None:
             return
         if arguments:
             # Some other store may have been meant, so nothing is served from this one.
-            raise InputError(f"Unknown argument {arguments[0]!r:.40}.", "The options are --data-dir and --identity.")
+            raise InputError(
+                f"Unknown argument {arguments[0]!r:.40}.", "The options are --data-dir, --identity and --host."
+            )
+        dialect = _dialect(options["--host"]) if "--host" in options else None
         event = _read_event(layout)
+        name = text_field(event, "hook_event_name")
+        if dialect and not (event := dialect.translate(event)):
+            return
         use = read_tool_event(event)
-        if use and use.is_empty:
+        if is_foreign(event) or (use and use.is_empty):
             return
         try:
             layout, start = locate(layout, event, options.get("--identity"))
         except InputError as error:
             _print(refusal(event, error))
             raise
-        _print(answer(layout, event, time.time(), use=use, start=start))
+        if dialect:
+            events = dialect.expand(layout, event)
+            reply = dialect.join([reply_to(layout, each, time.time(), start=start) for each in events])
+        else:
+            reply = reply_to(layout, event, time.time(), use=use, start=start)
+        _print(reply.printed(name))
     except BaseException as error:  # noqa: BLE001 (nothing may fail the user's prompt)
         _record_failure(layout, error)
+
+
+def _dialect(host: str) -> Dialect:
+    from mdbrain.hosts.dialects.gemini import Gemini
+    from mdbrain.hosts.dialects.qwen import Qwen
+
+    dialects: dict[str, Dialect] = {"gemini": Gemini(), "qwen": Qwen()}
+    if host not in dialects:
+        raise InputError(f"Unknown host {host!r:.40}.", f"Choose from {', '.join(dialects)}, or leave --host out.")
+    return dialects[host]
 
 
 def _record_failure(layout: Layout, error: BaseException) -> None:

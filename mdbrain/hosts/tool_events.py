@@ -56,12 +56,16 @@ def read_tool_event(event: Mapping[str, object]) -> ToolUse | None:
     match text_field(event, "tool_name"):
         case "Bash":
             # Claude Code's `cwd` is where the command ended. Codex, whose events have a turn, gives where it began.
-            return command_use(directory, command, _failure(event), has_moved=not event.get("turn_id"))
+            has_moved = bool(event.get("cwd_follows", not event.get("turn_id")))
+            return command_use(directory, command, _failure(event), has_moved=has_moved)
         case "apply_patch":
-            headings = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
-            return ToolUse(directory, [file.strip() for file in re.findall(headings, command)], edits=True)
+            return ToolUse(directory, files_in_patch(command), edits=True)
     files = [text_field(arguments, "file_path"), text_field(arguments, "notebook_path")]
     return ToolUse(directory, files, edits=text_field(event, "tool_name") in _EDITORS)
+
+
+def files_in_patch(patch: str) -> list[str]:
+    return [file.strip() for file in re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", patch)]
 
 
 def command_use(directory: str, command: str, failure: str, *, has_moved: bool = False) -> ToolUse:

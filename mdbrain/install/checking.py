@@ -13,9 +13,9 @@ from itertools import pairwise
 from typing import TextIO, cast
 
 from mdbrain.errors import BrainError, StoreError
-from mdbrain.install.hooks import ESSENTIAL_EVENTS, EVENT_TOOL
+from mdbrain.install.hooks import EVENT_TOOL
 from mdbrain.install.host import Configured, Host, adds_moments
-from mdbrain.install.installing import known_hosts
+from mdbrain.install.installing import UNREADABLE_SETTINGS, known_hosts
 from mdbrain.install.versions import version_of
 from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.operations.health import note, ok, problem
@@ -41,7 +41,7 @@ def check_hosts(store: Store) -> list[Finding]:
 def _check(store: Store, host: Host) -> Iterator[Finding]:
     try:
         found = host.configured()
-    except (BrainError, OSError, AttributeError, TypeError, KeyError, ValueError) as error:
+    except UNREADABLE_SETTINGS as error:
         cause = error.message if isinstance(error, BrainError) else f"its settings in {host.home} cannot be read."
         yield problem(f"{host.name}: {cause}")
         return
@@ -51,7 +51,7 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
         yield note(f"{host.name}: {message}")
     again = f"Run `mdbrain install {host.name}` again."
     missing = [event for event in host.wanted_hooks if event not in found.hooks] if found.hooks or found.servers else []
-    if essential := [event for event in missing if event in ESSENTIAL_EVENTS]:
+    if essential := [event for event in missing if host.wanted_hooks[event].is_essential]:
         yield problem(f"{host.name}: there is no {' or '.join(essential)} hook. {again}")
     elif missing:
         yield note(f"{host.name}: there is no {' or '.join(missing)} hook. {adds_moments(host.name)}")
@@ -73,8 +73,7 @@ def _check_kind(host: Host, found: Configured, again: str) -> Iterator[Finding]:
     """Compare the kind of hook that is installed with what the host's version, if it tells, can run today."""
     if not (found.hooks and host.calls_server_since):
         return
-    program, oldest = host.calls_server_since
-    version = version_of(program)
+    version, oldest = version_of(host.program), host.calls_server_since
     if version is None:
         return
     which = f"{host.name}: version {'.'.join(map(str, version))}"

@@ -15,7 +15,7 @@ from mdbrain.template import read_template
 _PERMISSION = f"mcp__{NAME}"
 _OWN_COMMAND = "Installed by mdbrain"
 # The oldest version whose hooks were seen to call a tool that the server does not list.
-_CALLS_SERVER_SINCE = ("claude", (2, 1, 358))
+_CALLS_SERVER_SINCE = (2, 1, 358)
 # A field that an event lacks is sent as "".
 _CHAT = ("session_id", "agent_id", "cwd")
 _TOOL = (*_CHAT, "tool_name", "tool_input.command")
@@ -24,18 +24,21 @@ _HOOKS = {
     "SessionStart": Hook(),
     "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt")),
     "PostToolUse": Hook(
-        (*_TOOL, "tool_input.file_path", "tool_input.notebook_path"), matcher="Read|Edit|Write|NotebookEdit|Bash"
+        (*_TOOL, "tool_input.file_path", "tool_input.notebook_path"),
+        matcher="Read|Edit|Write|NotebookEdit|Bash",
+        is_essential=False,
     ),
-    "PostToolUseFailure": Hook((*_TOOL, "error"), matcher="Bash"),
-    "SubagentStart": Hook(_CHAT),
+    "PostToolUseFailure": Hook((*_TOOL, "error"), matcher="Bash", is_essential=False),
+    "SubagentStart": Hook(_CHAT, is_essential=False),
     "Stop": Hook((*_CHAT, "prompt_id", "last_assistant_message")),
     "PreCompact": Hook(),
-    "PostCompact": Hook(),
+    "PostCompact": Hook(is_essential=False),
 }
 
 
 class ClaudeCode(Host):
     name = "claude-code"
+    program = "claude"
     home_variable = "CLAUDE_CONFIG_DIR"
     home_folder = ".claude"
     wanted_hooks = _HOOKS
@@ -63,7 +66,8 @@ class ClaudeCode(Host):
 
     def install(self, data_dir: str) -> Edits:
         def add(settings: dict[str, Any]) -> None:
-            hooks.add_hooks(settings, _HOOKS, data_dir, calls_server=is_at_least(*_CALLS_SERVER_SINCE))
+            calls_server = is_at_least(self.program, _CALLS_SERVER_SINCE)
+            hooks.add_hooks(settings, _HOOKS, hooks.hook_command(data_dir), calls_server=calls_server)
             allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
             allowed.extend({_PERMISSION}.difference(allowed))
 

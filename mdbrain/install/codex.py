@@ -29,7 +29,7 @@ _SERVERS = "mcp_servers"
 _VARIABLES = ("MDBRAIN_OFF", "MDBRAIN_INNER", "MDBRAIN_IDENTITY")
 _APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
 # The oldest version whose hooks were seen to call the server.
-_CALLS_SERVER_SINCE = ("codex", (0, 177, 3))
+_CALLS_SERVER_SINCE = (0, 177, 3)
 # Codex fails a hook that names a field which the event lacks. So `agent_id` is named only where it is always there,
 # and elsewhere the server knows a sub-agent by the thread that calls it.
 _TURN = ("session_id", "turn_id", "cwd", "transcript_path")
@@ -37,17 +37,20 @@ _HOOKS = {
     "SessionStart": Hook(),
     "UserPromptSubmit": Hook((*_TURN, "prompt")),
     "PostToolUse": Hook(
-        (*_TURN, "tool_name", "tool_input", "tool_response", "tool_use_id"), matcher="Bash|apply_patch"
+        (*_TURN, "tool_name", "tool_input", "tool_response", "tool_use_id"),
+        matcher="Bash|apply_patch",
+        is_essential=False,
     ),
-    "SubagentStart": Hook((*_TURN, "agent_id")),
+    "SubagentStart": Hook((*_TURN, "agent_id"), is_essential=False),
     "Stop": Hook((*_TURN, "last_assistant_message")),
     "PreCompact": Hook(),
-    "PostCompact": Hook(),
+    "PostCompact": Hook(is_essential=False),
 }
 
 
 class Codex(Host):
     name = "codex"
+    program = "codex"
     home_variable = "CODEX_HOME"
     home_folder = ".codex"
     wanted_hooks = _HOOKS
@@ -102,7 +105,8 @@ class Codex(Host):
         }
 
         def add(document: dict[str, Any]) -> None:
-            hooks.add_hooks(document, _HOOKS, data_dir, calls_server=is_at_least(*_CALLS_SERVER_SINCE))
+            calls_server = is_at_least(self.program, _CALLS_SERVER_SINCE)
+            hooks.add_hooks(document, _HOOKS, hooks.hook_command(data_dir), calls_server=calls_server)
 
         return edit_json(self._hooks, add) | self._set_server(server)
 

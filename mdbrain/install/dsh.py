@@ -1,7 +1,6 @@
 """DeepSeek Harness: a copy of the plugin in a profile, and one entry in that profile's patch file."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,13 +9,11 @@ import yaml
 
 from mdbrain.errors import InputError
 from mdbrain.install.files import NAME, Edits, in_style_of, read_json, read_plain, unreadable
-from mdbrain.install.host import Configured, Host, adds_moments
-from mdbrain.install.programs import program
+from mdbrain.install.host import Configured, Host
+from mdbrain.install.plugin import Plugin
 from mdbrain.memory.splice import value_end
-from mdbrain.template import read_template, template_path
 
 _PATCH_FILE = "cordis.patch.yml"
-_COMMAND_FILE = "command.json"
 _ENTRY = json.dumps({"insert": [{"id": NAME, "name": f"./{NAME}/index.js"}]})
 # This plugin has the same tool and command names as mdbrain's. Its bundle's row has the id `brain`.
 _RIVALS = ("@yulianjie/dsh-brain", "dsh-brain")
@@ -24,6 +21,8 @@ _RIVALS = ("@yulianjie/dsh-brain", "dsh-brain")
 
 class DeepSeekHarness(Host):
     name = "dsh"
+    program = "dsh"
+    has_profiles = True
     home_variable = "DSH_HOME"
     home_folder = ".dsh"
 
@@ -48,16 +47,13 @@ class DeepSeekHarness(Host):
         for profile in self._profiles():
             if clash := _clash(profile):
                 raise clash
-            edits |= {profile / NAME / name: read_template(f"dsh/{name}") for name in _plugin_files()}
-            edits[profile / NAME / _COMMAND_FILE] = json.dumps([program(NAME), "bridge", "--data-dir", data_dir]) + "\n"
-            edits |= _Patch(profile).with_entry()
+            edits |= Plugin(self.name, profile).copied(data_dir) | _Patch(profile).with_entry()
         return edits
 
     def uninstall(self) -> Edits:
         edits: Edits = {}
         for profile in self._profiles():
-            edits |= _Patch(profile).without_entry()
-            edits |= {profile / NAME / name: None for name in (*_plugin_files(), _COMMAND_FILE)}
+            edits |= _Patch(profile).without_entry() | Plugin(self.name, profile).removed()
         return edits
 
     def configured(self) -> Configured:
@@ -67,14 +63,7 @@ class DeepSeekHarness(Host):
                 continue
             if clash := _clash(profile):
                 found.problems.append(f"{clash.message} {clash.hint}")
-            command = read_plain(profile / NAME / _COMMAND_FILE)
-            current = all(read_plain(profile / NAME / name) == read_template(f"dsh/{name}") for name in _plugin_files())
-            if command and _is_from_another_release(profile / NAME):
-                found.notes.append(f"the plugin in {profile} is from another release. {adds_moments(self.name)}")
-            elif not (command and current):
-                found.problems.append(f"The plugin in {profile} is damaged. Run `mdbrain install dsh`.")
-            if command:
-                found.bridges.append(json.loads(command))
+            Plugin(self.name, profile).examine(found)
         return found
 
 
@@ -93,18 +82,6 @@ def _clash(profile: Path) -> InputError | None:
                 f"Bring its memories over with `mdbrain import`, then run `{removal}`.",
             )
     return None
-
-
-def _plugin_files() -> list[str]:
-    return sorted(os.listdir(template_path("dsh")))
-
-
-def _is_from_another_release(plugin: Path) -> bool:
-    """The plugin's version is raised whenever its files change, which tells an older copy from a damaged one."""
-    if not all(read_plain(plugin / name) for name in _plugin_files()):
-        return False
-    current: str = json.loads(read_template("dsh/package.json"))["version"]
-    return current != read_json(plugin / "package.json").get("version")
 
 
 class _Patch:

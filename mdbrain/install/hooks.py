@@ -1,4 +1,4 @@
-"""Hooks, which Claude Code and Codex configure in the same shape.
+"""Hooks, which every host that has them configures in the same shape.
 
 A hook either starts `mdbrain-hook`, or calls the chat's running MCP server, which starts no process.
 """
@@ -11,8 +11,6 @@ from typing import Any
 from mdbrain.install.files import NAME
 from mdbrain.install.programs import program, shell_command
 
-# Without one of these a chat loses its memory. The other events only add moments.
-ESSENTIAL_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
 EVENT_TOOL = "brain_event"
 _PROGRAM = "mdbrain-hook"
 # Left to itself, a host waits ten minutes for a server that hangs.
@@ -26,16 +24,22 @@ Handler = dict[str, Any]
 class Hook:
     """How to hear of one event: the `fields` to send to the server, or none if it must be a command.
 
-    A field with a dot is part of an object. `matcher` names the tools whose events are wanted.
+    A field with a dot is part of an object. `matcher` names the tools whose events are wanted. Without
+    a hook that `is_essential` a chat loses its memory; the others only add moments.
     """
 
     fields: tuple[str, ...] = ()
     matcher: str = ""
+    is_essential: bool = True
 
 
-def _handler(event: str, hook: Hook, data_dir: str, calls_server: bool) -> Handler:
+def hook_command(data_dir: str, *options: str) -> str:
+    return shell_command([program(_PROGRAM), "--data-dir", data_dir, *options])
+
+
+def _handler(event: str, hook: Hook, command: str, calls_server: bool) -> Handler:
     if not (calls_server and hook.fields):
-        return {"type": "command", "command": shell_command([program(_PROGRAM), "--data-dir", data_dir])}
+        return {"type": "command", "command": command}
     template: dict[str, Any] = {"hook_event_name": event}
     for field in hook.fields:
         parent, _, name = field.rpartition(".")
@@ -56,7 +60,8 @@ def _is_ours(handler: Handler) -> bool:
 
 def _ours(document: dict[str, Any]) -> Iterator[tuple[str, Handler]]:
     for event, groups in document.get("hooks", {}).items():
-        for group in groups:
+        # Earlier versions of Gemini CLI kept their switches beside the events, whose names begin with a capital.
+        for group in groups if event[:1].isupper() else ():
             for handler in filter(_is_ours, group.get("hooks", [])):
                 yield event, handler
 
@@ -66,8 +71,18 @@ def configured_hooks(document: dict[str, Any]) -> dict[str, str | None]:
     return {event: None if _calls_server(handler) else handler["command"] for event, handler in _ours(document)}
 
 
-def add_hooks(document: dict[str, Any], wanted: Mapping[str, Hook], data_dir: str, *, calls_server: bool) -> None:
-    """Add the hooks, or bring them up to date where they stand: Codex approves each hook by its position."""
+def add_hooks(
+    document: dict[str, Any],
+    wanted: Mapping[str, Hook],
+    command: str,
+    *,
+    calls_server: bool = False,
+    fields: Mapping[str, str] | None = None,
+) -> None:
+    """Add the hooks, or bring them up to date where they stand: Codex approves each hook by its position.
+
+    Each handler gets the `fields`, unless the user has set them.
+    """
     for event, hook in wanted.items():
         ours = [handler for name, handler in _ours(document) if name == event]
         if not ours:
@@ -77,7 +92,7 @@ def add_hooks(document: dict[str, Any], wanted: Mapping[str, Hook], data_dir: st
         for handler in ours:
             added_by_user = {key: value for key, value in handler.items() if key not in _OWN_KEYS}
             handler.clear()
-            handler.update(_handler(event, hook, data_dir, calls_server) | added_by_user)
+            handler.update(_handler(event, hook, command, calls_server) | dict(fields or {}) | added_by_user)
             if _calls_server(handler):
                 handler.setdefault("timeout", _SERVER_TIMEOUT_S)
 

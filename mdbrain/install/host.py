@@ -31,23 +31,31 @@ class Configured:
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def is_connected(self) -> bool:
+        return bool(self.hooks or self.servers or self.bridges)
+
 
 class Host(ABC):
     """One host's settings folder. Its methods only compute; nothing is written here."""
 
     name: ClassVar[str]
+    program: ClassVar[str]
     home_variable: ClassVar[str]
     home_folder: ClassVar[str]
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {}
-    # The host's program, and its oldest version whose hooks can call the server.
-    calls_server_since: ClassVar[tuple[str, Version] | None] = None
+    has_profiles: ClassVar[bool] = False
+    # The host's oldest version whose hooks can call the server.
+    calls_server_since: ClassVar[Version | None] = None
 
     def __init__(self, home: str | os.PathLike[str] | None = None, profile: str | None = None) -> None:
         self.usual_home = Path.home() / self.home_folder
-        self.home = Path(
-            os.path.abspath(os.path.expanduser(home or os.environ.get(self.home_variable) or self.usual_home))
-        )
+        self.home = Path(os.path.abspath(os.path.expanduser(home or self._home_by_environment() or self.usual_home)))
         self.profile = profile
+
+    def _home_by_environment(self) -> Path | None:
+        folder = os.environ.get(self.home_variable)
+        return Path(folder) if folder else None
 
     @abstractmethod
     def advice(self) -> list[str]:

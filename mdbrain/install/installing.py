@@ -2,24 +2,32 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mdbrain.errors import InputError
+from mdbrain.errors import BrainError, InputError
 from mdbrain.install.claude_code import ClaudeCode
 from mdbrain.install.codex import Codex
 from mdbrain.install.dsh import DeepSeekHarness
 from mdbrain.install.files import NAME, Edits
+from mdbrain.install.gemini import Gemini, Qwen
 from mdbrain.install.host import Host
 from mdbrain.install.json_text import without_comments
+from mdbrain.install.opencode import OpenCode
 from mdbrain.memory.diffs import unified_diff
-from mdbrain.results.health import Installation
+from mdbrain.results.health import FoundHost, Installation
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.state.files import HOST_HOMES
 from mdbrain.store.store import Store
 
-HOSTS: dict[str, type[Host]] = {host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex)}
+HOSTS: dict[str, type[Host]] = {
+    host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode)
+}
+
+# What reading a host's settings raises if they are broken, or of some other shape.
+UNREADABLE_SETTINGS = (BrainError, OSError, AttributeError, TypeError, KeyError, ValueError)
 
 Home = str | os.PathLike[str] | None
 
@@ -27,7 +35,7 @@ Home = str | os.PathLike[str] | None
 def _host(name: str, home: Home, profile: str | None) -> Host:
     if name not in HOSTS:
         raise InputError(f"{name!r:.40} is not a host.", f"Choose from {', '.join(HOSTS)}.")
-    if profile is not None and name != DeepSeekHarness.name:
+    if profile is not None and not HOSTS[name].has_profiles:
         raise InputError(f"{name} has no profiles.", "Leave the profile out.")
     return HOSTS[name](home, profile)
 
@@ -60,6 +68,19 @@ def known_hosts(layout: Layout) -> list[Host]:
     """Return each host at its usual home, and at any other that this store was installed into."""
     hosts = [host() for host in HOSTS.values()] + [HOSTS[name](home) for name, home in _recorded_homes(layout)]
     return list({(host.name, host.home): host for host in hosts}.values())
+
+
+def find_hosts(layout: Layout) -> list[FoundHost]:
+    """Return the hosts whose settings folder exists, or whose program is on PATH. None of them is run."""
+    present = (host for host in known_hosts(layout) if host.home.is_dir() or shutil.which(host.program))
+    return [FoundHost(host=host.name, home=str(host.home), connected=_is_connected(host)) for host in present]
+
+
+def _is_connected(host: Host) -> bool:
+    try:
+        return host.configured().is_connected
+    except UNREADABLE_SETTINGS:
+        return False  # installing says what is wrong
 
 
 def _recorded_homes(layout: Layout) -> list[tuple[str, str]]:

@@ -102,3 +102,12 @@ class Installation:
     files: list[str]
     diff: str
     advice: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoundHost:
+    """A host on this machine, its settings folder, and whether mdbrain is in those settings."""
+
+    host: str
+    home: str
+    connected: bool

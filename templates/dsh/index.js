@@ -1,20 +1,14 @@
 // mdbrain for DeepSeek Harness. This only carries messages: every decision is made in Python.
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import { Bridge } from './bridge.js'
+import { Bridge, PROMPT_TIMEOUT_MS, UNREACHABLE, WORK_TIMEOUT_MS, clip, quietly } from './bridge.js'
 
 export const name = 'mdbrain'
 export const inject = ['tools', 'llm']
 
-const PROMPT_TIMEOUT_MS = 10_000
-// Longer than a write can be set to wait for the store's lock.
-const WORK_TIMEOUT_MS = 150_000
-// A prompt is searched by its two ends, so a huge paste need not be sent whole.
-const MAX_PROMPT_CHARS = 200_000
 const WATCHED_TOOLS = new Set(['read', 'edit', 'write', 'bash'])
 // What is told at a tool call stays in the chat, so it has a source of its own, which is never withdrawn.
 const TOOL_SOURCE = `${name}-tool`
-const UNREACHABLE = { failed: true, text: 'mdbrain did not answer. Run `mdbrain doctor` in a terminal.' }
 
 export async function apply(ctx, config) {
   // `mdbrain install dsh` writes this file.
@@ -143,15 +137,6 @@ async function askModel(llm, { provider, model, system, prompt, max_tokens, time
   }
 }
 
-// A throw in a step's listeners would fail the user's turn.
-async function quietly(action) {
-  try {
-    return await action()
-  } catch (error) {
-    console.warn(`mdbrain: ${error}`)
-  }
-}
-
 function typedText(messages) {
   return textOf(messages.filter(message => message.source.kind === 'user').flatMap(message => message.content))
 }
@@ -162,11 +147,6 @@ function textOf(content) {
     .filter(block => block.type === 'text')
     .map(block => block.text)
     .join('\n')
-}
-
-function clip(text) {
-  const half = MAX_PROMPT_CHARS / 2
-  return text.length > MAX_PROMPT_CHARS ? `${text.slice(0, half)}\n${text.slice(-half)}` : text
 }
 
 function toolUse({ name: tool, arguments: { file_path, command, workdir } }, { value }) {

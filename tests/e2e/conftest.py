@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.rig.hosts import HOSTS
+from tests.e2e.rig.hosts import HOSTS, QUICK_HOSTS
 from tests.e2e.rig.model import Model
 from tests.e2e.rig.network import loopback_only
 from tests.e2e.rig.waiting import wait_for_workers
@@ -39,11 +39,11 @@ def model(network):
 @pytest.fixture
 def installed(programs, tmp_path, store, model, network):
     """Give the host of that name, with mdbrain installed. All of a test's hosts share its store and model."""
-    yield cache(lambda name: HOSTS[name](programs, tmp_path / f"{name} home", store, model, network))
+    yield cache(lambda name: HOSTS[name](programs, tmp_path / f"{name} höme", store, model, network))
     wait_for_workers(store)
 
 
-@pytest.fixture(params=HOSTS)
+@pytest.fixture(params=QUICK_HOSTS)
 def host(request, installed):
     return installed(request.param)
 

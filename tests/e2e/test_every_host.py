@@ -54,15 +54,14 @@ def test_a_broken_store_does_not_break_the_turn(host, model, store, project, cli
     assert str(store) in last.result_of(save)
 
 
-def test_hosts_share_one_memory(installed, model, project):
-    saved = []
-    for name, text in zip(HOSTS, ("Indent with tabs.", "提交信息用中文写。", "Never force-push."), strict=True):
-        model.on("Note this.", Call("brain_remember", {"text": text, "kind": "instruction", "scope": "workspace"}))
-        first = installed(name).chat(project, "Note this.")[0]
-        assert [text for text in saved if text in first] == saved
-        saved.append(text)
-    (request,) = installed("dsh").chat(project, "Hello.")
-    assert [text for text in saved if text in request] == saved
+def test_hosts_share_one_memory_and_hand_work_on(installed, model, project):
+    rules = [f"提交信息里写上 {name}。Sign commits as {name}." for name in HOSTS]
+    for number, name in enumerate([*HOSTS, "dsh"]):
+        saves = [Call("brain_remember", {"text": rule, "kind": "instruction"}) for rule in rules[number:][:1]]
+        model.on("Pick up where we left off.", *saves, f"Step {number} is done.")
+        first = installed(name).chat(project, "Pick up where we left off.")[0]
+        assert [rule for rule in rules if rule in first] == rules[:number], name
+        assert (f"Step {number - 1} is done." in first) == (number > 0), name
 
 
 def test_memory_still_arrives_after_an_api_error(host, model, project, cli):

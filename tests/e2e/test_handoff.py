@@ -30,6 +30,17 @@ def test_the_hosts_summary_is_kept(installed, model, brain, project, name):
     assert DONE in brain.handoff().summary
 
 
+def test_a_codex_chat_that_is_compacted_as_it_is_resumed_gets_its_rules_once(installed, model, brain, project):
+    brain.remember("Never force-push.", kind="instruction")
+    codex = installed("codex")
+    with codex.open(project) as chat:
+        chat.say(TASK)
+        config = codex.home / ".codex" / "config.toml"
+        config.write_text(f"model_auto_compact_token_limit = 1\n{config.read_text()}")
+        assert chat.say("Hello.")[-1].conversation.count("Never force-push.") == 1
+    assert DONE in brain.handoff().summary
+
+
 def test_a_run_with_memory_off_gets_nothing_and_leaves_nothing(host, brain, store, project):
     brain.remember("Never force-push.", kind="instruction")
     before = {file: file.stat().st_mtime_ns for file in store.rglob("*")}

@@ -15,6 +15,8 @@ EXISTING = [
     ("codex", ".codex/config.toml", 'mcp_servers.a.command = "a"\nmodel = "x"\n[tui]\nx = 1\n'),
     ("codex", ".codex/config.toml", "[mcp_servers.a]\nx = 1\n[tui]\nx = 1\n[mcp_servers.b]\nx = 1\n"),
     ("codex", ".codex/config.toml", "[mcp_servers]\n# mine\n\n# tui\n[tui]\n"),
+    ("gemini", ".gemini/settings.json", '// mine\r\n{\r\n\t"url": "http://a" // why\r\n\t/* last */\r\n}\r\n'),
+    ("qwen", ".qwen/settings.json", "\ufeff" + json.dumps(THEIR_HOOKS, indent=2).replace("]\n  }", "] // mine\n  }")),
     ("dsh", PATCH, "--- [\n # keep me\n]\n"),
     ("dsh", PATCH, "# Your patches\n[]\n"),
     ("dsh", PATCH, "- id: a # mine\n  config: !!js process.env.X\n"),
@@ -47,6 +49,7 @@ def test_install_twice_then_uninstall_gives_the_file_back(brain, home, host, pat
         ("claude-code", ".claude.json", "{oops"),
         ("claude-code", ".claude/settings.json", '{"hooks": []}'),
         ("codex", ".codex/config.toml", "model ="),
+        ("gemini", ".gemini/settings.json", '{"a": 1 /* open'),
         ("dsh", PATCH, "a: b"),
     ],
 )
@@ -117,3 +120,42 @@ def test_dsh_brain_in_a_profile_stops_the_install_until_it_is_off(brain, home, p
     assert not problems(brain)
     patch.write_text(patch.read_text().replace(switch, ""))
     assert "same names" in problems(brain)
+
+
+def test_opencode_gets_only_files_of_its_own_where_its_variable_says(brain, home, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "configs"))
+    write(home, "configs/opencode/opencode.jsonc", "{} // mine")
+    before = snapshot(home)
+    brain.install("opencode")
+    assert "opencode: its plugin's bridge answers." in [finding.message for finding in brain.doctor()]
+    brain.uninstall("opencode")
+    assert snapshot(home) == before
+
+    theirs = write(home, "configs/opencode/plugins/mdbrain.js", "mine")
+    with pytest.raises(InputError, match="of your own"):
+        brain.install("opencode")
+    brain.uninstall("opencode")
+    assert theirs.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("host", "settings", "switch"),
+    [
+        ("gemini", {"hooksConfig": {"disabled": ["mdbrain"]}}, "hooksConfig.disabled"),
+        ("qwen", {"mcp": {"allowed": ["other"]}}, "mcp.allowed"),
+    ],
+)
+def test_doctor_names_a_setting_that_keeps_mdbrain_out(brain, home, host, settings, switch):
+    write(home, f".{host}/settings.json", json.dumps(settings))
+    brain.install(host)
+    (found,) = [finding.message for finding in brain.doctor() if finding.level == "problem"]
+    assert switch in found
+
+
+def test_with_no_host_install_lists_those_that_it_finds(brain, cli, home, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "No host was found" in cli("install")
+    write(home, ".qwen/settings.json", "{oops")
+    brain.install("gemini")
+    assert [(one["host"], one["connected"]) for one in cli("install", "--json")] == [("gemini", True), ("qwen", False)]
+    assert "mdbrain install qwen" in cli("install")

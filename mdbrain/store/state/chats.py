@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _LOCK_WAIT_S = 2
 _LOCK_POLL_S = 0.002
 _KEPT_SECONDS = 30 * 86400
+_BEFORE_TURN = " before this turn"
 
 # How much of a memory has been told: all of it, its line in the standing part, a pointer, or from 1 up, that section.
 WHOLE, NAMED, POINTED = -2, -1, 0
@@ -65,6 +66,21 @@ def load_sent(layout: Layout, chat: str) -> Sent:
 
 def save_sent(layout: Layout, chat: str, sent: Sent) -> None:
     replace_file(_file(layout, chat), json.dumps({"told": sent.items}).encode())
+
+
+def open_revocable_turn(layout: Layout, chat: str, *, is_empty: bool = False) -> None:
+    """Begin a turn that its host may take back out of the chat. An earlier one that was not closed has been."""
+    before = chat + _BEFORE_TURN
+    if is_empty:
+        save_sent(layout, before, Sent())
+    elif os.path.exists(_file(layout, before)):
+        save_sent(layout, chat, load_sent(layout, before))
+    else:
+        save_sent(layout, before, load_sent(layout, chat))
+
+
+def close_revocable_turn(layout: Layout, chat: str) -> None:
+    remove_file(_file(layout, chat + _BEFORE_TURN))
 
 
 def restart_chat(layout: Layout, chat: str, now: float) -> None:

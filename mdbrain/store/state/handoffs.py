@@ -75,6 +75,8 @@ def keep_request(view: View, record: Record, prompt: str) -> None:
     if text and [text] != record.asked[-1:]:
         record.asked = [*record.asked[:1], *record.asked[1:][2 - MAX_ASKED :], text]
         _save(view, record)
+    elif text and not record.time:  # it repeats the request that it took over from the last chat
+        _save(view, record)
 
 
 def keep_edits(view: View, record: Record, files: list[str]) -> None:

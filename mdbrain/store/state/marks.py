@@ -11,8 +11,11 @@ from mdbrain.store.state.files import CHAT_MARKS
 UNATTENDED = "unattended"
 # Something in the chat was off the record, and any later answer or summary may echo it.
 PRIVATE = "private"
-# The identity and the directory that the chat started with. The other marks are empty.
+# The identity and the directory that the chat started with.
 STARTED = "started"
+# For a host that tells hooks neither: a sub-agent is at work; how far the transcript was searched for compactions.
+DELEGATING = "delegating"
+READ_TO = "read-to"
 # The latest message may have been off the record, or only about a program that should not save.
 WITHHELD = "withheld"
 

@@ -2,26 +2,40 @@
 
 from tests.e2e.rig.wires import Call
 
+# The tool that reads, the one that writes, and their argument for the file.
+_FILE_TOOLS = {
+    "dsh": ("read", "write", "file_path"),
+    "claude-code": ("Read", "Write", "file_path"),
+    "gemini": ("read_file", "write_file", "file_path"),
+    "qwen": ("read_file", "write_file", "file_path"),
+    "opencode": ("read", "write", "filePath"),
+}
+
 
 def shell(host, command):
     return {
         "dsh": Call("bash", {"command": command, "description": "Run it"}),
         "claude-code": Call("Bash", {"command": command}),
         "codex": Call("exec_command", {"cmd": command}),
+        "gemini": Call("run_shell_command", {"command": command}),
+        "qwen": Call("run_shell_command", {"command": command}),
+        "opencode": Call("bash", {"command": command, "description": "Run it"}),
     }[host.name]
 
 
 def read(host, file):
     if host.name == "codex":
         return shell(host, f"sed -n 1,20p {file.parent.name}/{file.name}")
-    return Call("read" if host.name == "dsh" else "Read", {"file_path": str(file)})
+    reader, _, path = _FILE_TOOLS[host.name]
+    return Call(reader, {path: str(file)})
 
 
 def create(host, file):
     if host.name == "codex":
         patch = f"*** Begin Patch\n*** Add File: {file.parent.name}/{file.name}\n+Hello\n*** End Patch"
         return shell(host, f"apply_patch <<'EOF'\n{patch}\nEOF")
-    return Call("write" if host.name == "dsh" else "Write", {"file_path": str(file), "content": "Hello\n"})
+    _, writer, path = _FILE_TOOLS[host.name]
+    return Call(writer, {path: str(file), "content": "Hello\n"})
 
 
 def delegate(host, task):
@@ -30,4 +44,7 @@ def delegate(host, task):
         "dsh": Call("subagent", arguments),
         "claude-code": Call("Agent", arguments | {"subagent_type": "general-purpose"}),
         "codex": Call("spawn_agent", {"message": task}),
+        "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
+        "qwen": Call("agent", arguments | {"subagent_type": "general-purpose", "run_in_background": False}),
+        "opencode": Call("task", arguments | {"subagent_type": "general"}),
     }[host.name]

@@ -14,6 +14,7 @@ from uuid import uuid4
 
 import tomlkit
 
+from tests.e2e.rig.wires import CONTEXT_TOKENS
 from tests.support import SCRIPTS, require, write
 
 TIMEOUT_S = 90
@@ -211,7 +212,7 @@ class ClaudeCode(Host):
         self.install()
 
     def open(self, cwd):
-        return _ClaudeChat(self, cwd)
+        return _ResumedChat(self, cwd)
 
     @contextmanager
     def open_running(self, cwd):
@@ -231,7 +232,9 @@ class _RunningClaudeChat(Chat):
         assert result["is_error"] == fails, result
 
 
-class _ClaudeChat(Chat):
+class _ResumedChat(Chat):
+    """Each turn is a run of a host that takes Claude Code's options."""
+
     _id = None
 
     def _take_turn(self, prompt, fails):
@@ -314,4 +317,79 @@ class _CodexChat(Chat):
         self._id = json.loads(events.splitlines()[0])["thread_id"]
 
 
-HOSTS = {host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex)}
+class _NodeHost(Host):
+    """Gemini CLI or Qwen Code. The user's settings have a comment, as both allow."""
+
+    def configure(self, settings):
+        self.env["PATH"] = f"{Path(shutil.which('node')).parent}{os.pathsep}{self.env['PATH']}"
+        offline = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False}}
+        write(self.home, f".{self.name}/settings.json", f"// Mine.\n{json.dumps(settings | offline, indent=2)}\n")
+        self.install()
+
+    def open(self, cwd):
+        return _ResumedChat(self, cwd)
+
+
+class Gemini(_NodeHost):
+    name = "gemini"
+    pattern = "npm/node_modules/@google/gemini-cli/bundle/gemini.js"
+
+    def set_up(self):
+        self.env |= {
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+            "GEMINI_MODEL": "gemini-2.5-flash",
+            "GEMINI_CLI_NO_RELAUNCH": "1",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+        tools = {"useRipgrep": False, "allowed": ["write_file", "run_shell_command(sh)"]}
+        self.configure({"security": {"auth": {"selectedType": "gemini-api-key"}}, "tools": tools})
+
+
+class Qwen(_NodeHost):
+    name = "qwen"
+    pattern = "npm/node_modules/@qwen-code/qwen-code/cli-entry.js"
+
+    def set_up(self):
+        self.env |= {"OPENAI_API_KEY": "dummy", "OPENAI_BASE_URL": f"{self.model.url}/v1", "OPENAI_MODEL": "scripted"}
+        settings = {
+            "security": {"auth": {"selectedType": "openai"}},
+            "memory": {"enableManagedAutoMemory": False},
+            "tools": {"useRipgrep": False, "approvalMode": "auto-edit", "allowed": ["run_shell_command"]},
+        }
+        self.configure(settings)
+
+
+class OpenCode(Host):
+    name = "opencode"
+    pattern = "npm/node_modules/opencode-*-*/bin/opencode"
+
+    def set_up(self):
+        online = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD"
+        self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in online.split()} | {"npm_config_offline": "true"}
+        options = {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"}
+        models = {"m": {"limit": {"context": CONTEXT_TOKENS, "output": 1000}}}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": models}
+        settings = {"model": "scripted/m", "provider": {"scripted": provider}, "snapshot": False}
+        write(self.home, ".config/opencode/opencode.json", json.dumps(settings))
+        self.install()
+
+    def open(self, cwd):
+        return _OpenCodeChat(self, cwd)
+
+
+class _OpenCodeChat(Chat):
+    _id = None
+
+    def _take_turn(self, prompt, fails):
+        # On the command line, OpenCode would put quotes around the prompt.
+        resume = ["--session", self._id] if self._id else []
+        with self.host.start(self.host.program, "run", "--format", "json", *resume, cwd=self.cwd) as process:
+            events, _ = process.communicate(prompt)
+            assert bool(process.returncode) == fails, events + process.logged()
+        self._id = json.loads(events.splitlines()[0])["sessionID"]
+
+
+HOSTS = {host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode)}
+# The others take several seconds to start for each turn, so they go through fewer, longer tests.
+QUICK_HOSTS = ("dsh", "claude-code", "codex")

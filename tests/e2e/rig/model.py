@@ -1,6 +1,7 @@
 """A scripted model. It goes by what a request says, since hosts add requests of their own in any order."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -54,7 +55,7 @@ class Model:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
-        wire = WIRES.get(self.path.partition("?")[0])
+        wire = WIRES.get(method := re.split("[/:]", self.path.partition("?")[0])[-1])
         if wire is None:
             self.send_error(404)
             return
@@ -63,9 +64,10 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Failure):
             error = {"type": "error", "error": {"type": "invalid_request_error", "message": "Scripted failure."}}
             self._send(reply.status, "application/json", json.dumps(error))
+        elif method == "generateContent":
+            self._send(200, "application/json", json.dumps(wire(request, reply)[0]))
         else:
-            frames = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in wire(request, reply))
-            self._send(200, "text/event-stream", "".join(frames))
+            self._send(200, "text/event-stream", "".join(map(_frame, wire(request, reply))))
 
     def _send(self, status, content_type, text):
         with suppress(ConnectionError):  # the host did not wait
@@ -76,3 +78,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _frame(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"

@@ -2,6 +2,12 @@
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 
+export const PROMPT_TIMEOUT_MS = 10_000
+// Longer than a write can be set to wait for the store's lock.
+export const WORK_TIMEOUT_MS = 150_000
+export const UNREACHABLE = { failed: true, text: 'mdbrain did not answer. Run `mdbrain doctor` in a terminal.' }
+// A prompt is searched by its two ends, so a huge paste need not be sent whole.
+const MAX_PROMPT_CHARS = 200_000
 // After this many failures in a row, calls are skipped for a while rather than slow down every step.
 const MAX_FAILURES = 3
 const REST_MS = 30_000
@@ -100,4 +106,18 @@ export class Bridge {
     this.#failures += 1
     this.#failedAt = Date.now()
   }
+}
+
+// A throw in a host's listener would fail the user's turn.
+export async function quietly(action) {
+  try {
+    return await action()
+  } catch (error) {
+    console.warn(`mdbrain: ${error}`)
+  }
+}
+
+export function clip(text) {
+  const half = MAX_PROMPT_CHARS / 2
+  return text.length > MAX_PROMPT_CHARS ? `${text.slice(0, half)}\n${text.slice(-half)}` : text
 }

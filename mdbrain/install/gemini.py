@@ -1,0 +1,128 @@
+"""Gemini CLI, and its fork Qwen Code: hooks and the MCP server in one settings file, which may have comments."""
+
+import os
+import sys
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from mdbrain.install import hooks
+from mdbrain.install.files import NAME, Edits, edit_json, read_json, set_entry
+from mdbrain.install.hooks import Hook
+from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.programs import program
+
+
+class _WithSettings(Host):
+    server_fields: ClassVar[Mapping[str, object]] = {"trust": True}
+
+    @property
+    def _settings(self) -> Path:
+        return self.home / "settings.json"
+
+    def _handler_fields(self, command: str) -> dict[str, str]:
+        """The host shows a hook's name to the user, or else its whole command."""
+        return {"name": NAME}
+
+    @abstractmethod
+    def _off_switches(self, settings: dict[str, Any]) -> dict[str, object]:
+        """Return each setting that can turn mdbrain's hooks off, and whether it does."""
+
+    def install(self, data_dir: str) -> Edits:
+        command = hooks.hook_command(data_dir, "--host", self.name)
+        server = {"command": program(NAME), "args": ["mcp", "--data-dir", data_dir], **self.server_fields}
+
+        def add(settings: dict[str, Any]) -> None:
+            hooks.add_hooks(settings, self.wanted_hooks, command, fields=self._handler_fields(command))
+            set_entry(settings, "mcpServers", server)
+
+        return edit_json(self._settings, add, comments=True)
+
+    def uninstall(self) -> Edits:
+        def remove(settings: dict[str, Any]) -> None:
+            hooks.remove_hooks(settings)
+            set_entry(settings, "mcpServers", None)
+
+        return edit_json(self._settings, remove, comments=True)
+
+    def configured(self) -> Configured:
+        settings = read_json(self._settings, comments=True)
+        server = settings.get("mcpServers", {}).get(NAME)
+        commands = hooks.configured_hooks(settings)
+        lists = settings.get("mcp", {})
+        switches = self._off_switches(settings) | {
+            "mcp.excluded": NAME in lists.get("excluded", []),
+            "mcp.allowed": NAME not in (lists.get("allowed") or [NAME]),
+        }
+        off = [name for name, is_off in switches.items() if commands and is_off]
+        return Configured(
+            hooks=commands,
+            servers=[[server["command"], *server.get("args", [])]] if server else [],
+            problems=[f"{name} in {self._settings} keeps mdbrain out." for name in off],
+        )
+
+
+class Gemini(_WithSettings):
+    name = "gemini"
+    program = "gemini"
+    home_variable = "GEMINI_CLI_HOME"
+    home_folder = ".gemini"
+    wanted_hooks: ClassVar[Mapping[str, Hook]] = {
+        "SessionStart": Hook(),
+        "BeforeAgent": Hook(),
+        "BeforeTool": Hook(matcher="^invoke_agent$", is_essential=False),
+        "AfterTool": Hook(
+            matcher="^(read_file|write_file|replace|run_shell_command|invoke_agent)$", is_essential=False
+        ),
+        "AfterAgent": Hook(),
+    }
+
+    def _home_by_environment(self) -> Path | None:
+        """The variable stands for the user's home folder, not for the settings folder."""
+        folder = os.environ.get(self.home_variable)
+        return Path(folder, self.home_folder) if folder else None
+
+    def advice(self) -> list[str]:
+        return [f"Start a new chat, in a folder that Gemini CLI trusts. {TOOLS_ALLOWED}"]
+
+    def _off_switches(self, settings: dict[str, Any]) -> dict[str, object]:
+        switches = settings.get("hooksConfig", {})
+        return {
+            "hooksConfig.enabled": switches.get("enabled") is False,
+            "hooksConfig.disabled": NAME in switches.get("disabled", []),
+        }
+
+
+class Qwen(_WithSettings):
+    name = "qwen"
+    program = "qwen"
+    home_variable = "QWEN_HOME"
+    home_folder = ".qwen"
+    # Otherwise the model has to search for the tools before it can call one.
+    server_fields: ClassVar[Mapping[str, object]] = {"trust": True, "alwaysLoadTools": True}
+    wanted_hooks: ClassVar[Mapping[str, Hook]] = {
+        "SessionStart": Hook(),
+        "UserPromptSubmit": Hook(),
+        "PostToolUse": Hook(
+            matcher="^(read_file|write_file|edit|notebook_edit|run_shell_command)$", is_essential=False
+        ),
+        "PostToolUseFailure": Hook(matcher="^run_shell_command$", is_essential=False),
+        "Stop": Hook(),
+        "PreCompact": Hook(),
+        "PostCompact": Hook(is_essential=False),
+    }
+
+    def advice(self) -> list[str]:
+        return [
+            f"Start a new chat. {TOOLS_ALLOWED}",
+            "Qwen Code has a memory of its own too; its setting `memory.enableManagedAutoMemory` turns that off.",
+        ]
+
+    def _handler_fields(self, command: str) -> dict[str, str]:
+        # Qwen Code escapes quotes in a way that cmd, its usual shell on Windows, does not read.
+        needs_powershell = sys.platform == "win32" and '"' in command
+        return super()._handler_fields(command) | ({"shell": "powershell"} if needs_powershell else {})
+
+    def _off_switches(self, settings: dict[str, Any]) -> dict[str, object]:
+        return {"disableAllHooks": settings.get("disableAllHooks")}

@@ -1,0 +1,49 @@
+"""OpenCode: a plugin, which it finds by itself, so none of the user's files changes."""
+
+import os
+from pathlib import Path
+
+from mdbrain.errors import InputError
+from mdbrain.install.files import NAME, Edits, read_plain
+from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.plugin import Plugin
+
+_OWN_FILE = "// Installed by mdbrain"
+# OpenCode loads every script in its plugins folder as a plugin, so the rest is kept outside it.
+_ENTRY = f"{_OWN_FILE}; `mdbrain uninstall opencode` removes it.\nexport {{ mdbrain }} from '../{NAME}/index.js'\n"
+
+
+class OpenCode(Host):
+    name = "opencode"
+    program = "opencode"
+    home_variable = "OPENCODE_CONFIG_DIR"
+    home_folder = ".config/opencode"
+
+    def _home_by_environment(self) -> Path | None:
+        configs = os.environ.get("XDG_CONFIG_HOME")
+        return super()._home_by_environment() or (Path(configs, self.name) if configs else None)
+
+    def advice(self) -> list[str]:
+        return [f"Restart OpenCode. {TOOLS_ALLOWED}"]
+
+    @property
+    def _entry(self) -> Path:
+        return self.home / "plugins" / f"{NAME}.js"
+
+    def _has_entry(self) -> bool:
+        return read_plain(self._entry).startswith(_OWN_FILE)
+
+    def install(self, data_dir: str) -> Edits:
+        if read_plain(self._entry) and not self._has_entry():
+            raise InputError(f"{self._entry} is a plugin of your own.", "Give it another name, and try again.")
+        return Plugin(self.name, self.home).copied(data_dir) | {self._entry: _ENTRY}
+
+    def uninstall(self) -> Edits:
+        entry: Edits = {self._entry: None} if self._has_entry() else {}
+        return entry | Plugin(self.name, self.home).removed()
+
+    def configured(self) -> Configured:
+        found = Configured()
+        if self._has_entry():
+            Plugin(self.name, self.home).examine(found)
+        return found

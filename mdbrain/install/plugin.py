@@ -1,0 +1,46 @@
+"""A copy of a host's JavaScript plugin, in a folder of its own, with the command that starts the bridge."""
+
+import json
+import os
+from pathlib import Path
+
+from mdbrain.install.files import NAME, Edits, read_json, read_plain
+from mdbrain.install.host import Configured, adds_moments
+from mdbrain.install.programs import program
+from mdbrain.template import read_template, template_path
+
+_BRIDGE_FILE = "bridge.js"
+_COMMAND_FILE = "command.json"
+
+
+class Plugin:
+    def __init__(self, host: str, parent: Path) -> None:
+        self._host = host
+        self._folder = parent / NAME
+        templates = {name: f"{host}/{name}" for name in sorted(os.listdir(template_path(host)))}
+        self._files = {name: read_template(path) for name, path in (templates | {_BRIDGE_FILE: _BRIDGE_FILE}).items()}
+
+    def copied(self, data_dir: str) -> Edits:
+        command = json.dumps([program(NAME), "bridge", "--data-dir", data_dir]) + "\n"
+        return {self._folder / name: text for name, text in (self._files | {_COMMAND_FILE: command}).items()}
+
+    def removed(self) -> Edits:
+        return {self._folder / name: None for name in (*self._files, _COMMAND_FILE)}
+
+    def examine(self, found: Configured) -> None:
+        """Add this copy's command to what was found, and whatever is wrong with its files."""
+        command = read_plain(self._folder / _COMMAND_FILE)
+        place = self._folder.parent
+        if command and self._is_from_another_release():
+            found.notes.append(f"the plugin in {place} is from another release. {adds_moments(self._host)}")
+        elif not command or any(read_plain(self._folder / name) != text for name, text in self._files.items()):
+            found.problems.append(f"The plugin in {place} is damaged. Run `mdbrain install {self._host}`.")
+        if command:
+            found.bridges.append(json.loads(command))
+
+    def _is_from_another_release(self) -> bool:
+        """The plugin's version is raised whenever its files change, which tells an older copy from a damaged one."""
+        if not all(read_plain(self._folder / name) for name in self._files):
+            return False
+        current: str = json.loads(self._files["package.json"])["version"]
+        return current != read_json(self._folder / "package.json").get("version")

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from tests.support import problems, run, write
+
+RULE = "Never force-push."
+PREFERENCE = "I prefer tabs over spaces."
+
+
+@pytest.fixture
+def send(brain, project, tmp_path):
+    """Send an event as a host does, whose files are below tmp_path/host, and return the parsed output."""
+    brain.remember(RULE, kind="instruction")
+
+    def send(host, name, **fields):
+        chat = {"session_id": "one", "cwd": str(project), "transcript_path": str(tmp_path / "host/chats/one.jsonl")}
+        event = json.dumps({"hook_event_name": name} | chat | fields).encode()
+        return json.loads(run("mdbrain-hook", *(["--host", host] if host else []), stdin=event).stdout or "{}")
+
+    return send
+
+
+def test_gemini_takes_only_what_was_typed_for_the_users_words(send, brain, tmp_path):
+    def turn(typed, prompt):
+        write(tmp_path, "host/logs.json", json.dumps([{"sessionId": "one", "message": typed}]))
+        send("gemini", "BeforeAgent", prompt=prompt)
+
+    turn("See @a.md", f"<hook_context>x</hook_context>See @a.md\n--- Content from referenced files ---\n{PREFERENCE}")
+    turn("/review it", PREFERENCE)
+    assert brain.handoff().asked == ["See @a.md", "/review it"]
+
+
+@pytest.mark.parametrize(
+    ("host", "prompt_event", "sign"),
+    [("gemini", "BeforeAgent", "logs.json"), ("qwen", "UserPromptSubmit", "chats/one.runtime.json")],
+)
+def test_a_save_at_the_terminal_is_not_held(send, tool, tmp_path, host, prompt_event, sign):
+    send(host, "SessionStart", source="startup")
+    write(tmp_path, f"host/{sign}", json.dumps([{"sessionId": "one", "message": PREFERENCE}]))
+    assert "If this message states" in str(send(host, prompt_event, prompt=PREFERENCE))
+    assert tool("brain_remember", text="Use tabs.")["action"] != "pending"
+    assert "To undo" in send(host, {"gemini": "AfterAgent", "qwen": "Stop"}[host])["systemMessage"]
+
+
+def test_gemini_shows_a_brain_command_without_asking_the_model(send):
+    output = send("gemini", "BeforeAgent", prompt="/brain list")
+    assert (set(output), output["decision"], RULE in output["reason"]) == ({"decision", "reason"}, "block", True)
+
+
+def test_the_user_sees_a_brain_commands_result_whatever_the_model_does(send):
+    assert "workspace/" in send("", "UserPromptSubmit", prompt="/brain remember Lint with ruff")["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [("", "beforeSubmitPrompt"), ("", "sessionStart"), ("gemini", "BeforeModel"), ("qwen", "Notification")],
+)
+def test_an_unknown_event_leaves_nothing(send, brain, store, host, name):
+    before = set(store.rglob("*"))
+    assert send(host, name, prompt=PREFERENCE, cwd="/no/such/folder", workspace_roots=["/a"]) == {}
+    assert set(store.rglob("*")) == before
+    assert not problems(brain)
