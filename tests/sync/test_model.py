@@ -7,7 +7,9 @@ MDBRAIN_TEST_SEEDS and MDBRAIN_TEST_STEPS.
 import os
 import random
 import re
+from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
@@ -16,6 +18,7 @@ from tests.support import all_objects, assert_clean, git, write
 
 SEEDS = int(os.environ.get("MDBRAIN_TEST_SEEDS", 4))
 STEPS = int(os.environ.get("MDBRAIN_TEST_STEPS", 70))
+START = 1_700_000_000
 NAMES = ["a", "b", "Untitled", "sub/c", "🧑‍💻 setup", "back\\slash", "长" * 80, "Standup 10:30"]
 STARTS = ["", "# Title\n- \n", "Attendees are listed below\nDecisions go here\n"]
 
@@ -25,8 +28,12 @@ def tokens(data):
 
 
 class World:
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, monkeypatch):
         self.chance = random.Random(seed)
+        # Times and purges' ids decide merges and commits' ids, so the seed settles them too.
+        self.now, self.ticks = START, random.Random(f"ticks {seed}")
+        self.monkeypatch = monkeypatch
+        monkeypatch.setattr(os, "urandom", random.Random(f"ids {seed}").randbytes)
         self.remote = folder / "remote"
         self.machines = {folder / name: Brain(folder / name) for name in "abc"}
         self.written = set()
@@ -37,14 +44,20 @@ class World:
         self.log = []
         # The tokens of each version that was erased, together.
         self.erased = set()
+        # Likewise for each version that a file has held, and each that a purge took from the machine that it ran on.
+        self.held, self.taken = set(), set()
         # Some people answer at once when a sync asks about a note, and others put it off.
         self.is_prompt = seed % 2 == 0
         self.is_ending = False
         for brain in self.machines.values():
+            brain._store = replace(brain._store, clock=lambda: self.now)
             brain.sync(self.remote)
 
     def move_to(self, store):
         self.store, self.brain = store, self.machines[store]
+        self.now += self.ticks.random() < 0.3
+        for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+            self.monkeypatch.setenv(name, f"{self.now} +0000")
 
     def token(self):
         token = b"token%dend" % len(self.written)
@@ -55,7 +68,10 @@ class World:
         return sorted(file for file in self.store.glob("global/**/*.md") if file.name != "MEMORY.md")
 
     def live(self):
-        return tokens(b"\n".join(file.read_bytes() for file in self.notes()))
+        return set(self.copies())
+
+    def copies(self):
+        return Counter(token for file in self.notes() for token in tokens(file.read_bytes()))
 
     def key(self, file):
         return file.relative_to(self.store).as_posix().removesuffix(".md")
@@ -71,14 +87,15 @@ class World:
             self.file = self.chance.choice(notes)
             actions += [self.append, self.append, self.rewrite, self.rename, self.forget, self.undo, self.purge]
         action = self.chance.choice(actions)
-        before = self.live()
+        before = self.copies()
         self.log.append(f"{self.store.name} {action.__name__} {self.key(self.file)[:30] if notes else ''}")
         action()
         self.brain.list()
-        gone = before - self.live()
+        self.held |= {frozenset(tokens(file.read_bytes())) for file in self.notes()}
         if action in (self.remember, self.rewrite, self.forget, self.undo):
-            self.removed |= gone
-        assert gone <= self.removed | self.purged, self.log
+            # Even if another file still has it, since another machine may be removing that one.
+            self.removed |= set(before - self.copies())
+        assert set(before) - self.live() <= self.removed | self.purged, self.log
 
     def remember(self):
         key, token = self.chance.choice("ab"), self.token()
@@ -142,10 +159,16 @@ class World:
         assert remains or agreed.isdisjoint(after), self.log
         self.purged |= before - after
         self.removed |= agreed
-        self.erased |= {blob for blob in blobs - self.blobs() if blob <= before - after}
+        taken = blobs - self.blobs()
+        self.taken |= {blob for blob in taken if blob <= agreed}
+        self.erased |= {blob for blob in taken if blob <= before - after}
         if self.is_prompt:
             for name in shown.spared:
                 self.purge(name)
+
+    def purged_piecemeal(self):
+        """Return the tokens of which every version was purged, though each machine that did so still had another."""
+        return set().union(*self.taken) - set().union(*(self.held - self.taken))
 
     def history(self, folder, head="main"):
         return tokens(git(folder, "log", "-p", "-m", "--text", head).encode())
@@ -179,14 +202,14 @@ class World:
 def test_three_clones_converge_and_lose_only_what_was_purged(tmp_path, seed, monkeypatch):
     monkeypatch.setattr("mdbrain.transfer.purging._EXCERPT_CHARS", 10_000)
     monkeypatch.setattr("mdbrain.store.write.hand_edits._SECOND_LOOK_S", 0)
-    world = World(tmp_path, seed)
+    world = World(tmp_path, seed, monkeypatch)
     for _ in range(STEPS):
         world.step()
     world.finish()
 
     assert len({git(store, "rev-parse", "HEAD") for store in world.machines}) == 1
     history = world.history(world.remote)
-    assert world.written - world.purged <= history
+    assert world.written - world.purged - world.purged_piecemeal() <= history
     assert world.foreign <= set(git(world.remote, "ls-tree", "--name-only", "main").split())
     for store in world.machines:
         world.move_to(store)
