@@ -13,7 +13,7 @@ import mdbrain
 from mdbrain.cli.main import cli
 from mdbrain.hosts.toolbox import TOOLS
 from mdbrain.settings import SETTINGS
-from mdbrain.web.server import _ROUTES
+from mdbrain.web.server import _ACTIONS, _PAGES
 
 RELEASED = Path(__file__).parent / "fixtures" / "released-names.txt"
 
@@ -48,8 +48,12 @@ def tool_names():
             yield from (f"{tool.name} {name} {choice}".strip() for choice in ("", *argument.get("enum", ())))
 
 
+def route_names():
+    return [*(f"GET {name}" for name in _PAGES), *(f"POST {name}" for name in _ACTIONS)]
+
+
 def names():
-    return {*python_names(), *command_names(cli, "mdbrain"), *tool_names(), *SETTINGS, *map(" ".join, _ROUTES)}
+    return {*python_names(), *command_names(cli, "mdbrain"), *tool_names(), *SETTINGS, *route_names()}
 
 
 def released():

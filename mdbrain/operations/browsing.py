@@ -1,31 +1,70 @@
-"""Memories a page at a time, and one memory with all that is known of it."""
+"""Memories a page at a time, one memory with all that is known of it, and what waits for the person."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from mdbrain.errors import ConflictError
-from mdbrain.operations import history, reading, writing
-from mdbrain.operations.conflicts import conflict_copies, in_use
-from mdbrain.operations.links import linked_ids
+from mdbrain.memory.outline import first_heading
+from mdbrain.operations.conflicts import conflict_copies
+from mdbrain.operations.links import link_finder
 from mdbrain.operations.lookup import as_memory, find_memory
-from mdbrain.recall.preview import passage
-from mdbrain.results.memories import Change, Commit, Memory
+from mdbrain.operations.memory_draft import editable_fields
+from mdbrain.operations.reach import Reach, Reaches
+from mdbrain.operations.reading import Selection
+from mdbrain.operations.typed_words import TypedWords
+from mdbrain.recall.ranking import Match
+from mdbrain.results.memories import Memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.scopes import GLOBAL
+from mdbrain.store.scopes import GLOBAL, TEAM, WORKSPACE, place_of
 from mdbrain.store.view import View
-from mdbrain.store.write.transaction import Transaction
 
-_PREVIEW_CHARS = 220
-_COMMITS_SHOWN = 20
+EVERYWHERE = "everywhere"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a person chose to list. Empty is no filter, except that an empty `state` means the valid memories.
+
+    `reach` is a way to reach an agent, and takes the place of `state`. `partial` asks for the memories that hold
+    only some of the words.
+    """
+
+    words: TypedWords
+    scope: str = ""
+    kind: str = ""
+    tag: str = ""
+    state: str = ""
+    reach: str = ""
+    order: str = ""
+    partial: bool = False
+
+
+@dataclass(frozen=True)
+class Item:
+    """A row of a list. Another project's memory has no `reach` in this view."""
+
+    memory: Memory
+    title: str
+    snippet: str
+    reach: Reach | None
 
 
 @dataclass(frozen=True)
 class Listing:
-    """One page of memories, each with a preview. The other fields take no account of the filters."""
+    """One page of `count` matches. `elsewhere` counts those in each other workspace, by its root.
 
-    items: list[tuple[Memory, str]]
-    has_more: bool
-    total: int
+    `partial` counts the memories that hold only some of the words, and `is_partial` says that those are listed.
+    The fields from `ways` on take no account of the filters.
+    """
+
+    items: list[Item]
+    count: int
+    elsewhere: Counter[str]
+    partial: int
+    is_partial: bool
+    ways: Counter[str]
+    scopes: list[str]
     kinds: list[str]
     problems: list[tuple[str, str]]
 
@@ -33,63 +72,99 @@ class Listing:
 @dataclass(frozen=True)
 class Detail:
     memory: Memory
-    # The blob of the file as it was read, for `save_text`.
-    version: str | None
-    links: dict[str, str | None]
-    commits: list[Commit]
+    reach: Reach
+    # What the form edits, as text.
+    fields: dict[str, str]
+    problems: list[str]
+    # The scopes that it can be moved to.
+    scopes: list[str]
+    find_link: Callable[[str], str | None]
 
 
-def browse(view: View, query: str, *, scope: str, kind: str, state: str, offset: int, limit: int) -> Listing:
-    """An empty filter is no filter, except that an empty `state` means the valid memories."""
-    state = state or "valid"
-    name = (scope or None) if view.workspace else GLOBAL
-    chosen = reading.Selection(name, kind, include_invalid=state != "valid").filter(view)
-    if state == "expired":
-        chosen.invalid, chosen.expired = False, True
-    elif state == "pending":
-        chosen.invalid, chosen.pending = False, True
-    elif state == "invalid":
-        chosen.invalid = True
-    elif state == "pinned":
-        chosen.pinned = True
-    matches = reading.find(view, query, chosen, offset + limit + 1)[offset:]
+def scope_names(view: View) -> list[str]:
+    """Return the scopes here. A project's workspace is made by the first write to it."""
+    return [GLOBAL, *([WORKSPACE] if view.workspace or view.project else []), *([TEAM] if view.team else [])]
+
+
+def browse(view: View, wanted: Wanted, offset: int, limit: int) -> Listing:
+    reaches, scopes = Reaches(view), scope_names(view)
+    reach_of = {row.path: reaches.of(row) for row in view.catalog.each(Filter(view.roots))}
+    whole, partial = wanted.words.search(view, _filter(view, wanted, scopes))
+
+    def listed(matches: list[Match]) -> list[Match]:
+        if wanted.scope == EVERYWHERE:
+            return matches
+        here = [match for match in matches if match.row.path in reach_of]
+        return [match for match in here if wanted.reach in ("", reach_of[match.row.path].way)]
+
+    is_partial = bool(listed(partial)) and (wanted.partial or not whole)
+    matches = _in_order(view, listed(partial if is_partial else whole), wanted.order)
+    titles = dict(view.catalog.titles())
+    counts_the_rest = wanted.scope != EVERYWHERE and not wanted.reach
     return Listing(
-        items=[(as_memory(view, match.row), passage(view, match, _PREVIEW_CHARS)) for match in matches[:limit]],
-        has_more=len(matches) > limit,
-        total=view.catalog.count(Filter.valid(view.roots)),
+        items=[
+            _item(view, match, wanted.words, titles.get(match.row.path, [""])[0], reach_of.get(match.row.path))
+            for match in matches[offset:][:limit]
+        ],
+        count=len(matches),
+        elsewhere=Counter(match.row.scope for match in whole if counts_the_rest and match.row.scope in view.elsewhere),
+        partial=len(listed(partial)),
+        is_partial=is_partial,
+        ways=Counter(reach.way for reach in reach_of.values()),
+        scopes=scopes,
         kinds=view.catalog.kinds(view.roots),
-        problems=view.catalog.problems(),
+        problems=[(place_of(path), problem) for path, problem in view.catalog.problems(team=view.team)],
     )
+
+
+def _filter(view: View, wanted: Wanted, scopes: list[str]) -> Filter:
+    """Cover other projects too, so that their matches can be counted."""
+    state = "all" if wanted.reach else wanted.state or "valid"
+    scope = wanted.scope if wanted.scope in scopes else None
+    chosen = Selection(scope, wanted.kind, wanted.tag, include_invalid=state != "valid", everywhere=True)
+    among = chosen.filter(view)
+    if state == "expired":
+        among.invalid, among.expired = False, True
+    elif state == "pending":
+        among.invalid, among.pending = False, True
+    elif state == "invalid":
+        among.invalid = True
+    elif state == "pinned":
+        among.pinned = True
+    return among
+
+
+def _in_order(view: View, matches: list[Match], order: str) -> list[Match]:
+    keys: dict[str, Callable[[Row], tuple[int, ...]]] = {
+        "oldest": lambda row: (row.updated,),
+        "unused": lambda row: (view.usage.of(row.path).times, row.updated),
+        "used": lambda row: (-view.usage.of(row.path).times,),
+    }
+    return sorted(matches, key=lambda match: keys[order](match.row)) if order in keys else matches
+
+
+def _item(view: View, match: Match, words: TypedWords, name: str, reach: Reach | None) -> Item:
+    memory = as_memory(view, match.row)
+    # A header's name is often just the key again.
+    name = "" if memory.key.endswith(name) else name
+    title = name or first_heading(memory.text) or memory.description or memory.key
+    snippet = words.snippet(view, match) if words.pattern else memory.description
+    return Item(memory, title, "" if snippet == title else snippet, reach)
 
 
 def detail(view: View, memory_id: str) -> Detail:
     row = find_memory(view, memory_id)
-    memory = as_memory(view, row)
     return Detail(
-        memory=memory,
-        version=view.catalog.on_disk(row.path),
-        links=linked_ids(view, row.scope, memory.text),
-        commits=history.history(view, row.id, _COMMITS_SHOWN),
+        memory=as_memory(view, row),
+        reach=Reaches(view).of(row),
+        fields=editable_fields(view, row),
+        problems=[problem for _, problem in view.catalog.problems(row.path)],
+        scopes=scope_names(view),
+        find_link=link_finder(view, row),
     )
 
 
-def save_text(transaction: Transaction, memory_id: str, text: str, version: str) -> Change:
-    """Replace a memory's text, unless its file has changed since the `version` that was edited."""
-    if transaction.view.catalog.on_disk(find_memory(transaction.view, memory_id).path) != version:
-        raise ConflictError(
-            "This memory changed while you were editing it.", "Your draft is kept below; save it again to replace it."
-        )
-    return writing.update(transaction, memory_id, text, writing.Details())
-
-
-def conflict_sides(view: View, limit: int) -> list[tuple[Memory, Memory | None, str]]:
-    """Return each conflict copy in view, with the memory in use and that one's blob."""
-
-    def sides(copy: Row) -> tuple[Memory, Memory | None, str]:
-        kept = in_use(view, copy)
-        if kept is None:
-            return as_memory(view, copy), None, ""
-        return as_memory(view, copy), as_memory(view, kept), view.catalog.on_disk(kept.path) or ""
-
-    copies = [row for row in conflict_copies(view) if row.scope in view.roots]
-    return [sides(copy) for copy in copies[:limit]]
+def waiting(view: View) -> Counter[str]:
+    """Count the learned memories and the conflicts that wait in each scope of the store, by its root."""
+    rows = [*view.catalog.each(Filter(invalid=False, pending=True)), *conflict_copies(view)]
+    return Counter(row.scope for row in rows)

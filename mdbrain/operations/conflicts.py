@@ -1,13 +1,20 @@
 """Settling a conflict: one side becomes the memory, whole, and the other stays only in history."""
 
+from contextlib import closing
+from dataclasses import dataclass
+
 from mdbrain.errors import ConflictError, InputError, command
+from mdbrain.memory.diffs import text_diff
+from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.lookup import find_memory
+from mdbrain.operations.lookup import as_memory, find_memory, version_as_memory
 from mdbrain.operations.tombstones import Tombstones
-from mdbrain.results.memories import Change
+from mdbrain.results.memories import Change, Memory
 from mdbrain.store.cache.catalog import CONFLICT_REASON, Row
+from mdbrain.store.cache.fields import fields_of
+from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import id_of
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -26,6 +33,36 @@ def in_use(view: View, copy: Row) -> Row | None:
     return next(iter(view.catalog.named(copy.scope, fold(_original_key(copy)))), None)
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """A conflict's two sides: the memory in use, unless it has gone, and the `other` as its own machine had it.
+
+    `diff` leads from the first text to the second, and `version` names exactly these two.
+    """
+
+    kept: Memory | None
+    other: Memory
+    diff: str
+    version: str
+
+
+def comparisons(view: View, limit: int) -> list[Comparison]:
+    def compare(git: Git, copy: Row) -> Comparison:
+        kept = in_use(view, copy)
+        written = read_document(_as_written(view, git, copy))
+        other = version_as_memory(view, copy.path, fields_of(written), written.text, (copy.created, copy.updated))
+        diff = text_diff(view.catalog.text(kept), other.text) if kept else ""
+        return Comparison(as_memory(view, kept) if kept else None, other, diff, _version(view, copy, kept))
+
+    copies = [row for row in conflict_copies(view) if row.scope in view.roots]
+    with closing(Git(view.layout)) as git:
+        return [compare(git, copy) for copy in copies[:limit]]
+
+
+def _version(view: View, copy: Row, kept: Row | None) -> str:
+    return "-".join(view.catalog.on_disk(row.path) or "" for row in (copy, kept) if row)
+
+
 def resolve(transaction: Transaction, memory_id: str) -> Change:
     """Keep the side that an id names: the memory in use, or one of its conflict copies."""
     view = transaction.view
@@ -40,13 +77,13 @@ def resolve(transaction: Transaction, memory_id: str) -> Change:
 
 
 def _sides(view: View, copy_id: str, seen: str | None) -> tuple[Row, Row | None]:
-    """Return a copy and the memory in use. `seen` is the blob of the one that the person compared it with, or ""."""
+    """Return a copy and the memory in use. `seen` is the version of the comparison that the person looked at."""
     copy = find_memory(view, copy_id)
     if not copy.invalid_reason.startswith(CONFLICT_REASON):
         raise InputError(f"{copy.id} is not a conflict copy.", "`mdbrain status` lists the conflicts.")
     kept = in_use(view, copy)
-    if seen not in (None, view.catalog.on_disk(kept.path) if kept else ""):
-        raise ConflictError("The memory in use has changed since you looked at it.", "Look at both sides again.")
+    if seen not in (None, _version(view, copy, kept)):
+        raise ConflictError("One side has changed since you looked at it.", "Look at both sides again.")
     return copy, kept
 
 
@@ -62,18 +99,18 @@ def use_copy(transaction: Transaction, copy_id: str, seen: str | None = None) ->
     if path == ".md":  # it has been renamed, and nothing else has its key
         path = copy.path
     lifted = Tombstones(view).naming(copy.scope, view.catalog.text(copy))
-    files = {copy.path: None, **dict.fromkeys(lifted), path: _as_written(transaction, copy)}
+    files = {copy.path: None, **dict.fromkeys(lifted), path: _as_written(view, transaction.git, copy)}
     return Change(id=id_of(path), action="resolved", commit=transaction.commit("resolve", files))
 
 
-def _as_written(transaction: Transaction, copy: Row) -> bytes:
+def _as_written(view: View, git: Git, copy: Row) -> bytes:
     """Return a copy as its side had it before it was hidden, with any edit that the person has made to it since."""
-    history = transaction.view.history
-    data = transaction.read(copy.path) or b""
+    history = view.history
+    data = git.content(view.catalog.committed(copy.path)) or b""
     # A copy's name holds the start of its source's blob id.
     prefix = copy.path.rpartition(".conflict-")[2].removesuffix(".md")
     source = history.blob_starting_with(prefix)
-    written = transaction.git.blob(source) if source else b""
+    written = git.blob(source) if source else b""
     if source and history.version_count(copy.path) == 1:
         return written
     fields = read_header(split(written.decode("utf-8", "replace"))).fields

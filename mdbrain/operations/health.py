@@ -80,6 +80,10 @@ def _search(view: View) -> tuple[str, int]:
     return "semantic", len(vectors.present(view) - embedded)
 
 
+def lacks_semantic_model(view: View) -> bool:
+    return view.settings.flag("search.semantic") and vectors.embedded(view) is None
+
+
 def _descendants(view: View) -> list[str]:
     rows = view.catalog.descendants()
     return ids_among(view, [row.path for row in rows])
@@ -184,7 +188,7 @@ def _check_files(view: View) -> Iterator[Finding]:
 def _check_reach(view: View) -> Iterator[Finding]:
     if reason := why_silent(view):
         yield problem(f"No memory reaches a prompt here, because {reason}.")
-    if view.settings.flag("search.semantic") and vectors.embedded(view) is None:
+    if lacks_semantic_model(view):
         yield problem("search.semantic is on, but keywords serve until `mdbrain reindex` has set up its model.")
     counts = _counts(view)
     places = {WORKSPACE: f"in workspace {view.workspace.name}"} if view.workspace else {}

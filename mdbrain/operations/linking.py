@@ -44,7 +44,8 @@ def claim_scope(transaction: Transaction, name: str) -> tuple[str, dict[str, byt
             "Save it in the workspace; `mdbrain move workspace/KEY team/KEY` then shares it.",
         )
     roots = view.roots_named(name)
-    if name != WORKSPACE:  # only a workspace is made by the first write to it
+    # Only a workspace is made by the first write to it, and one that was chosen by name has no checkout to record.
+    if name != WORKSPACE or view.project is None:
         return roots[0], {}
     workspace, fields = claim(view, view.require_project(), view.workspace)
     return workspace.scope, record_change(transaction, workspace.scope, fields)

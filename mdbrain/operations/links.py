@@ -1,9 +1,12 @@
 """The [[links]] between memories."""
 
+import posixpath
 import re
+from collections.abc import Callable
 
 from mdbrain.memory.keys import fold
 from mdbrain.memory.outline import without_code
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of, key_of
 from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.view import View
@@ -26,9 +29,18 @@ def link_names(view: View) -> dict[tuple[str, str], str]:
     return names
 
 
-def linked_ids(view: View, scope: str, text: str) -> dict[str, str | None]:
-    """Return the memory that each link in a text leads to, looking in its own scope before the global one."""
-    targets = link_targets(text)
-    names = link_names(view) if targets else {}
-    paths = {target: names.get((scope, fold(target))) or names.get((GLOBAL, fold(target))) for target in targets}
-    return {target: path and id_of(path) for target, path in paths.items()}
+def link_finder(view: View, row: Row) -> Callable[[str], str | None]:
+    """Return what finds the id that a link in this memory leads to: a [[name]], or a file's relative path.
+
+    It looks beside the memory, then in its scope, then in the global one, and last for the file's name alone.
+    """
+    names = link_names(view) if "[" in view.catalog.text(row) else {}
+
+    def find(target: str) -> str | None:
+        name = target.removesuffix(".md")
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(row.key), name))
+        tried = [(row.scope, beside), (row.scope, name), (GLOBAL, name)]
+        tried += [(row.scope, posixpath.basename(name))] if name != target else []
+        return next((id_of(path) for scope, key in tried if (path := names.get((scope, fold(key))))), None)
+
+    return find

@@ -34,7 +34,7 @@ def check_limit(limit: int | None) -> None:
 
 def split_id(view: View, memory_id: str) -> tuple[list[str], str]:
     """Return the scope folders that an id may name, and its key."""
-    prefix, _, key = check_text(memory_id, "id").strip().partition("/")
+    prefix, _, key = check_text(memory_id, "id").lstrip().partition("/")
     if key and prefix.lower() in SCOPE_NAMES:
         return view.roots_named(prefix.lower()), key
     # A key of the user's own may begin with "team/" too.
@@ -44,8 +44,9 @@ def split_id(view: View, memory_id: str) -> tuple[list[str], str]:
 
 
 def _folded_keys(key: str) -> list[str]:
-    """Return what a typed key may stand for: people often add the file's ending."""
-    return list(dict.fromkeys((fold(key), fold(key).removesuffix(".mdc").removesuffix(".md"))))
+    """Return what a typed key may stand for: people often add the file's ending. A name may end in a space."""
+    trimmed = fold(key.rstrip())
+    return list(dict.fromkeys((fold(key), trimmed, trimmed.removesuffix(".mdc").removesuffix(".md"))))
 
 
 def present_paths(view: View, memory_id: str) -> list[str]:

@@ -96,10 +96,14 @@ def _state_at(git: Git, commit: str) -> State:
     return read_state(git.content(blob))
 
 
-def rollback(transaction: Transaction, revision: str) -> Personality:
+def rollback(transaction: Transaction, revision: str, only: str | None = None) -> Personality:
+    """Give the traits, or `only` one, the values of a revision. One that does not move keeps its evidence."""
     commit = resolve(transaction.view, revision).id
     listed = {version.commit: version.traits for version in history(transaction.view)}
-    return _steer(transaction, "rollback", listed.get(commit) or _state_at(transaction.git, commit).traits)
+    then = listed.get(commit) or _state_at(transaction.git, commit).traits
+    now = read_state(transaction.read(PERSONALITY_FILE)).traits
+    moved = {trait: value for trait, value in then.items() if value != now[trait] and only in (None, trait)}
+    return _steer(transaction, "rollback", moved)
 
 
 def history(view: View) -> list[PersonalityVersion]:

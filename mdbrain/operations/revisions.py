@@ -2,13 +2,14 @@
 
 from contextlib import closing
 
-from mdbrain.errors import ConflictError, InputError, NotFoundError
+from mdbrain.errors import ConflictError, InputError, NotFoundError, command
 from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.diffs import unified_diff
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.operations.history import find_any_path, ids_among, path_at, resolve
 from mdbrain.operations.lookup import version_as_memory
+from mdbrain.operations.places import checkout_of
 from mdbrain.results.memories import Commit, Memory
 from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import Filter
@@ -41,7 +42,7 @@ def _version_at(view: View, git: Git, path: str, point: Point) -> tuple[str, str
     blob = git.blob_at(point.id, then)
     if blob is None:
         raise NotFoundError(
-            f"{id_of(path)} did not exist at {point.id[:8]}.", f"`mdbrain history {id_of(path)}` lists its versions."
+            f"{id_of(path)} did not exist at {point.id[:8]}.", f"{command('history', id_of(path))} lists its versions."
         )
     return then, blob
 
@@ -55,23 +56,51 @@ def show_at(view: View, memory_id: str, revision: str) -> Memory:
     return version_as_memory(view, path, fields_of(document), document.text, document.times(change.born, change.edited))
 
 
-def undo(transaction: Transaction, revision: str | None) -> Commit:
+def undone_by(changes: list[Difference]) -> list[Difference]:
+    """Return the part of a commit's changes that undoing it takes back."""
+    restored = [change for change in changes if role_of(change.path) in _RESTORED_ROLES]
+    return restored or [change for change in changes if role_of(change.path) == "record"]
+
+
+def is_changed_since(view: View, change: Difference) -> bool:
+    return role_of(change.path) != "tombstone" and view.catalog.committed(change.path) != change.new
+
+
+def undo(transaction: Transaction, revision: str | None, memory_id: str | None = None) -> Commit:
+    """Revert a commit, or only what it did to one memory."""
     view = transaction.view
     point = resolve(view, revision)
     if transaction.git.revision(point.id).action == "purge":
         raise InputError("A purge cannot be undone.", "To undo an earlier commit, name it.")
-    changes = transaction.git.diff(point.parent, point.id)
-    reverted = [change for change in changes if role_of(change.path) in _RESTORED_ROLES]
-    reverted = reverted or [change for change in changes if role_of(change.path) == "record"]
+    reverted = undone_by(transaction.git.diff(point.parent, point.id))
+    if memory_id is not None:
+        path = path_at(view, find_any_path(view, memory_id), point)
+        sources = [step.renamed_from for step in view.history.changes_in(point.sequence) if step.path == path]
+        reverted = [change for change in reverted if change.path in (path, *sources)]
     if not reverted:
         raise InputError(f"Commit {point.id[:8]} changed no memory, so there is nothing to undo.")
-    for path, _, new in reverted:
-        if view.catalog.committed(path) != new and role_of(path) != "tombstone":
+    for change in reverted:
+        if is_changed_since(view, change):
             raise ConflictError(
-                f"{path} has changed since {point.id[:8]}, so undoing that would lose the later change.",
-                "Undo the later commit first, or use `mdbrain rollback REV ID`.",
+                f"{change.path} has changed since {point.id[:8]}, so undoing that would lose the later change.",
+                _way_back(view, point, change),
             )
     return _go_back(transaction, "undo", reverted)
+
+
+def _way_back(view: View, point: Point, change: Difference) -> str:
+    """Return how to give one file what it had before a commit, whatever came after."""
+    role, scope = role_of(change.path), scope_of(change.path)
+    if role == "personality" and point.parent:
+        return f"{command('personality', 'rollback', point.parent[:8])} restores the traits from before it."
+    checkout = None if scope in view.roots else checkout_of(view, scope)
+    if role == "memory" and (checkout or scope in view.roots):
+        memory = [id_of(change.path), *(["--workspace", checkout] if checkout else [])]
+        if change.old and point.parent:
+            return f"{command('rollback', point.parent[:8], *memory)} restores the version from before it."
+        if view.catalog.at(change.path):
+            return f"{command('forget', *memory)} removes the memory that it added."
+    return "Undo the later commit first."
 
 
 def rollback(transaction: Transaction, revision: str, memory_id: str | None) -> Commit:

@@ -1,47 +1,130 @@
 """Saving settings that were typed into a form. A form takes no credentials and cannot name a program."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from mdbrain.errors import InputError
 from mdbrain.memory.secrets import find_secret
+from mdbrain.operations.auto_sync import auto_sync_state
 from mdbrain.operations.configuring import change_settings, current_settings
-from mdbrain.settings import SETTINGS, TRAITS, Settings, Value, route_fault
+from mdbrain.operations.health import lacks_semantic_model
+from mdbrain.recall.context import left_out, why_silent
+from mdbrain.settings import (
+    SETTINGS,
+    TRAITS,
+    Settings,
+    Value,
+    as_typed,
+    find_setting,
+    model_route,
+    read_settings,
+    route_fault,
+)
+from mdbrain.store.layout import CONFIG_FILE
 from mdbrain.store.store import Store
+from mdbrain.store.view import View
 
 READ_ONLY = "model.command"
 MANUAL_TRAITS = [f"personality.{trait}" for trait in TRAITS]
+# The form's own field for how a model is reached, and the settings that each choice uses. It clears the others.
+ROUTE = "route"
+ROUTE_SETTINGS = {
+    "none": (),
+    "host": ("model.provider", "model.name"),
+    "url": ("model.base_url", "model.api_key_env", "model.name"),
+    "command": ("model.name",),
+}
+_ROUTED = ("model.provider", "model.base_url", "model.api_key_env", "model.name")
+_WITHHELD = "••••••"
 
 
-def settings_and_errors(store: Store) -> tuple[dict[str, Value], list[str]]:
-    """Return the settings in force, and what is wrong in their file."""
-    return store.inspect(lambda view: (current_settings(view), view.setting_errors))
+@dataclass(frozen=True)
+class SavedSettings:
+    """The file as a form shows it. A bad value is shown as it is written, and named in `bad` with its fault.
+
+    `unreadable` says why none of the file can be used. The last fields say where the settings do less than they seem.
+    """
+
+    values: dict[str, str]
+    bad: dict[str, str]
+    unreadable: str
+    route_fault: dict[str, str]
+    silent_because: str
+    rules_left_out: int
+    lacks_semantic_model: bool
+    sync_failure: str
 
 
-def is_manual(draft: Mapping[str, str], current: Mapping[str, Value]) -> bool:
-    return draft.get("personality.mode", current["personality.mode"]) == "manual"
+def as_shown(name: str, value: Value) -> str:
+    """Having no provider is a choice of route, so that field is then empty."""
+    return "" if (name, value) == ("model.provider", "none") else as_typed(value)
 
 
-def save_draft(store: Store, draft: Mapping[str, str], shown: Mapping[str, str]) -> dict[str, str]:
-    """Save all of a draft, or else none of it and return the fault in each field.
+def saved_settings(view: View) -> SavedSettings:
+    values = {name: as_shown(name, value) for name, value in current_settings(view).items()}
+    values[ROUTE] = model_route(view.settings) or "none"
+    bad = {}
+    for name, given, fault in _bad_values(view):
+        typed = given if isinstance(given, str) else str(given)
+        is_secret = name.endswith("_env") or find_secret(typed)
+        values[name] = _WITHHELD if is_secret else typed
+        bad[name] = fault.replace(f"{given!r:.60}", _WITHHELD) if is_secret else fault
+    sync = auto_sync_state(view)
+    return SavedSettings(
+        values=values,
+        bad=bad,
+        unreadable=" ".join(f"{CONFIG_FILE} {problem}" for _, problem in view.catalog.problems(CONFIG_FILE)),
+        route_fault=dict(filter(None, [route_fault(view.settings)])),
+        silent_because=why_silent(view),
+        rules_left_out=len(left_out(view)),
+        lacks_semantic_model=lacks_semantic_model(view),
+        sync_failure=(sync and sync.failure) or "",
+    )
+
+
+def _bad_values(view: View) -> list[tuple[str, object, str]]:
+    """Return each setting that the file has a bad value for, with that value and what is wrong with it."""
+    document = view.catalog.parsed("config").get(CONFIG_FILE, {})
+    return [
+        (find_setting(f"{section}.{key}").name, given, fault)
+        for section, table in document.items()
+        if isinstance(table, dict)
+        for key, given in table.items()
+        for fault in read_settings({section: {key: given}})[1]
+    ]
+
+
+def save_draft(store: Store, draft: Mapping[str, str], shown: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+    """Save all of a draft and return the names that changed, or else save none and return each field's fault.
 
     Only what differs from the values that were `shown` is saved, so that a change made elsewhere meanwhile stays.
     """
-    current, errors = settings_and_errors(store)
-    ignored = [READ_ONLY] if is_manual(draft, current) else [READ_ONLY, *MANUAL_TRAITS]
+    current, saved = store.inspect(lambda view: (current_settings(view), saved_settings(view)))
+    typed = {name: value for name, value in draft.items() if value != shown.get(name) or name in saved.bad}
+    if draft.get(ROUTE) in ROUTE_SETTINGS and (saved.route_fault or typed.keys() & {ROUTE, *_ROUTED}):
+        typed |= _for_route(draft)
+    is_manual = "manual" in (draft.get("personality.mode"), current["personality.mode"])
+    ignored = [ROUTE, READ_ONLY, *(name for name in MANUAL_TRAITS if not is_manual and name not in saved.bad)]
     changes: dict[str, Value] = {}
     faults = {}
-    for name, typed in draft.items():
-        is_wrong_in_file = any(f" {name} " in error for error in errors)
-        if name in ignored or (typed == shown[name] and not is_wrong_in_file):
-            continue
+    for name in (name for name in typed if name not in ignored):
         try:
-            if find_secret(typed):
+            if find_secret(typed[name]):
                 raise InputError("This looks like a credential, which does not belong here.")
-            changes[name] = SETTINGS[name].check(typed)
+            changes[name] = SETTINGS[name].check(typed[name])
         except InputError as fault:
             faults[name] = fault.message
+    if draft.get(ROUTE) == "url" and not draft.get("model.base_url", "").strip():
+        faults["model.base_url"] = "Give the API's address, or choose another route."
     if not faults and (route := route_fault(Settings(current | changes))):
         faults = dict([route])
-    if not faults:
-        change_settings(store, changes)
-    return faults
+    changes = {name: value for name, value in changes.items() if value != current[name] or name in saved.bad}
+    if faults:
+        return [], faults
+    change_settings(store, changes)
+    return list(changes), {}
+
+
+def _for_route(draft: Mapping[str, str]) -> dict[str, str]:
+    used = ROUTE_SETTINGS[draft[ROUTE]]
+    return {name: draft.get(name, "") if name in used else as_typed(SETTINGS[name].default) for name in _ROUTED}

@@ -4,10 +4,11 @@ import json
 from dataclasses import dataclass
 
 from mdbrain.errors import InputError
+from mdbrain.operations.reach import why_hidden
 from mdbrain.operations.reading import find
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
-from mdbrain.recall.context import compose, compose_for_tool, left_out, why_silent
+from mdbrain.recall.context import compose, compose_for_tool, left_out
 from mdbrain.recall.handoff import Recap
 from mdbrain.recall.query import Query, typed_part
 from mdbrain.recall.standing import room_of
@@ -19,11 +20,7 @@ from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import Sent
 from mdbrain.store.view import View
 
-_STATE_REASONS = {
-    "invalid": "it is invalid (`mdbrain restore` brings it back)",
-    "expired": "it has expired",
-    "pending": "it is waiting for review",
-}
+MOMENTS = ("prompt", "file", "failure")
 
 
 def context(view: View, prompt: str, explain: bool, file: str | None = None, failure: str | None = None) -> Context:
@@ -72,10 +69,8 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
     judged = {path: place for place, (path, reason) in enumerate(reasons.items()) if "(relevance " in reason}
 
     def reason_against(row: Row) -> str:
-        if reason := why_silent(view) or _STATE_REASONS.get(row.state(view.now)):
+        if reason := why_hidden(view, row):
             return reason
-        if row.is_feedback:
-            return "learned feedback on style acts only through the personality"
         if row.path in judged:
             return reasons[row.path]
         if row.path_pattern:
@@ -106,22 +101,23 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
 @dataclass(frozen=True)
 class Trial:
     context: Context
-    memories: int
     # Each budget's name, how much of it is used, and its limit.
     budgets: list[tuple[str, int, int]]
 
 
-def try_prompt(view: View, prompt: str) -> Trial:
-    result = context(view, prompt, explain=True)
+def try_moment(view: View, moment: str, text: str) -> Trial:
+    """`text` is the prompt, the file's path or the failed command's output, as the `moment` is."""
+    file, failure = text.strip() if moment == "file" else None, text if moment == "failure" else None
+    result = context(view, text if moment == "prompt" else "", True, file, failure)
     entries = compose(view, "").entries
     used = {
         "max_memories": len(result.standing) + len(result.recalled),
         "max_chars": len(result.text),
         "max_tokens": estimate_tokens(result.text),
     }
-    for is_project in (False, True):
+    for is_project in (False, True) if moment == "prompt" else ():
         roots = [scope.root for scope in view.scopes if scope.is_project == is_project]
         lines = (entry.line for entry in entries if entry.row and entry.row.scope in roots)
         used[room_of(is_project).removeprefix("context.")] = len("".join(lines).encode())
     budgets = [(name, amount, view.settings.number(f"context.{name}")) for name, amount in used.items()]
-    return Trial(result, used["max_memories"], budgets)
+    return Trial(result, budgets)

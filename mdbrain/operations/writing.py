@@ -109,7 +109,7 @@ def _expiry(typed: str) -> str | None:
     return format_time(seconds).removesuffix("T23:59:59Z")
 
 
-def clean_text(view: View, text: str, *, any_size: bool = False) -> str:
+def clean_text(view: View, text: str, *, any_size: bool = False, allow_secret: bool = False) -> str:
     """Return text as it will be saved, or refuse it."""
     public = without_private(check_text(text, "text"))
     if public != text and not public.strip("\ufeff").strip():
@@ -119,7 +119,8 @@ def clean_text(view: View, text: str, *, any_size: bool = False) -> str:
         raise InputError("There is no text to save.", "Give the memory's text.")
     if not any_size:
         check_size(view, text)
-    refuse_secret(text)
+    if not allow_secret:
+        refuse_secret(text)
     return text
 
 
@@ -365,7 +366,8 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     is_long = len(current.text.encode()) > view.settings.number("store.max_memory_bytes")
     if text and without_private(text) != text and without_private(current.text) != current.text:
         raise InputError(f"{row.id} holds a <private> span, which saving would cut.", "Edit its file by hand.")
-    text = None if text is None else clean_text(view, text, any_size=is_long)
+    may_hold_secret = current.allow_secret and transaction.actor == "user"
+    text = None if text is None else clean_text(view, text, any_size=is_long, allow_secret=may_hold_secret)
     new, dropped = _edit(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})
     change = Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)

@@ -19,8 +19,15 @@ def traits_in_force(view: View) -> dict[str, float]:
     return {trait: float(str(learned.get(trait, NEUTRAL))) for trait in TRAITS}
 
 
+def why_unused(view: View) -> str:
+    """Return the setting that keeps the personality out of every prompt, or ""."""
+    if view.settings.text("personality.mode") == "off":
+        return "personality.mode is off"
+    return "" if view.settings.flag("context.personality") else "context.personality is false"
+
+
 def guidance(view: View) -> str:
-    if view.settings.text("personality.mode") == "off" or not view.settings.flag("context.personality"):
+    if why_unused(view):
         return ""
     leanings = {trait: value - NEUTRAL for trait, value in traits_in_force(view).items() if value != NEUTRAL}
     if not leanings:

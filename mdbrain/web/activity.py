@@ -1,24 +1,37 @@
-"""The history as a timeline, and each commit with its diff."""
+"""The history as a timeline, and each commit with its diff and its ways back."""
+
+from itertools import groupby
 
 from starlette.responses import Response
 
-from mdbrain.operations import history, revisions
-from mdbrain.store.view import View
+from mdbrain.cli.render import when
+from mdbrain.operations import activity, revisions
+from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
+from mdbrain.web.rendering import render
 
 
 def timeline(page: Page) -> Response:
-    commits = page.store.read(history.history, None, PAGE_SIZE + 1, page.offset)
-    return page.render("activity", commits=commits[:PAGE_SIZE], has_more=len(commits) > PAGE_SIZE)
+    memory_id, actor, deed = map(page.field, ("memory", "actor", "deed"))
+    found = page.store.read(activity.timeline, memory_id, actor, deed, page.offset, PAGE_SIZE)
+    days = groupby(found.entries, lambda entry: when(entry.commit.time).partition(" ")[0])
+    return render(page, "activity", timeline=found, days=[(day, list(entries)) for day, entries in days])
 
 
 def commit(page: Page) -> Response:
-    def detail(view: View) -> Response:
-        found = history.find_commit(view, page.field("id"))
-        return page.render("commit", commit=found, diff=revisions.diff(view, found.commit))
-
-    return page.store.read(detail)
+    detail = page.store.read(activity.commit_detail, page.field("id"), page.field("memory"), page.offset, PAGE_SIZE)
+    return render(page, "commit", detail=detail, commit=detail.entry.commit)
 
 
-def undo(page: Page) -> Response:
-    return page.redirect("commit", id=page.store.write(revisions.undo, page.field("id") or "?").commit)
+def go_back(page: Page) -> str:
+    """Undo a commit, or its part in one memory; or give that memory the version from just before or after it."""
+    revision = page.field("id") or "?"
+    owner, memory_id = page.owner(page.field("memory"))
+    match page.field("action"):
+        case "before":
+            made = owner.store.write(revisions.rollback, f"{revision}^", memory_id)
+        case "after":
+            made = owner.store.write(revisions.rollback, revision, memory_id)
+        case _:
+            made = owner.store.write(revisions.undo, revision, memory_id or None)
+    return page.done(notices.of_going_back(page, made, page.field("undo_to")))

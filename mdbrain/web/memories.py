@@ -1,53 +1,60 @@
-"""Browsing memories, and looking at or changing one."""
+"""The list of memories, and acting on several of them at once."""
+
+from collections import defaultdict
+from dataclasses import replace
 
 from starlette.responses import Response
 
-from mdbrain.errors import BrainError, InputError
-from mdbrain.operations import browsing, retiring, writing
+from mdbrain.errors import InputError
+from mdbrain.operations import browsing, reach, retiring
+from mdbrain.operations.typed_words import TypedWords
+from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
+from mdbrain.web.rendering import render
+
+_FILTERS = ("scope", "kind", "tag", "state", "reach", "order")
 
 
 def browse(page: Page) -> Response:
-    listing = page.store.read(
-        browsing.browse,
-        page.field("q"),
-        scope=page.field("scope"),
-        kind=page.field("kind"),
-        state=page.field("state"),
-        offset=page.offset,
-        limit=PAGE_SIZE,
+    filters = {name: page.field(name) for name in _FILTERS}
+    wanted = browsing.Wanted(TypedWords(page.field("q")), partial=bool(page.field("partial")), **filters)
+    listing = page.store.read(browsing.browse, wanted, page.offset, PAGE_SIZE)
+    if listing.count and not listing.items:  # the last rows of this page have just gone
+        last = str((listing.count - 1) // PAGE_SIZE + 1)
+        return browse(replace(page, query=page.query | {"page": [last]}))
+    return render(
+        page,
+        "memories",
+        listing=listing,
+        items=_with_reach(page, listing.items),
+        pattern=wanted.words.pattern,
+        is_narrowed=bool(page.field("q").strip()) or any(filters.values()),
     )
-    return page.render("memories", **vars(listing))
 
 
-def show(page: Page, error: BrainError | None = None) -> Response:
-    detail = page.store.read(browsing.detail, page.field("id"))
-    # After a refusal the draft is shown beside the file as it now is, so saving again is an informed choice.
-    draft = page.field("text") if error and page.field("action") == "save" else None
-    return page.render("memory", status=409 if error else 200, error=error, draft=draft, **vars(detail))
+def _with_reach(page: Page, items: list[browsing.Item]) -> list[browsing.Item]:
+    """Judge each memory of another project as a chat there would."""
+    foreign: dict[str, dict[str, str]] = defaultdict(dict)
+    for item in (item for item in items if item.reach is None):
+        owner, own_id = page.owner(item.memory.id)
+        foreign[owner.workspace][item.memory.id] = own_id
+    judged: dict[str, reach.Reach] = {}
+    for workspace, ids in foreign.items():
+        judged |= zip(ids, page.within(workspace).store.read(reach.reaches_of, list(ids.values())), strict=True)
+    return [replace(item, reach=item.reach or judged[item.memory.id]) for item in items]
 
 
-def change(page: Page) -> Response:
-    store, memory_id, action = page.store, page.field("id"), page.field("action")
-    try:
-        match action:
-            case "save":
-                saved = store.write(browsing.save_text, memory_id, page.field("text"), page.field("version"))
-                if saved.description_dropped:
-                    return page.redirect("memory", id=memory_id, done="undescribed")
-            case "pin" | "unpin":
-                store.write(writing.update, memory_id, None, writing.Details(pin=action == "pin"))
-            case "invalidate":
-                store.write(retiring.invalidate, [memory_id], page.field("reason"))
-            case "restore":
-                store.write(retiring.restore, [memory_id])
-            case "forget":
-                return page.redirect("commit", id=store.write(retiring.forget, [memory_id])[0].commit)
-            case _:
-                raise InputError("That is not something to do to a memory.")
-    except BrainError as error:
-        try:
-            return show(page, error)
-        except BrainError:  # the file has gone, or is now held out
-            return page.render("error", status=409, error=error, draft=page.field("text"))
-    return page.redirect("memory", id=memory_id, done="1")
+def change_ticked(page: Page) -> str:
+    ticked = page.form.get("id", [])
+    if not ticked:
+        raise InputError("No memory is ticked.")
+    match page.field("action"):
+        case "invalidate":
+            changes = page.store.write(retiring.invalidate, ticked, page.field("reason"))
+        case "restore":
+            changes = page.store.write(retiring.restore, ticked)
+        case "forget":
+            changes = page.store.write(retiring.forget, ticked)
+        case _:
+            raise InputError("That is not something to do to a memory.")
+    return page.done(notices.of_changes(page, changes))

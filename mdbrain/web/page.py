@@ -1,114 +1,122 @@
-"""One request: its fields, the store as seen from the chosen workspace, and the ways to answer."""
+"""One request: its fields, the store as seen from the chosen workspace, and the addresses that it can lead to.
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import cache
-from urllib.parse import quote, urlencode
+A *place* is an address below the token, such as `shop-1a2b3c4d/memory?id=global/editor`.
+"""
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
-from markupsafe import Markup
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from urllib.parse import parse_qs, quote, unquote, urlencode
 
-from mdbrain.cli.render import plural, when
+from mdbrain.errors import BrainError, NotFoundError
+from mdbrain.operations.places import checkout_of
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.scopes import WORKSPACES
+from mdbrain.store.scopes import WORKSPACE, WORKSPACES
 from mdbrain.store.store import Store
-from mdbrain.template import template_path
+from mdbrain.store.view import View
+from mdbrain.web.language import Language
+from mdbrain.web.site import Notice, Site
 
 NO_WORKSPACE = "-"
 PAGE_SIZE = 25
-SECTIONS = {
-    "memories": "Memories",
-    "activity": "Activity",
-    "review": "Review",
-    "prompt": "Try a prompt",
-    "personality": "Personality",
-    "settings": "Settings",
-}
-_ACTORS = {
-    "user": "You",
-    "hand": "You, in an editor",
-    "git": "You, with git",
-    "tool": "An agent's tool",
-    "learner": "The learner",
-}
-_AGES = ((365 * 86400, "year"), (30 * 86400, "month"), (86400, "day"), (3600, "hour"), (60, "minute"))
+
+Fields = dict[str, list[str]]
 
 
-def _age(time: datetime) -> str:
-    seconds = (datetime.now(UTC) - time).total_seconds()
-    count, unit = next(((int(seconds // length), unit) for length, unit in _AGES if seconds >= length), (0, ""))
-    return f"{plural(count, unit)} ago" if count else "just now"
+def parse_fields(text: str) -> Fields:
+    return parse_qs(text, keep_blank_values=True)
 
 
-class _InertMarkdown(MarkdownIt):
-    """Renders with no HTML and no images, and links only to the web."""
-
-    def __init__(self) -> None:
-        super().__init__("commonmark", {"html": False})
-        self.enable(["table", "strikethrough"]).disable("image")
-
-    def validateLink(self, url: str) -> bool:
-        return url.lower().startswith(("https://", "http://", "mailto:"))
-
-
-@cache
-def _templates() -> Environment:
-    loader = FileSystemLoader(template_path("web"))
-    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    templates.filters |= {
-        "age": _age,
-        "when": when,
-        "actor": lambda actor: _ACTORS.get(actor, actor.capitalize()),
-        "markdown": lambda text: Markup(_InertMarkdown().render(text)),
-    }
-    return templates
+def workspace_name(root: str) -> str:
+    return root.partition("/")[2] or NO_WORKSPACE
 
 
 @dataclass(frozen=True)
 class Page:
-    store: Store
-    token: str
+    """When a form is refused, the page that it came from is shown again with the `error` and the `refused` fields."""
+
+    site: Site
+    language: Language
     workspace: str
-    fields: dict[str, list[str]]
+    name: str
+    query: Fields = field(default_factory=dict)
+    form: Fields = field(default_factory=dict)
+    error: BrainError | None = None
+    refused: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def store(self) -> Store:
+        started = self.site.store
+        if self.workspace == NO_WORKSPACE:
+            return replace(started, directory=started.inspect(_project_without_workspace))
+        scope = f"{WORKSPACES}/{self.workspace}"
+        if scope not in workspace_folders(started.layout):
+            raise NotFoundError(f"There is no workspace {self.workspace!r:.100}.")
+        return replace(started, directory=started.inspect(lambda view: checkout_of(view, scope)), scope=scope)
 
     def field(self, name: str) -> str:
-        return self.fields.get(name, [""])[-1]
+        return (self.form.get(name) or self.query.get(name) or [""])[-1]
+
+    @property
+    def sent(self) -> dict[str, str]:
+        return {name: values[-1] for name, values in self.form.items()}
 
     @property
     def offset(self) -> int:
         typed = self.field("page")
         return (max(1, int(typed)) - 1) * PAGE_SIZE if typed.isdecimal() and len(typed) < 7 else 0
 
-    def link(self, name: str, **query: object) -> str:
-        given = urlencode({key: value for key, value in query.items() if value})
-        path = f"/{self.token}/{quote(self.workspace)}/{name}"
-        return f"{path}?{given}" if given else path
+    def within(self, workspace: str) -> "Page":
+        return Page(self.site, self.language, workspace, self.name)
 
-    def memory_link(self, memory_id: str) -> str:
-        """Link to a memory. Another project's is named by its folder, and opens in that workspace."""
-        top, _, rest = memory_id.partition("/")
-        if top != WORKSPACES:
-            return self.link("memory", id=memory_id)
-        name, _, key = rest.partition("/")
-        return Page(self.store, self.token, name, {}).link("memory", id=f"workspace/{key}")
-
-    def turned(self, name: str, pages: int) -> str:
-        """Link to this list so many pages on."""
-        return self.link(
-            name, **{key: self.field(key) for key in self.fields} | {"page": self.offset // PAGE_SIZE + 1 + pages}
+    def at_home(self) -> "Page":
+        """Return this page in the workspace of the directory that the server was started in."""
+        return self.within(
+            self.site.store.inspect(lambda view: view.workspace.name if view.workspace else NO_WORKSPACE)
         )
 
-    def render(self, name: str, status: int = 200, **values: object) -> Response:
-        workspaces = [folder.partition("/")[2] for folder in workspace_folders(self.store.layout)]
-        shared = {"page": self, "sections": SECTIONS, "workspaces": workspaces, "error": None}
-        return HTMLResponse(_templates().get_template(f"{name}.html").render(shared | values), status)
+    def owner(self, memory_id: str) -> tuple["Page", str]:
+        """Return where a memory can be reached, and its id there. Another project's is named by its folder."""
+        top, _, rest = memory_id.partition("/")
+        name, _, key = rest.partition("/")
+        return (self.within(name), f"{WORKSPACE}/{key}") if top == WORKSPACES and key else (self, memory_id)
 
-    def redirect(self, name: str, **query: object) -> Response:
-        return RedirectResponse(self.link(name, **query), 303)
+    def place(self, name: str, /, **query: object) -> str:
+        given = urlencode({key: value for key, value in query.items() if value})
+        return f"{quote(self.workspace)}/{name}" + (f"?{given}" if given else "")
 
-    def switch(self) -> Response:
-        section = self.field("section")
-        chosen = Page(self.store, self.token, self.field("workspace") or NO_WORKSPACE, {})
-        return chosen.redirect(section if section in SECTIONS else "memories")
+    def here(self, **changes: object) -> str:
+        """Return this place, without the notice of an earlier action, and with some of its query changed."""
+        return self.place(self.name, **{key: values[-1] for key, values in self.query.items()} | {"done": ""} | changes)
+
+    def back(self) -> "Page":
+        """Return the page that a form was sent from."""
+        path, _, query = (self.field("back") or self.here()).partition("?")
+        workspace, _, name = path.partition("/")
+        return Page(self.site, self.language, unquote(workspace) or NO_WORKSPACE, name, parse_fields(query))
+
+    def address(self, place: str) -> str:
+        return f"/{self.site.token}/{place}"
+
+    def link(self, name: str, /, **query: object) -> str:
+        return self.address(self.place(name, **query))
+
+    def varied(self, **changes: object) -> str:
+        """Link to the first page of this list with some of its query changed."""
+        return self.address(self.here(**{"page": ""} | changes))
+
+    def turned(self, pages: int) -> str:
+        return self.varied(page=self.offset // PAGE_SIZE + 1 + pages)
+
+    def memory_link(self, memory_id: str) -> str:
+        owner, own_id = self.owner(memory_id)
+        return owner.link("memory", id=own_id)
+
+    def done(self, notice: Notice, place: str = "") -> str:
+        """Return the address that shows an action's notice: at a place, or else where its form was sent from."""
+        place = place or self.back().here()
+        return self.address(f"{place}{'&' if '?' in place else '?'}done={self.site.notices.put(notice)}")
+
+
+def _project_without_workspace(view: View) -> str | None:
+    """A project that has no memories yet sees only global ones, and gets its workspace from the first that is added."""
+    return view.directory if view.project and not (view.workspace or view.is_disabled) else None

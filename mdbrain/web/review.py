@@ -1,46 +1,66 @@
 """What waits for the person: learned memories, conflict copies, and the consolidation plan."""
 
+import hashlib
+
 from starlette.responses import Response
 
-from mdbrain.consolidation import planning, reviewing
+from mdbrain.consolidation import applying, planning, reviewing
+from mdbrain.errors import InputError
 from mdbrain.learning import review
 from mdbrain.operations import browsing, conflicts
+from mdbrain.results.consolidation import Operation
 from mdbrain.store.view import View
+from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
+from mdbrain.web.rendering import render
 
-_OPERATIONS_SHOWN = 100
+_STEPS_SHOWN = 100
+
+
+def _name_of(step: Operation) -> str:
+    """Name a step by what it does to which files, so that its tick outlives this plan and its numbers."""
+    files = [line for line in step.diff.split("\n") if line.startswith("+++ b/")]
+    return "step-" + hashlib.sha256(repr((step.action, files, step.reason)).encode()).hexdigest()[:12]
 
 
 def show(page: Page) -> Response:
-    def waiting(view: View) -> Response:
+    def waiting(view: View) -> dict[str, object]:
         plan, outdated = reviewing.saved_plan(view)
-        pending = review.pending(view)[page.offset :]
-        return page.render(
-            "review",
-            pending=pending[:PAGE_SIZE],
-            has_more=len(pending) > PAGE_SIZE,
-            conflicts=browsing.conflict_sides(view, PAGE_SIZE),
-            plan=plan,
-            outdated=outdated,
-            shown=_OPERATIONS_SHOWN,
-        )
+        pending = review.pending(view)
+        return {
+            "pending": pending[page.offset :][:PAGE_SIZE] or pending[-PAGE_SIZE:],
+            "count": len(pending),
+            "is_reviewing": view.settings.text("learning.mode") == "review",
+            "conflicts": conflicts.comparisons(view, PAGE_SIZE),
+            "elsewhere": {root: count for root, count in browsing.waiting(view).items() if root not in view.roots},
+            "plan": plan,
+            "outdated": outdated,
+        }
 
-    return page.store.read(waiting)
+    return render(page, "review", shown=_STEPS_SHOWN, name_of=_name_of, **page.store.read(waiting))
 
 
-def decide(page: Page) -> Response:
-    store, memory_id, action = page.store, page.field("id"), page.field("action")
-    match action:
-        case "approve" | "reject":
-            store.write(review.decide, [memory_id], approved=action == "approve")
+def decide(page: Page) -> str:
+    store, memory_id = page.store, page.field("id")
+    match page.field("action"):
+        case "approve" | "reject" as action:
+            ids = page.query.get("id") or page.form.get("id")
+            if not ids:
+                raise InputError("No memory is ticked.")
+            notice = notices.of_changes(page, store.write(review.decide, ids, approved=action == "approve"))
         case "use":
-            store.write(conflicts.use_copy, memory_id, page.field("version"))
+            notice = notices.of_change(page, store.write(conflicts.use_copy, memory_id, page.field("version")))
         case "discard":
-            store.write(conflicts.drop_copy, memory_id, page.field("version"))
+            notice = notices.of_change(page, store.write(conflicts.drop_copy, memory_id, page.field("version")))
         case "plan":
             store.read(planning.make_plan)
+            return page.address(f"{page.back().here()}#plan")
         case "apply":
-            chosen = [int(number) for number in page.fields.get("operation", []) if number.isdecimal()]
-            run = reviewing.apply_ticked(store, chosen, page.field("plan"))
-            return page.redirect("commit", id=run.commit)
-    return page.redirect("review")
+            ticked = [int(number) for number in page.form.get("operation", []) if number.isdecimal()]
+            if not ticked:
+                raise InputError("No step is ticked.")
+            run = store.write(applying.apply_plan, ticked, token=page.field("plan"))
+            notice = notices.of_consolidation(page, run, ticked)
+        case _:
+            raise InputError("That is not something to do to a memory.")
+    return page.done(notice, page.back().here(id=""))

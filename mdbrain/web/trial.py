@@ -1,11 +1,38 @@
-"""Try a prompt: the exact block, its share of each budget, and why each memory is in it or not."""
+"""Try a prompt, a file or a failure: the exact block, its share of each budget, and each memory's reason."""
 
 from starlette.responses import Response
 
-from mdbrain.operations.trial import try_prompt
+from mdbrain.memory.keys import fold
+from mdbrain.operations.trial import MOMENTS, try_moment
 from mdbrain.web.page import PAGE_SIZE, Page
+from mdbrain.web.rendering import render
+
+
+def _moment(page: Page) -> str:
+    return page.field("moment") if page.field("moment") in MOMENTS else MOMENTS[0]
 
 
 def show(page: Page) -> Response:
-    trial = page.store.read(try_prompt, page.field("prompt"))
-    return page.render("prompt", context=trial.context, budgets=trial.budgets, shown=trial.memories + PAGE_SIZE)
+    moment = _moment(page)
+    text = page.site.trials.get(page.field("tried")) or page.field(moment)
+    trial = page.store.read(try_moment, moment, text)
+    sought = fold(page.field("memory").strip())
+    choices = [choice for choice in trial.context.explanation if sought in fold(choice.id)]
+    misses = [choice for choice in choices if not choice.chosen]
+    return render(
+        page,
+        "prompt",
+        moment=moment,
+        text=text,
+        trial=trial,
+        recalled=[choice for choice in choices if choice.chosen and choice.id in trial.context.recalled],
+        standing=[choice for choice in choices if choice.chosen and choice.id not in trial.context.recalled],
+        misses=misses[page.offset :][:PAGE_SIZE],
+        count=len(misses),
+    )
+
+
+def keep(page: Page) -> str:
+    """Give what was typed an address, so that Back, reloading and another workspace all show its result."""
+    moment = _moment(page)
+    return page.link("prompt", moment=moment, tried=page.site.trials.put(page.field(moment).replace("\r\n", "\n")))

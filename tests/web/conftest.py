@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import os
 import shutil
 import subprocess
 
@@ -21,15 +22,30 @@ def link(brain, project):
         server.terminate()
 
 
-@pytest.fixture
-def page(link):
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     require(program and importlib.util.find_spec("playwright"), "Chromium and the browser extra")
     from playwright.sync_api import sync_playwright
 
+    # This starts before any test has a home folder of its own.
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
-        tab = browser.new_page()
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS, env=environment)
+
+
+@pytest.fixture
+def locale():
+    return "en-US"
+
+
+@pytest.fixture
+def page(browser, link, locale):
+    """A tab at the page. An error in its scripts fails the test."""
+    errors = []
+    with browser.new_context(locale=locale) as context:
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: errors.append(error))
         tab.goto(link)
         yield tab
-        browser.close()
+    assert errors == []

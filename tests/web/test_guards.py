@@ -41,10 +41,10 @@ def test_the_form_cannot_name_a_program_or_take_a_key(link, brain):
     assert (config["model.command"], config["model.api_key_env"], config["personality.humor"]) == ([], "", 0.5)
 
 
-def test_lists_are_paged(link, store):
+def test_lists_are_paged_and_a_page_past_the_end_is_the_last(link, store):
     for number in range(30):
         write(store, f"global/n{number}.md", f"Note {number}")
-    assert [ask(link, f"-/memories?page={page}")[1].count("memory?id=") for page in (1, 2, 3)] == [25, 5, 0]
+    assert [ask(link, f"-/memories?page={page}")[1].count("memory?id=") for page in (1, 2, 3)] == [25, 5, 5]
 
 
 def test_a_conflict_is_settled_in_one_commit_and_never_over_an_unseen_edit(link, brain, store):

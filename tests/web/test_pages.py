@@ -122,7 +122,7 @@ def test_settings_are_a_draft_until_they_are_valid(page, brain, store):
     press(page, "Save")
     assert "model.name is needed" in page.inner_text(".fault")
     assert brain.config()["context.max_memories"] == 3
-    field("model.base_url").fill("")
+    field("route").select_option("none")
     press(page, "Save")
     assert "very playful" in brain.context().text
     assert (brain.config()["context.max_memories"], "100 # why" in file.read_text()) == (100, True)

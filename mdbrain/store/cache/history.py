@@ -66,6 +66,10 @@ class History:
         """Return every commit's place, newest first."""
         return [sequence for (sequence,) in self._cache._db.execute("SELECT sequence FROM commits ORDER BY 1 DESC")]
 
+    def points(self) -> list[Point]:
+        """Return every commit, newest first."""
+        return list(map(Point._make, self._cache._db.execute(f"SELECT {_POINT} FROM commits ORDER BY sequence DESC")))
+
     def latest_by(self, actor: str) -> int | None:
         query = "SELECT max(sequence) FROM commits WHERE actor = ?"
         sequence: int | None = self._cache._db.execute(query, (actor,)).fetchone()[0]

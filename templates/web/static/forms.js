@@ -1,26 +1,40 @@
-// Conveniences for the settings form. The server checks everything again.
-const form = document.getElementById('settings')
+// What every page does in the browser.
+import { keep, keepDrafts } from './drafts.js'
+import { helpWithSettings } from './settings.js'
 
-function refresh() {
-  const isManual = form.elements['personality.mode'].value === 'manual'
-  for (const input of form.querySelectorAll('[data-manual]')) input.disabled = !isManual
-  let edited = 0
-  for (const button of form.querySelectorAll('[data-default]')) {
-    const input = form.elements[button.dataset.for]
-    button.disabled = input.disabled || input.value === button.dataset.default
-    if (!input.disabled && input.value !== form.elements[`was:${input.name}`].value) edited += 1
-  }
-  document.getElementById('unsaved').textContent = edited ? `${edited} unsaved` : ''
+// A notice or a refusal is told once. Going back or reloading shows the page as it is by then.
+history.replaceState(null, '', document.body.dataset.address + location.hash)
+addEventListener('pageshow', ({ persisted }) => persisted && location.reload())
+
+// The second click of a double click may land on the next page, where another button has taken this one's place.
+addEventListener('click', event => {
+  if (event.detail > 1 && event.target.closest('button')?.type === 'submit') event.preventDefault()
+})
+
+function countTicks(form) {
+  const count = form.querySelectorAll('[type=checkbox]:checked').length
+  const status = form.querySelector('[data-ticked]')
+  status.textContent = count ? status.dataset.ticked.replace('{count}', count) : ''
+  for (const control of form.querySelectorAll('[data-needs-tick]')) control.disabled = !count
 }
 
-if (form) {
-  form.addEventListener('input', refresh)
+function helpWithTicks(form) {
+  form.addEventListener('input', () => countTicks(form))
   form.addEventListener('click', ({ target }) => {
-    if (!target.dataset.for) return
-    const input = form.elements[target.dataset.for]
-    input.value = target.dataset.default
-    input.focus()
-    refresh()
+    if (!target.dataset.tick) return
+    for (const box of form.querySelectorAll('[type=checkbox]:enabled')) box.checked = target.dataset.tick === 'all'
+    form.dispatchEvent(new Event('input'))
   })
-  refresh()
+  // Enter on a tick box would press the form's first button.
+  form.addEventListener('keydown', event => {
+    if (event.key === 'Enter' && event.target.type === 'checkbox') event.preventDefault()
+  })
+  countTicks(form)
+}
+
+keepDrafts()
+for (const form of document.forms) {
+  if (form.querySelector('[data-ticked]')) helpWithTicks(form)
+  if (form.matches('#settings')) helpWithSettings(form)
+  if (form.dataset.draft) keep(form)
 }

@@ -1,0 +1,64 @@
+"""How each memory reaches an agent: it stands in every chat, it can be recalled, or it is left out."""
+
+import json
+from dataclasses import dataclass
+
+from mdbrain.operations.lookup import find_memory
+from mdbrain.recall.block import RULE_PARTS
+from mdbrain.recall.context import compose, left_out, why_silent
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.state.chats import WHOLE
+from mdbrain.store.view import View
+
+STANDS, RECALLED, LEFT_OUT = WAYS = ("stands", "recalled", "left out")
+
+_STATE_REASONS = {
+    "invalid": "it is invalid (`mdbrain restore` brings it back)",
+    "expired": "it has expired",
+    "pending": "it is waiting for review",
+}
+
+
+@dataclass(frozen=True)
+class Reach:
+    """One of the three ways, and a clause that says why."""
+
+    way: str
+    reason: str
+
+
+def why_hidden(view: View, row: Row) -> str:
+    """Return why no prompt at all can bring a memory, or ""."""
+    if reason := why_silent(view) or _STATE_REASONS.get(row.state(view.now)):
+        return reason
+    return "learned feedback on style acts only through the personality" if row.is_feedback else ""
+
+
+class Reaches:
+    """Judges memories by the block that a new chat in this view would really get."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._refusals: dict[str, str] = {}
+        block = compose(view, "", reasons=self._refusals)
+        self._standing = {entry.row.path: entry for entry in block.entries if entry.row}
+        self._crowded_out = {row.path for row in left_out(view)}
+
+    def of(self, row: Row) -> Reach:
+        if reason := why_hidden(self._view, row):
+            return Reach(LEFT_OUT, reason)
+        if entry := self._standing.get(row.path):
+            role = "it is a rule" if entry.part in RULE_PARTS else "it is one of the newest notes"
+            extent = "every chat gets all of it" if entry.told == WHOLE else "every chat gets one line on it"
+            return Reach(STANDS, f"{role}, so {extent}")
+        if row.path in self._crowded_out:
+            reason = self._refusals.get(row.path, "the standing part has no room for more rules")
+            return Reach(LEFT_OUT, f"{reason}, so this rule comes only when a prompt matches it")
+        if row.path_pattern and self._view.settings.flag("context.tools"):
+            return Reach(RECALLED, f"it comes with files that match its paths ({', '.join(json.loads(row.paths))})")
+        return Reach(RECALLED, "it comes when a prompt matches it")
+
+
+def reaches_of(view: View, memory_ids: list[str]) -> list[Reach]:
+    reaches = Reaches(view)
+    return [reaches.of(find_memory(view, memory_id)) for memory_id in memory_ids]

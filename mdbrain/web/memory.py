@@ -1,0 +1,95 @@
+"""One memory: adding it, reading it and changing it."""
+
+from collections.abc import Mapping
+
+from starlette.responses import Response
+
+from mdbrain.errors import InputError
+from mdbrain.memory.diffs import text_diff
+from mdbrain.operations import activity, browsing, memory_draft, moving, retiring, writing
+from mdbrain.operations.memory_draft import FIELDS, version_of
+from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, WORKSPACE
+from mdbrain.store.view import View
+from mdbrain.web import markup, notices
+from mdbrain.web.page import NO_WORKSPACE, Page
+from mdbrain.web.rendering import render
+
+_COMMITS_SHOWN = 30
+# The hidden field that says which version of each field was shown.
+_SHOWN = {name: "version" if name == "text" else f"was:{name}" for name in FIELDS}
+
+
+def _draft(form: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the fields that a form sent, and the version of each that it had shown."""
+    draft = {name: form[name] for name in FIELDS if name in form}
+    return draft, {name: form.get(_SHOWN[name], "") for name in draft}
+
+
+def show(page: Page) -> Response:
+    def read(view: View) -> tuple[browsing.Detail, activity.Timeline | None]:
+        detail = browsing.detail(view, page.field("id"))
+        is_teams = detail.memory.scope == TEAM
+        return detail, None if is_teams else activity.timeline(view, detail.memory.id, "", "", 0, _COMMITS_SHOWN)
+
+    def address_of(target: str) -> str | None:
+        memory_id = detail.find_link(target)
+        return memory_id and page.memory_link(memory_id)
+
+    detail, timeline = page.store.read(read)
+    # A refused draft is shown against the file as it now is, so saving again is an informed choice.
+    draft = memory_draft.edited(*_draft(page.refused))
+    return render(
+        page,
+        "memory",
+        detail=detail,
+        memory=detail.memory,
+        prose=markup.markdown(detail.memory.text, address_of),
+        timeline=timeline,
+        draft=draft,
+        draft_diff=text_diff(detail.fields["text"], draft["text"]) if "text" in draft else "",
+        versions={name: (_SHOWN[name], version_of(value)) for name, value in detail.fields.items()},
+    )
+
+
+def change(page: Page) -> str:
+    store, memory_id = page.store, page.field("id")
+    here = page.place("memory", id=memory_id)
+    match page.field("action"):
+        case "save":
+            notice = notices.of_change(page, store.write(memory_draft.save_draft, memory_id, *_draft(page.sent)))
+        case "pin" | "unpin" as deed:
+            pinned = store.write(writing.update, memory_id, None, writing.Details(pin=deed == "pin"))
+            notice = notices.of_change(page, pinned, deed=deed)
+        case "invalidate":
+            notice = notices.of_changes(page, store.write(retiring.invalidate, [memory_id], page.field("reason")))
+        case "restore":
+            notice = notices.of_changes(page, store.write(retiring.restore, [memory_id]))
+        case "forget":
+            (forgotten,) = store.write(retiring.forget, [memory_id])
+            return page.done(notices.of_change(page, forgotten, undo_to=here), page.place("memories"))
+        case "move":
+            moved = store.write(moving.move, memory_id, f"{page.field('scope')}/{page.field('key').strip()}")
+            owner = _owner(page, moved.id)
+            if TEAM in (page.field("scope"), memory_id.partition("/")[0]):
+                return owner.done(notices.of_team_move(owner, moved), owner.place("memory", id=moved.id))
+            return owner.done(notices.of_change(owner, moved, undo_to=here), owner.place("memory", id=moved.id))
+        case _:
+            raise InputError("That is not something to do to a memory.")
+    return page.done(notice, here)
+
+
+def _owner(page: Page, memory_id: str) -> Page:
+    """A project's first memory makes its workspace, and the page follows it there."""
+    return page.at_home() if page.workspace == NO_WORKSPACE and memory_id.startswith(f"{WORKSPACE}/") else page
+
+
+def show_new(page: Page) -> Response:
+    scopes, kinds = page.store.read(lambda view: (browsing.scope_names(view), view.catalog.kinds(view.roots)))
+    return render(page, "add", scopes=[name for name in scopes if name in SCOPE_NAMES], kinds=kinds, draft=page.refused)
+
+
+def add(page: Page) -> str:
+    added = page.store.write(memory_draft.add, page.field("scope") or GLOBAL, page.field("key"), _draft(page.sent)[0])
+    owner = _owner(page, added.id)
+    notice = notices.of_change(owner, added, undo_to=page.place("memories"))
+    return owner.done(notice, owner.place("memory", id=added.id))

@@ -1,0 +1,128 @@
+"""Says what an action did, from its result and from how its memories stand afterwards."""
+
+from collections import Counter
+from dataclasses import replace
+
+from mdbrain.operations import history, reach
+from mdbrain.results.consolidation import Consolidation
+from mdbrain.results.memories import Change, Commit
+from mdbrain.web.language import Language
+from mdbrain.web.page import Page
+from mdbrain.web.site import Notice
+
+_GONE = ("forgotten", "rejected")
+_IDS_NAMED = 3
+
+
+def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") -> Notice:
+    """`deed` is pin or unpin, for an update that was no more than that."""
+    _, ngettext = page.language.gettext, page.language.ngettext
+    action = deed if deed and change.action == "updated" else change.action
+    lines = [_outcomes(page.language, change.id).get(action) or _("Saved %(id)s.", id=change.id)]
+    if change.restored and change.action != "restored":
+        lines.append(_("It is valid again."))
+    if change.description_dropped:
+        lines.append(_("Its description was for the old text, so it was dropped."))
+    lines += [_("It replaces %(id)s.", id=memory_id) for memory_id in change.supersedes]
+    lines += [_("%(id)s stays, as it has been rewritten or pinned.", id=memory_id) for memory_id in change.spared]
+    lines += [_("It is similar to %(id)s.", id=memory.id) for memory in change.similar]
+    is_left_out = False
+    if change.action not in (*_GONE, "resolved"):
+        now = page.store.read(reach.reaches_of, [change.id])[0]
+        is_left_out = now.way == reach.LEFT_OUT and change.action != "invalidated"
+        lines.append(_reach_sentence(page.language, now))
+    if others := len(set(change.left_out) - {change.id}):
+        lines.append(
+            ngettext(
+                "%(num)s other rule does not fit into a chat.", "%(num)s other rules do not fit into a chat.", others
+            )
+        )
+    return Notice(lines, change.commit, undo_to, is_warning=is_left_out or change.description_dropped)
+
+
+def of_team_move(page: Page, change: Change) -> Notice:
+    """Undoing the store's commit would take back only half of such a move, so none is offered."""
+    _, notice = page.language.gettext, of_change(page, change)
+    if change.action == "unchanged":
+        return notice
+    return replace(
+        notice, lines=[*notice.lines, _("That changed a file in the project, for you to commit.")], commit=None
+    )
+
+
+def _outcomes(language: Language, memory_id: str) -> dict[str, str]:
+    _ = language.gettext
+    return {
+        "pin": _("Pinned %(id)s.", id=memory_id),
+        "unpin": _("Unpinned %(id)s.", id=memory_id),
+        "merged": _("This was known already, as %(id)s.", id=memory_id),
+        "moved": _("Moved to %(id)s.", id=memory_id),
+        "invalidated": _("Invalidated %(id)s.", id=memory_id),
+        "restored": _("Restored %(id)s.", id=memory_id),
+        "forgotten": _("Forgot %(id)s. Its text stays in history.", id=memory_id),
+        "approved": _("Approved %(id)s.", id=memory_id),
+        "rejected": _("Rejected %(id)s. It will not be proposed again.", id=memory_id),
+        "resolved": _("Settled the conflict over %(id)s. The other side stays in history.", id=memory_id),
+        "unchanged": _("There was nothing to change in %(id)s.", id=memory_id),
+    }
+
+
+def _reach_sentence(language: Language, now: reach.Reach) -> str:
+    _, reason = language.gettext, language.said(now.reason)
+    return {
+        reach.STANDS: _("It stands: %(reason)s.", reason=reason),
+        reach.RECALLED: _("It can be recalled: %(reason)s.", reason=reason),
+        reach.LEFT_OUT: _("It is left out: %(reason)s.", reason=reason),
+    }[now.way]
+
+
+def of_changes(page: Page, changes: list[Change]) -> Notice:
+    if len(changes) == 1:
+        return of_change(page, changes[0])
+    ngettext = page.language.ngettext
+    lines = [
+        {
+            "invalidated": ngettext("Invalidated %(num)s memory.", "Invalidated %(num)s memories.", count),
+            "restored": ngettext("Restored %(num)s memory.", "Restored %(num)s memories.", count),
+            "forgotten": ngettext("Forgot %(num)s memory.", "Forgot %(num)s memories.", count),
+            "approved": ngettext("Approved %(num)s memory.", "Approved %(num)s memories.", count),
+            "rejected": ngettext("Rejected %(num)s memory.", "Rejected %(num)s memories.", count),
+            "unchanged": ngettext("%(num)s was so already.", "%(num)s were so already.", count),
+        }[action]
+        for action, count in Counter(change.action for change in changes).items()
+    ]
+    if replaced := len({memory_id for change in changes for memory_id in change.supersedes}):
+        lines.append(ngettext("They replace %(num)s other.", "They replace %(num)s others.", replaced))
+    back_in = [change.id for change in changes if change.action in ("restored", "approved")]
+    if left_out := sum(now.way == reach.LEFT_OUT for now in page.store.read(reach.reaches_of, back_in)):
+        lines.append(ngettext("%(num)s of them is still left out.", "%(num)s of them are still left out.", left_out))
+    commit = next((change.commit for change in changes if change.commit), None)
+    return Notice(lines, commit, is_warning=bool(left_out))
+
+
+def of_going_back(page: Page, commit: Commit, undo_to: str = "") -> Notice:
+    _ = page.language.gettext
+    lines = [_("Undone.") if commit.action == "undo" else _("Rolled back.")]
+    for effect, ids in page.store.read(history.effects_of, commit.commit).items():
+        named = ", ".join(ids[:_IDS_NAMED])
+        if ids[_IDS_NAMED:]:
+            named = _("%(ids)s and %(count)s more", ids=named, count=len(ids) - _IDS_NAMED)
+        lines.append(
+            {
+                "removed": _("Removed %(id)s.", id=named),
+                "restored": _("Brought back %(id)s.", id=named),
+                "changed": _("Changed %(id)s.", id=named),
+            }[effect]
+        )
+    return Notice(lines, commit.commit, undo_to)
+
+
+def of_consolidation(page: Page, run: Consolidation, ticked: list[int]) -> Notice:
+    _, ngettext = page.language.gettext, page.language.ngettext
+    missed = [entry for entry in run.skipped if entry.number in ticked]
+    lines = [ngettext("Applied %(num)s step.", "Applied %(num)s steps.", len(run.applied))]
+    lines += [
+        _("Skipped %(id)s: %(reason)s.", id=", ".join(entry.ids), reason=page.language.said(entry.reason))
+        for entry in missed
+    ]
+    return Notice(lines, run.commit if run.applied else None, is_warning=bool(missed))
