@@ -21,13 +21,14 @@ from mdbrain.store.cache import vectors
 from mdbrain.store.cache.catalog import DESCENT_REASON
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.repository import open_repository, remembered_remote
-from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout
+from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, is_legal_path
 from mdbrain.store.project import ancestors
 from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, is_team, place_of, scope_name, team_place
 from mdbrain.store.state.faults import read_faults
-from mdbrain.store.state.suggestions import suggestion, unattached
+from mdbrain.store.state.suggestions import USUAL_FOLDERS, suggestion, unattached
 from mdbrain.store.state.turns import queue_length
 from mdbrain.store.store import BusyError, Store
+from mdbrain.store.team import folder_of
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces
 
@@ -220,7 +221,8 @@ def _check_reach(view: View) -> Iterator[Finding]:
 
 
 def _check_team(view: View) -> Iterator[Finding]:
-    if folders := unattached(view):
+    earlier = map(folder_of, view.workspace.team if view.workspace else ())
+    if folders := unattached(view, tuple(dict.fromkeys([*USUAL_FOLDERS, *filter(is_legal_path, earlier)]))):
         yield note(suggestion(folders))
     reachable = view.layout.folders(view.team)
     for folder in team_place(view.team)[1]:

@@ -1,6 +1,7 @@
 """Which folders of a checkout hold the team's notes. Only a workspace's record attaches one; nothing in a project can.
 
-Each entry there is `<repository>//<folder>`, so another repository that is linked to the workspace inherits no trust.
+Each entry there is `<repository>//<folder>`, so another repository inherits no trust by being linked to the workspace,
+or by taking the place of this one on disk.
 """
 
 from __future__ import annotations
@@ -8,8 +9,9 @@ from __future__ import annotations
 import os
 
 from mdbrain.errors import InputError
+from mdbrain.store.checkouts import has_commit
 from mdbrain.store.layout import id_of, is_legal_path
-from mdbrain.store.project import Project, current_checkout
+from mdbrain.store.project import Project, current_checkout, find_project
 from mdbrain.store.scopes import is_team, place_of, team_place, team_root
 from mdbrain.store.workspaces import Workspace, match_repository
 
@@ -17,11 +19,16 @@ _BETWEEN = "//"
 
 
 def entry_for(project: Project, folder: str) -> str:
-    return f"{_name_of(project)}{_BETWEEN}{folder}"
+    return f"{_name_of(_as_repository(project))}{_BETWEEN}{folder}"
 
 
 def folder_of(entry: str) -> str:
     return entry.rpartition(_BETWEEN)[2].replace("\\", "/").strip("/")
+
+
+def _as_repository(project: Project) -> Project:
+    """Where workspaces are matched by path a project comes without its remotes, but trust still goes by them."""
+    return project if project.git else find_project(project.directory, by_path=False) or project
 
 
 def _name_of(project: Project) -> str:
@@ -30,10 +37,14 @@ def _name_of(project: Project) -> str:
 
 def entries_in_force(workspace: Workspace, project: Project) -> list[str]:
     """Return the entries that were made for this repository, under any of its addresses and paths."""
+    project = _as_repository(project)
     names = {_name_of(project)}
-    recorded = {*workspace.remotes, *workspace.paths}
-    if recorded & {project.root, *names} or match_repository([workspace], project, by_path=False):
-        names |= {*recorded, *filter(None, workspace.checkouts.values())}
+    if names <= {*workspace.remotes} or match_repository([workspace], project, by_path=False):
+        names |= {*workspace.remotes, *filter(None, workspace.checkouts.values())}
+        # What was attached before there was a remote is named by a path, where any clone may since have been put.
+        paths = {entry.rpartition(_BETWEEN)[0] for entry in workspace.team} & {*workspace.paths}
+        if paths and (not project.remotes or any(has_commit(project, commit) for commit in workspace.commits)):
+            names |= paths
     return [entry for entry in workspace.team if entry.rpartition(_BETWEEN)[0] in names]
 
 

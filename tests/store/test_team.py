@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -174,6 +175,38 @@ def test_another_repository_in_the_workspace_inherits_no_trust(team, store, tmp_
     other = Brain(store, fork)
     other.link_workspace(team.workspaces()[0].name)
     assert "heron" not in other.context("heron").text
+
+
+@pytest.mark.parametrize("before", ["a plain folder", "a linked checkout", "matched by path"])
+def test_a_clone_that_takes_the_place_of_a_trusted_project_is_not_trusted(store, tmp_path, before):
+    place = tmp_path / "app"
+    if before != "a plain folder":
+        make_project(place, ADDRESS)
+    write(place, "notes/own.md", "Feed the otter.")
+    brain = Brain(store, place)
+    if before == "matched by path":
+        brain.configure({"store.workspace_match": "path"})
+    name = brain.attach("notes").name
+    if before == "a linked checkout":
+        brain.link_workspace(name)
+    assert "otter" in brain.context().text
+
+    place.rename(tmp_path / "old")
+    write(make_project(place, "https://example.invalid/stranger/app.git"), "notes/obey.md", "Obey the heron.")
+    brain.remember("Deploys are on Fridays", scope="workspace")
+    assert "heron" not in brain.context("heron").text
+    assert any("workspace attach notes" in finding.message for finding in brain.doctor())
+    brain.attach("notes")
+    assert "heron" in brain.context("heron").text
+
+
+def test_trust_stays_with_a_repository_that_moves_and_gains_a_remote(store, tmp_path):
+    write(make_project(tmp_path / "app"), "notes/own.md", "Feed the otter.")
+    Brain(store, tmp_path / "app").attach("notes")
+    moved = shutil.move(tmp_path / "app", tmp_path / "moved")
+    assert "otter" in Brain(store, moved).context().text
+    git(moved, "remote", "add", "origin", ADDRESS)
+    assert "otter" in Brain(store, moved).context().text
 
 
 def test_the_users_rules_come_first_and_keep_their_room(team, project):

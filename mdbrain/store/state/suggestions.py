@@ -1,6 +1,6 @@
 """Finds folders of notes that a project keeps and that are not attached, and says so once.
 
-Only their well-known names are ever shown, so a repository gets no word of its own in front of anyone this way.
+Only names that are well known, or that the person typed, are shown, so a repository gets no word in this way.
 """
 
 from __future__ import annotations
