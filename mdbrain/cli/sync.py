@@ -3,8 +3,9 @@
 import click
 
 from mdbrain.cli import render
-from mdbrain.cli.app import PATH, App, pass_app
+from mdbrain.cli.app import PATH, App, pass_app, printable
 from mdbrain.cli.arguments import memory_argument
+from mdbrain.errors import InputError
 from mdbrain.results.transfer import Sync
 
 
@@ -14,6 +15,17 @@ def _described(result: Sync) -> str:
     received = render.plural(len(result.received), "change")
     sent = "sent the changes made here" if result.pushed else "had nothing to send"
     return "\n".join([f"Synced with {result.remote}: received {received}, and {sent}.", *remarks(result)])
+
+
+def _confirm_whose(app: App, remote: str) -> None:
+    """Typed in the wrong folder, a new remote would be sent all of another identity's memories, for good."""
+    if len(app.brain.identities()) == 1:
+        return
+    status = app.brain.status()
+    if status.identity_from in ("default", "directory") and remote not in ("origin", status.remote):
+        question = f"The identity here is {status.identity}. Send its memories to {printable(remote)}?"
+        if not click.confirm(question):
+            raise InputError("Nothing was synced.", "Name the identity that you mean with --identity.")
 
 
 @click.command()
@@ -28,6 +40,8 @@ def sync(app: App, remote: str | None, force: bool, rejoin: bool) -> None:
     """
     from mdbrain.sync.syncing import ForceNeededError
 
+    if remote and app.can_ask:
+        _confirm_whose(app, remote)
     try:
         result = app.brain.sync(remote, force=force, rejoin=rejoin, progress=app.remark)
     except ForceNeededError as error:

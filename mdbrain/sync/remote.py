@@ -15,11 +15,12 @@ from dulwich.refs import HEADREF, Ref
 from dulwich.repo import Repo
 
 from mdbrain.errors import InputError, StoreError
+from mdbrain.store.addresses import Address
 from mdbrain.store.git.objects import Git
 from mdbrain.store.git.repository import TRACKING, configure, remembered_remote
 from mdbrain.store.identities import other_stores
 from mdbrain.store.layout import BRANCH, Layout
-from mdbrain.store.project import normal_remote
+from mdbrain.store.project import Project
 from mdbrain.sync.negotiation import RecentCommits, mend_shallow, pack_data
 from mdbrain.sync.transport import Transport, rewritten
 
@@ -57,8 +58,7 @@ class Remote:
             self.url = _local_folder(self.url, store_root)
             if given:
                 self._make_repository()
-        if self.url != self._remembered:
-            _require_unshared(self.url, store_root)
+        _require_unshared(self.url, store_root)
         self._transport = Transport(git.repo, self.url, is_automatic=is_automatic)
 
     def _make_repository(self) -> None:
@@ -213,20 +213,27 @@ def not_a_store(url: str, reason: str) -> StoreError:
 
 
 def _require_unshared(url: str, store_root: str) -> None:
-    """Two identities with one remote would each receive all of the other's memories."""
+    """Two identities with one remote would each receive all of the other's memories.
 
-    def spelling(address: str) -> str:
-        return normal_remote(os.path.realpath(address) if os.path.isabs(address) else address, store_root)
+    This is checked at every sync, since a store that was cloned or copied comes with its remote already set.
+    """
+
+    def address_of(typed: str, root: str) -> Address:
+        place = os.path.realpath(typed) if os.path.isabs(typed) else typed
+        return Address(place, Project(root, root, os.path.join(root, ".git")))
 
     for name, other in other_stores(Layout(store_root)).items():
-        theirs = ""
+        remote = ""
         with suppress(NotGitRepository), Repo(other.root) as repo:
-            theirs, _ = remembered_remote(repo)
-        if theirs and spelling(theirs) == spelling(url):
-            raise InputError(
-                f"Nothing was synced, because {url} is the remote of another identity, {name}.",
-                f"Give each identity a remote of its own. To sync {name}, add --identity {name}.",
-            )
+            remote, _ = remembered_remote(repo)
+        ours = address_of(url, store_root)
+        for what, place in (("store", other.root), ("remote", remote)):
+            theirs = address_of(place, other.root)
+            if place and ours.among(theirs.names) and not ours.is_apart_from(theirs.access):
+                raise InputError(
+                    f"Nothing was synced, because {url} is the {what} of another identity, {name}.",
+                    f"Give each identity a remote of its own. To sync {name}, add --identity {name}.",
+                )
 
 
 def _local_folder(typed: str, store_root: str) -> str:

@@ -48,10 +48,12 @@ def map_projects(view: View, source: Source, maps: Maps, chosen: str | None) -> 
     for name, clues in source.projects.items():
         if name in directories:
             scope, fields = _at_directory(view, directories[name])
-        elif name in rule_projects and (chosen == GLOBAL or _is_loose(view, clues)):
+        elif name in rule_projects and chosen == GLOBAL:
             scope, fields = GLOBAL, {}
         elif clues.directory and other_owner(view.layout, clues.directory):
             continue
+        elif name in rule_projects and _is_loose(view, clues):
+            scope, fields = GLOBAL, {}
         else:
             scope, fields = _by_clues(view, name, clues)
         if scope:

@@ -12,6 +12,8 @@ from mcp import Client, StdioServerParameters
 from starlette.testclient import TestClient
 
 from mdbrain import Brain, InputError
+from mdbrain.cli.app import App
+from mdbrain.errors import StoreError
 from mdbrain.web.server import make_app
 from tests.e2e.rig.waiting import learned
 from tests.support import SCRIPTS, all_objects, git, hook, make_project, run, traces, write
@@ -200,6 +202,48 @@ def test_one_identity_cannot_take_anothers_remote(work, brain, store, work_store
     with pytest.raises(InputError, match="remote of another identity, work"):
         brain.sync("ssh://git@127.0.0.1:1/firm/memory")
     assert traces(work_store, PRIVATE) == traces(store, WORK) == []
+
+
+def test_a_store_cloned_from_anothers_remote_does_not_sync_with_it(brain, store, tmp_path):
+    brain.remember(f"Call me {PRIVATE}")
+    brain.sync(tmp_path / "own.git")
+    git(tmp_path, "clone", "-q", "own.git", f"{store}-guest")
+    brain.add_identity("guest")
+    guest = Brain(store, identity="guest")
+    guest.remember(f"Sign off as {WORK}")
+    with pytest.raises(InputError, match="remote of another identity, main"):
+        guest.sync()
+    assert WORK.encode() not in all_objects(tmp_path / "own.git")
+
+
+def test_anothers_store_is_no_remote(work, store):
+    with pytest.raises(InputError, match="store of another identity, main"):
+        work.sync(store / ".git")
+
+
+def test_remotes_are_compared_by_where_they_lead(work, brain, home, work_store, monkeypatch):
+    monkeypatch.setenv("GIT_SSH_COMMAND", "false")
+    write(home, ".ssh/config", "Host nas\n  HostName 127.0.0.1\n  User firm\n")
+    git(work_store, "remote", "add", "origin", "nas:memory.git")
+    with pytest.raises(InputError, match="remote of another identity, work"):
+        brain.sync("firm@127.0.0.1:memory.git")
+    with pytest.raises(StoreError):
+        brain.sync("own@127.0.0.1:memory.git")
+
+
+def test_a_terminal_asks_whose_memories_a_new_remote_is_for(work, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(App, "can_ask", True)
+    remote = tmp_path / "firm.git"
+    assert "--identity" in cli("sync", remote, stdin="n\n", fails=True)
+    assert not remote.exists()
+    assert "The identity here is main" in cli("sync", remote, stdin="y\n")
+    assert "identity" not in cli("sync", remote) + cli("sync", tmp_path / "other.git", "--identity", "work")
+
+
+def test_rules_in_a_plain_folder_of_another_identity_are_left_out(work, brain, office):
+    preview = brain.import_memories(write(office.parent, "CLAUDE.md", f"Always say {WORK}."))
+    assert preview.added == []
+    assert "--identity work" in preview.warnings[0]
 
 
 def test_an_import_of_many_projects_leaves_out_those_of_another_identity(work, brain, home, office, project):
