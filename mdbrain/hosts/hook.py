@@ -38,11 +38,15 @@ Example: echo '{"hook_event_name": "UserPromptSubmit", "prompt": "how do we lint
 
 
 def main() -> None:
+    # The process ends in a moment and buffers no output, so looking for garbage or taking Python down wastes time.
+    gc.disable()
+    serve()
+    os._exit(0)
+
+
+def serve() -> None:
     if os.environ.get(INNER_VARIABLE) or is_switched_off():
         return
-    # The process ends in a moment, so looking for garbage, now or at exit, is wasted time.
-    gc.disable()
-    gc.freeze()
     layout = Layout(None)
     try:
         arguments = [part for argument in sys.argv[1:] for part in _split_option(argument)]

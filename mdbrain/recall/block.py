@@ -56,7 +56,7 @@ _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, " ") | {0x20
 class Entry:
     """One line of a block, with its continuation lines. `told` is how much of a memory it gives: see `chats`."""
 
-    __slots__ = ("line", "part", "row", "size", "told")
+    __slots__ = ("is_teams", "line", "part", "row", "size", "told")
 
     def __init__(self, part: str, line: str, row: Row | None = None, told: int = WHOLE) -> None:
         self.part = part
@@ -64,10 +64,7 @@ class Entry:
         self.row = row
         self.told = told
         self.size = size_of(line, memories=1 if row else 0)
-
-    @property
-    def is_teams(self) -> bool:
-        return self.row is not None and is_team(self.row.path)
+        self.is_teams = row is not None and is_team(row.path)
 
 
 def list_item(text: str) -> str:
@@ -142,10 +139,12 @@ class Block:
         sections = []
         preamble = f"{OPENING}\n"
         on_team = ""
-        for part, heading in HEADINGS.items():
-            entries = [entry for entry in self.entries if entry.part == part]
+        parts: dict[str, list[Entry]] = {part: [] for part in HEADINGS}
+        for entry in self.entries:
+            parts[entry.part].append(entry)
+        for part, entries in parts.items():
             if entries and standing in (None, part in STANDING_PARTS):
-                sections += [heading, *(entry.line for entry in entries)]
+                sections += [HEADINGS[part], *(entry.line for entry in entries)]
                 preamble = preamble if part in _OWN_PARTS else self._preamble
                 on_team = _ON_TEAM if any(entry.is_teams for entry in entries) else on_team
         return "".join([preamble, on_team, *sections, CLOSING]) if sections else ""

@@ -12,7 +12,7 @@ Size = tuple[int, ...]
 
 def estimate_tokens(text: str) -> int:
     """Estimate generously: a token for every four ASCII characters, and one for any other character."""
-    plain = len(text.encode("ascii", "ignore"))
+    plain = len(text) if text.isascii() else len(text.encode("ascii", "ignore"))
     return -(-plain // 4) + len(text) - plain
 
 
@@ -26,7 +26,7 @@ def shorten(text: str, limit: int, mark: str = "…") -> str:
 
 
 def size_of(text: str, memories: int = 1) -> Size:
-    size = len(text.encode("utf-8", "replace"))
+    size = len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
     escapes = text.count('"') + text.count("\\") + text.count("\n") + text.count("\t")
     return memories, len(text), estimate_tokens(text), size, size + escapes
 

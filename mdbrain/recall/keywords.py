@@ -51,7 +51,8 @@ class Keywords:
         # How many memories hold each term. For one that is too common to be read, how many rows do.
         self.spread: dict[str, int] = {}
         if self.memories > _ALL_TERMS_UP_TO_MEMORIES:
-            self.spread = {term: min(self.index.row_count(term), self.memories) for term in wanted}
+            counts = self.index.row_counts(wanted)
+            self.spread = {term: min(counts.get(term, 0), self.memories) for term in wanted}
         self._postings: dict[str, dict[int, int]] = {}
         # Each term's unweighted score in each memory.
         self._scores: dict[str, dict[int, float]] = {}
@@ -93,17 +94,16 @@ class Keywords:
 
     def found(self, memories: set[int]) -> dict[int, Found]:
         found = {memory: Found() for memory in memories}
-        for term, rows in self._postings.items():
-            for row in [row for row in rows if row >> MEMORY_SHIFT in memories]:
+        postings = {
+            term: {row: rows[row] for row in rows if row >> MEMORY_SHIFT in memories}
+            for term, rows in self._postings.items()
+        }
+        if self._unread:
+            # These were too common to read for the whole store, and are counted in the few sections that matched.
+            postings |= self.index.within({row for rows in postings.values() for row in rows}, self._unread)
+        for term, rows in postings.items():
+            for row, count in rows.items():
                 match = found[row >> MEMORY_SHIFT]
                 match.length = row & FIELD_MASK
-                match.sections.setdefault(row >> FIELD_BITS & FIELD_MASK, {})[term] = rows[row]
-        if self._unread:
-            self._count_unread(found)
+                match.sections.setdefault(row >> FIELD_BITS & FIELD_MASK, {})[term] = count
         return found
-
-    def _count_unread(self, found: dict[int, Found]) -> None:
-        """Count the terms that were too common to read for the whole store, in the few sections that matched."""
-        for memory, match in found.items():
-            for section, counts in match.sections.items():
-                counts |= self.index.section_counts(memory, section, self._unread)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mdbrain.memory.terms import script_of
 from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.missing_files import missing_files
 from mdbrain.recall.preview import passage
@@ -106,16 +107,10 @@ def _add_script_notice(view: View, block: Block, query: Query, sent: Sent) -> No
         return
     english_too = not query.text.isascii()
     counts = view.kept(("scripts", english_too), lambda: view.catalog.scripts(view.roots, english_too=english_too))
-    if not counts:
+    script = max(counts, key=counts.__getitem__, default="")
+    if not script or counts[script] < _MOSTLY * view.kept("count", lambda: view.catalog.count(Filter(view.roots))):
         return
-    from mdbrain.memory.terms import script_of
-
-    script, total = (
-        max(counts, key=counts.__getitem__),
-        view.kept("count", lambda: view.catalog.count(Filter(view.roots))),
-    )
-    is_apart = script_of(query.text) not in ("", script, "Latin" if script == "English" else script)
-    if is_apart and counts[script] >= _MOSTLY * total:
+    if script_of(query.text) not in ("", script, "Latin" if script == "English" else script):
         name = script if script in ("English", "Chinese", "Japanese", "Korean") else f"{script} script"
         if not block.add(Entry("notices", _SCRIPT_NOTICE.format(name))):
             sent.note(_SCRIPT, 0, WHOLE)

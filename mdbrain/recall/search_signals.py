@@ -58,7 +58,7 @@ def _related(ranking: Ranking, examples: list[Row]) -> dict[int, float]:
         for term in list(dict.fromkeys(first.index.section_terms(row.rowid, 1)))[:_MAX_EXAMPLE_TERMS]:
             votes[term] += ranking.words[row.rowid]
     usual = usual_shares(list(votes.keys() - ranking.weights.keys()))
-    spreads = {term: first.index.row_count(term) for term, share in usual.items() if share < EVERYDAY_SHARE}
+    spreads = first.index.row_counts([term for term, share in usual.items() if share < EVERYDAY_SHARE])
     worth = {term: votes[term] * idf(first.memories, spread) for term, spread in sorted(spreads.items()) if spread > 1}
     chosen = sorted(worth, key=lambda term: -worth[term])[:_RELATED_TERMS]
     second = Keywords(view, chosen)

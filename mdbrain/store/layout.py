@@ -106,8 +106,9 @@ def area_of(path: str) -> str:
     return AUDIT if role == "audit" else "" if role == "record" else scope_of(path)
 
 
-def key_of(path: str) -> str:
-    key = path[len(scope_of(path)) + 1 :].rpartition(KEY_MARK)[2].rpartition(".")[0]
+def key_of(path: str, root: str = "") -> str:
+    """A caller that knows the root of the path's scope saves the time of finding it."""
+    key = path[len(root or scope_of(path)) + 1 :].rpartition(KEY_MARK)[2].rpartition(".")[0]
     if key.isascii():
         return key
     from mdbrain.memory.unicode_forms import normalize
@@ -115,8 +116,9 @@ def key_of(path: str) -> str:
     return normalize("NFC", key)
 
 
-def id_of(path: str) -> str:
-    return f"{scope_name(scope_of(path))}/{key_of(path)}"
+def id_of(path: str, root: str = "") -> str:
+    root = root or scope_of(path)
+    return f"{scope_name(root)}/{key_of(path, root)}"
 
 
 def tombstone_path(scope: str, fingerprint: str) -> str:

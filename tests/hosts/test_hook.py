@@ -113,7 +113,7 @@ def test_stdin_left_open_is_not_waited_for(linted, sent, answered):
 
 def test_with_no_file_changed_the_only_third_party_import_is_the_stemmer(linted):
     script = (
-        "import sys; before = set(sys.modules); from mdbrain.hosts.hook import main; main();"
+        "import sys; before = set(sys.modules); from mdbrain.hosts.hook import serve; serve();"
         "print(*{name.partition('.')[0] for name in set(sys.modules) - before}, file=sys.stderr)"
     )
     done = subprocess.run([sys.executable, "-c", script], input=EVENT, capture_output=True)

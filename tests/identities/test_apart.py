@@ -94,7 +94,7 @@ def test_a_prompt_parses_no_toml_for_the_list(brain, office, has_identities):
     if has_identities:
         brain.add_identity("work", under=office)
     hook("hello")
-    script = "import sys; from mdbrain.hosts.hook import main; main(); print('tomllib' in sys.modules, file=sys.stderr)"
+    script = "import sys; import mdbrain.hosts.hook as h; h.serve(); print('tomllib' in sys.modules, file=sys.stderr)"
     event = b'{"hook_event_name": "UserPromptSubmit", "prompt": "tea", "session_id": "a"}'
     done = subprocess.run([sys.executable, "-c", script], input=event, capture_output=True)
     assert (b"tea" in done.stdout, done.stderr.strip()) == (True, b"False")

@@ -41,7 +41,7 @@ def test_meaning_finds_what_keywords_cannot_and_its_vectors_are_only_cache(brain
     assert brain.context("translate this to chinese").recalled == []
     assert keys(brain.search(PROMPT))[0] == "food"
     assert brain.context("fix the failing parser").recalled == []
-    script = "import sys; from mdbrain.hosts.hook import main; main(); print(*sys.modules, file=sys.stderr)"
+    script = "import sys; from mdbrain.hosts.hook import serve; serve(); print(*sys.modules, file=sys.stderr)"
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "salmon and shrimp"})
     done = subprocess.run([sys.executable, "-c", script], input=event, capture_output=True, text=True)
     assert "shrimp" in done.stdout

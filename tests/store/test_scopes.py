@@ -32,7 +32,7 @@ def three_scopes(request, brain, store, tmp_path, monkeypatch):
 def test_postings_cover_every_scope(three_scopes, store, project):
     def counts(view):
         index = Postings(view.cache, view.roots)
-        return index.size()[0], len(index.of("deploy")), index.row_count("deploy")
+        return index.size()[0], len(index.of("deploy")), index.row_counts(["deploy"])["deploy"]
 
     assert look(Layout(store), str(project), time.time(), counts) == (3, 3, 3)
 
@@ -43,7 +43,7 @@ def test_search_covers_every_scope(three_scopes, brain):
 
 def test_every_scope_stands_in_its_own_part(three_scopes, store, project):
     block = look(Layout(store), str(project), time.time(), lambda view: compose(view, ""))
-    parts = {entry.row.key: entry.part for entry in block.entries}
+    parts = {entry.row.key: entry.part for entry in block.entries if entry.row}
     assert parts == {"days": "profile", "branch": "index", "review": "index"}
 
 

@@ -58,11 +58,11 @@ class Row(Fields):
 
     @property
     def id(self) -> str:
-        return id_of(self.path)
+        return id_of(self.path, self.scope)
 
     @property
     def key(self) -> str:
-        return key_of(self.path)
+        return key_of(self.path, self.scope)
 
     @property
     def is_feedback(self) -> bool:

@@ -67,10 +67,6 @@ class Postings:
         query = f"SELECT json_group_array(doc) FROM term_places WHERE {self._is_wanted}"
         return Counter(json.loads(self._cache._db.execute(query, self._in_each_scope(term)).fetchone()[0]))
 
-    def row_count(self, term: str) -> int:
-        query = f"SELECT total(doc) FROM term_counts WHERE {self._is_wanted}"
-        return int(self._cache._db.execute(query, self._in_each_scope(term)).fetchone()[0])
-
     def row_counts(self, terms: list[str]) -> dict[str, int]:
         """Return how many rows hold each of many terms, leaving out those that none holds."""
         wanted = json.dumps([name for term in terms for name in self._in_each_scope(term)])
@@ -81,18 +77,19 @@ class Postings:
         return counts
 
     def section_terms(self, memory: int, section: int) -> list[str]:
-        return [word[_PREFIX_CHARS:] for word in self._section_words(memory, section)]
-
-    def section_counts(self, memory: int, section: int, terms: set[str]) -> dict[str, int]:
-        """Return how often a section holds each of a few terms, leaving out those that it lacks."""
-        words = self._section_words(memory, section)
-        counts = {term: words.count(words[0][:_PREFIX_CHARS] + term) for term in terms} if words else {}
-        return {term: count for term, count in counts.items() if count}
-
-    def _section_words(self, memory: int, section: int) -> list[str]:
         first = memory << MEMORY_SHIFT | section << FIELD_BITS
         query = "SELECT words FROM terms WHERE rowid BETWEEN ? AND ?"
-        return " ".join(words for (words,) in self._cache._db.execute(query, (first, first | FIELD_MASK))).split()
+        rows = self._cache._db.execute(query, (first, first | FIELD_MASK))
+        return [word[_PREFIX_CHARS:] for (words,) in rows for word in words.split()]
+
+    def within(self, rows: set[int], terms: set[str]) -> dict[str, dict[int, int]]:
+        """Return what `of` would for each of a few terms, but only among some rows."""
+        query = "SELECT terms.rowid, words || ' ' FROM json_each(?) CROSS JOIN terms ON terms.rowid = value"
+        texts = self._cache._db.execute(query, (str(list(rows)),)).fetchall()
+        return {
+            term: {row: count for row, words in texts if (count := words.count(f"{words[:_PREFIX_CHARS]}{term} "))}
+            for term in terms
+        }
 
     def _in_each_scope(self, term: str) -> list[str]:
         return [prefix + term for prefix in self._prefixes]

@@ -94,9 +94,12 @@ def _scan_folder(top: bytes, top_prefix: bytes, listing: Listing, now: int) -> N
         for name in map(os.fsencode, below):
             if not name.startswith(b".") or (name == _TOMBSTONES and folder is top):
                 folders.append((os.path.join(folder, name), prefix + name + b"/"))
-        if names:
-            paths = (prefix + os.fsencode("\0".join(names)).replace(b"\0", b"\0" + prefix)).split(b"\0")
-            listing.update(zip(paths, signatures, strict=True))
+        listing.update(zip(_encoded(prefix, names), signatures, strict=True))
+
+
+def _encoded(prefix: bytes, names: list[str]) -> list[bytes]:
+    """Encoding all the names at once takes a fraction of the time."""
+    return (prefix + os.fsencode("\0".join(names)).replace(b"\0", b"\0" + prefix)).split(b"\0") if names else []
 
 
 def _scan_team(layout: Layout, root: str, now: int) -> Listing:
@@ -114,13 +117,18 @@ def _scan_team(layout: Layout, root: str, now: int) -> Listing:
             folders += [
                 (os.path.join(folder, os.fsencode(name)), f"{prefix}{name}/") for name in below if name[0] != "."
             ]
-            for name, signature in sorted(zip(names, signatures, strict=True)):
-                # An agent's MEMORY.md only lists the notes beside it.
-                if name != INDEX_FILE and name.lower().endswith(TEAM_ENDINGS):
-                    key = (prefix + name).rpartition(".")[0].casefold()
-                    mark = "/" if key in keys else KEY_MARK
-                    listing[(top_path + mark).encode() + os.fsencode(prefix + name)] = signature
-                    keys.add(key)
+            # An agent's MEMORY.md only lists the notes beside it.
+            notes = {
+                prefix + name: signature
+                for name, signature in zip(names, signatures, strict=True)
+                if name != INDEX_FILE and name.lower().endswith(TEAM_ENDINGS)
+            }
+            marked = {}
+            for name in sorted(notes):
+                key = name.rpartition(".")[0].casefold()
+                marked[("/" if key in keys else KEY_MARK) + name] = notes[name]
+                keys.add(key)
+            listing.update(zip(_encoded(top_path.encode(), list(marked)), marked.values(), strict=True))
     return listing
 
 
