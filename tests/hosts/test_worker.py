@@ -13,7 +13,7 @@ from mdbrain.store.layout import Layout
 from tests.e2e.rig.waiting import PATIENCE_S, learned, until, wait_for_workers
 from tests.support import SCRIPTS, hook
 
-TABS, PNPM, TEA = "I prefer tabs over spaces.", "I prefer pnpm over yarn.", "I prefer green tea in the morning."
+TABS, PNPM, TEA = "I prefer tabs over spaces.", "I prefer pnpm over yarn.", "I prefer green tea over coffee."
 NOTHING = {"memories": []}
 
 
