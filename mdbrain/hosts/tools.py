@@ -47,7 +47,6 @@ _EDITED_BY_HAND = (
 Cursor = Annotated[str, Field(max_length=100, description="next_cursor from the previous page of the same call.")]
 MemoryId = Annotated[str, Field(min_length=1, max_length=1000, description="An id such as global/editor.")]
 # pydantic reads these when the tools are defined. mypy cannot follow a Literal that is made from a tuple.
-ScopeName = Literal[*SCOPE_NAMES]  # type: ignore[valid-type]
 Scopes = Literal["all", *READABLE_SCOPE_NAMES]  # type: ignore[valid-type]
 ScopeOrAuto = Literal["auto", *SCOPE_NAMES]  # type: ignore[valid-type]
 
