@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import count
 
 from mdbrain.errors import InputError
 from mdbrain.memory.unicode_forms import normalize
@@ -62,14 +63,10 @@ def slug(text: str) -> str:
     return normalize("NFC", "-".join(words)[:limit])
 
 
-def make_key(text: str, taken: Callable[[str], bool]) -> str:
-    """Return an unused key made from the text."""
+def made_keys(text: str) -> Iterator[str]:
+    """Yield the keys that a text may have, without end: its opening words, and then those with a number."""
     base = slug(text) or "note"
     if _fault(base):
         base += "-note"
-    key = base
-    number = 1
-    while taken(key):
-        number += 1
-        key = f"{base}-{number}"
-    return key
+    yield base
+    yield from (f"{base}-{number}" for number in count(2))

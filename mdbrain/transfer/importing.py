@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from pathlib import Path
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import Document, read_document
 from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.memory.keys import fold, make_key
+from mdbrain.memory.keys import fold, made_keys, slug
 from mdbrain.memory.secrets import find_secret
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.linking import claim
@@ -26,7 +26,7 @@ from mdbrain.store.scopes import GLOBAL, WORKSPACE, scope_of
 from mdbrain.store.store import Store
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
-from mdbrain.store.write.hand_edits import unused_path
+from mdbrain.store.write.hand_edits import unused_paths
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer import bundle
 from mdbrain.transfer.mapping import Maps, map_projects, remarks_on
@@ -108,6 +108,7 @@ class _Planner:
         self._unchanged: list[str] = []
         self._blocked = [Blocked(item=label, reason=reason) for label, reason in source.damaged]
         self._claimed: set[str] = set()
+        self._unused: dict[tuple[str, str], Iterator[str]] = {}
         self._texts: dict[tuple[str, ...], str] = {}
         self._held = {fold(path) for path in view.catalog.held()}
         self._tombstones = Tombstones(view)
@@ -187,7 +188,7 @@ class _Planner:
         """Return where a named item goes. A name that could escape the scope, or not be a file, is made into a key."""
         path = f"{scope}/{name}"
         if role_of(path) != "memory" or not is_safe_path(path) or fold(name) == "memory.md" or find_secret(name):
-            path = f"{scope}/{make_key('' if find_secret(name) else name.removesuffix('.md'), lambda _: False)}.md"
+            path = f"{scope}/{next(made_keys('' if find_secret(name) else name.removesuffix('.md')))}.md"
         stem, number = path[: -len(".md")], 1
         while fold(path) in self._claimed:
             number += 1
@@ -198,7 +199,8 @@ class _Planner:
         return path
 
     def _free_path(self, scope: str, text: str) -> str:
-        path = unused_path(self._view, scope, text, self._claimed)
+        """Texts that open alike go on from the last number, or each would try all those before it."""
+        path = next(self._unused.setdefault((scope, slug(text)), unused_paths(self._view, scope, text, self._claimed)))
         self._claimed.add(fold(path))
         return path
 

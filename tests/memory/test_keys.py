@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mdbrain.errors import InputError
-from mdbrain.memory.keys import check_key, make_key
+from mdbrain.memory.keys import check_key, made_keys
 
 
 @given(st.one_of(st.text(), st.sampled_from(["memory", "CON", "!!!", "很" * 200, "x" * 200])))
 def test_a_made_key_is_always_legal(text):
-    key = make_key(text, lambda key: not key.endswith("-3"))
+    key = next(key for key in made_keys(text) if key.endswith("-3"))
     assert check_key(key) == key
 
 

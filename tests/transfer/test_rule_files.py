@@ -1,6 +1,7 @@
 import pytest
 
 from mdbrain import Brain
+from mdbrain.store.cache.catalog import Catalog
 from mdbrain.transfer.readers.rule_text import cut
 from tests.support import make_project, write
 from tests.transfer.test_readers import take
@@ -118,6 +119,7 @@ def test_a_note_with_the_same_words_does_not_replace_a_rule(brain, project):
     ("content", "cause"),
     [
         ("Use make.".encode("utf-16"), "UTF-"),
+        pytest.param(b"- Use make.\n" * 10_001, "over the limit of 10000", id="too long"),
         (b"---\nglobs: *.py\nUse make.\n", "no closing line"),
         (b"<<<<<<< HEAD\nUse make.\n=======\nUse just.\n>>>>>>> theirs\n", "merge conflict"),
     ],
@@ -149,6 +151,15 @@ def test_a_rule_file_that_cannot_be_read_is_named_with_the_cause(brain, project,
 )
 def test_a_rule_keeps_what_it_needs_to_make_sense(text, rules):
     assert rules_in(text) == rules
+
+
+def test_rules_that_open_alike_get_their_keys_in_one_pass(brain, project, monkeypatch):
+    take(brain, write(project, "AGENTS.md", "".join(f"- Always run step {number}.\n" for number in range(40))))
+    asked, named = [], Catalog.named
+    monkeypatch.setattr(Catalog, "named", lambda *arguments: asked.append(arguments) or named(*arguments))
+    file = write(project, "CLAUDE.md", "".join(f"- Always run step {number}.\n" for number in range(40, 80)))
+    assert len(set(brain.import_memories(file).added)) == 40
+    assert len(asked) <= 2 * 80
 
 
 def test_a_long_rule_needs_no_known_verb():

@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import format_time
-from mdbrain.memory.keys import fold, make_key
+from mdbrain.memory.keys import fold, made_keys
 from mdbrain.store.cache import refresh
 from mdbrain.store.cache.catalog import CONFLICT_REASON
 from mdbrain.store.git.repository import require_main
@@ -146,11 +146,13 @@ def _save_typed_text(transaction: Transaction, index_path: str) -> None:
 
 def unused_path(view: View, scope: str, text: str, reserved: frozenset[str] | set[str] = frozenset()) -> str:
     """Return a path for a new memory, with a key made from its text. `reserved` holds folded paths to avoid too."""
+    return next(unused_paths(view, scope, text, reserved))
+
+
+def unused_paths(view: View, scope: str, text: str, reserved: frozenset[str] | set[str]) -> Iterator[str]:
+    """Yield one such path after another, for many texts that open alike."""
     held = {fold(path) for path in view.catalog.held()}
-
-    def taken(key: str) -> bool:
-        folded = fold(f"{scope}/{key}.md")
-        in_use = view.catalog.named(scope, fold(key))
-        return bool(in_use) or folded in held or folded in reserved
-
-    return f"{scope}/{make_key(text, taken)}.md"
+    for key in made_keys(text):
+        path = f"{scope}/{key}.md"
+        if fold(path) not in held and fold(path) not in reserved and not view.catalog.named(scope, fold(key)):
+            yield path

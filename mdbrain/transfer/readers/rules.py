@@ -21,6 +21,8 @@ from mdbrain.transfer.source import Item, ProjectClues, Source, memory_file
 NAME = "rules"
 _INCLUDE = r"(?im)^ {0,3}(?:[-*] +)?@(\S+\.mdc?)[ \t]*$"
 _MAX_INCLUDE_DEPTH = 5
+# Each line may become a memory, so this bounds the work better than a size does.
+MAX_LINES = 10_000
 # A rule's id is in every prompt, so its key is shorter than a note's.
 _KEY_WORDS = 3
 _ON_REQUEST_TRIGGERS = ("manual", "model_decision")
@@ -46,7 +48,7 @@ class _RuleFile:
         self._is_topic = rules_folder(file) is not None or file.name.lower().endswith((".mdc", ".instructions.md"))
 
     def add(self, name: str) -> None:
-        content = decode(read_bytes(self._file, MAX_FILE_BYTES), name)
+        content = _content(self._file, name)
         document = read_document(content.encode())
         parts = split(content)
         if parts.unclosed:
@@ -121,7 +123,7 @@ class _RuleFile:
             return None
         self.seen.add(file)
         with self._source.record(typed):
-            return self._pieces(typed, file, decode(read_bytes(file, MAX_FILE_BYTES), typed), depth + 1)
+            return self._pieces(typed, file, _content(file, typed), depth + 1)
         return None
 
     def _add_item(self, label: str, data: bytes, key: str, number: int) -> None:
@@ -137,6 +139,13 @@ class _RuleFile:
         directory = str(self._place.folder if (top / ".git").exists() else top)
         self._source.projects[as_text(directory)] = ProjectClues(paths=(as_text(str(top)),), directory=directory)
         return as_text(directory)
+
+
+def _content(file: Path, name: str) -> str:
+    content = decode(read_bytes(file, MAX_FILE_BYTES), name)
+    if (lines := content.rstrip().count("\n") + 1) > MAX_LINES:
+        raise InputError(f"It has {lines} lines, over the limit of {MAX_LINES} for a rule file.")
+    return content
 
 
 def _within(folder: str, glob: str) -> str:
