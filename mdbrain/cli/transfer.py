@@ -42,6 +42,8 @@ def export(app: App, file: str, scope: str | None, form: str, force: bool) -> No
 
 def _summary(result: Import, policy: str) -> list[str]:
     lines = [f"{len(result.added)} added, {len(result.unchanged)} unchanged, read as {result.format}."]
+    if dropped := result.invalidated:
+        lines.append(f"{len(dropped)} invalidated, as no longer in their rule file: {render.some_ids(dropped)}")
     if result.conflicts:
         lines.append(f"{len(result.conflicts)} conflicting ({_CONFLICTS[policy]}): {render.some_ids(result.conflicts)}")
     lines += [f"Blocked: {item.item}: {item.reason}" for item in result.blocked]

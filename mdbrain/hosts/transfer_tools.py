@@ -60,6 +60,8 @@ class Import(Tool):
         options = importing.Options(self.policy, maps, scope, self.skip_profile, chat_only=True)
         result = importing.run_import(store, _located(store, self.source), options, self.token or None)
         counts: Page = {name: len(getattr(result, name)) for name in ("added", "conflicts", "blocked", "unmatched")}
+        if result.invalidated:
+            counts["invalidated"] = len(result.invalidated)
         if self.token:
             return counts | {"commit": result.commit and result.commit[:8]}
         blocked = [f"{item.item}: {item.reason}" for item in result.blocked]

@@ -21,7 +21,7 @@ _TITLES = ("title", "name", "aliases")
 _PATHS = ("paths", "globs", "applyto")
 _OWN_FIELDS = frozenset(
     {"description", "kind", "type", "tags", "source", "pinned", "expires", "review", "invalid", "invalid_reason"}
-    | {"allow_secret", "supersedes", "alwaysapply", *_PATHS, *_CREATED, *_UPDATED, *_TITLES}
+    | {"allow_secret", "supersedes", "imported_from", "alwaysapply", *_PATHS, *_CREATED, *_UPDATED, *_TITLES}
 )
 
 
@@ -40,6 +40,7 @@ class Document:
     # The files that it comes with, in place of standing.
     paths: list[str] = field(default_factory=list)
     source: str = ""
+    imported_from: str = ""
     pinned: bool = False
     pending: bool = False
     created: int | None = None
@@ -142,6 +143,7 @@ class _Reader:
             paths=[] if is_always else self._paths(),
             tags=read_tags(self.fields.get("tags", page.get("tags", ""))),
             source=self._text("source"),
+            imported_from=self._text("imported_from"),
             pinned=self._flag("pinned"),
             pending=self._text("review").lower() == "pending",
             created=self._time(_CREATED),

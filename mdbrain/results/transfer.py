@@ -23,7 +23,10 @@ class Blocked:
 
 @dataclass(frozen=True, kw_only=True)
 class Import:
-    """What an import would do, or with a `commit` did. `unmatched` names projects, and the other lists ids."""
+    """What an import would do, or with a `commit` did. `unmatched` names projects, and the other lists ids.
+
+    `invalidated` came from a rule file that no longer has them.
+    """
 
     token: str
     format: str
@@ -35,6 +38,7 @@ class Import:
     warnings: list[str]
     diff: str
     commit: str | None
+    invalidated: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

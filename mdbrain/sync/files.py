@@ -14,7 +14,7 @@ from mdbrain.operations.linking import edit_record
 _Value = TypeVar("_Value")
 
 # When both sides changed one of these, the later value simply stands: nothing that a person wrote is lost.
-_BOOKKEEPING = ("created", "updated", "source", "invalid", "invalid_reason")
+_BOOKKEEPING = ("created", "updated", "source", "imported_from", "invalid", "invalid_reason")
 
 
 def pick(base: _Value, earlier: _Value, later: _Value) -> _Value:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from mdbrain.errors import ConflictError, InputError
@@ -14,6 +13,7 @@ from mdbrain.memory.document import Document, read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import fold, made_keys, slug
 from mdbrain.memory.secrets import find_secret
+from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.linking import claim
 from mdbrain.operations.plan import Edit, Step, files_of, token_of
@@ -28,7 +28,7 @@ from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_paths
 from mdbrain.store.write.transaction import Transaction
-from mdbrain.transfer import bundle
+from mdbrain.transfer import bundle, origins
 from mdbrain.transfer.mapping import Maps, map_projects, remarks_on
 from mdbrain.transfer.readers import markdown, rules
 from mdbrain.transfer.readers.detect import read_source
@@ -91,6 +91,8 @@ def _is_same(item: Item, offered: Document, local: Document) -> bool:
     """Return whether a memory with an item's text makes the item needless."""
     if item.name:
         return (local.properties, local.titles, local.paths) == (offered.properties, offered.titles, offered.paths)
+    if item.is_rule and local.imported_from and local.paths != offered.paths:
+        return False  # it is what a file said before its globs changed
     if item.is_rule and offered.kind == "instruction" and not local.invalid:
         return local.paths == offered.paths and (local.pinned or local.kind in ("instruction", "preference"))
     return True
@@ -113,6 +115,11 @@ class _Planner:
         self._held = {fold(path) for path in view.catalog.held()}
         self._tombstones = Tombstones(view)
         self._scopes, self._records = self._map()
+        ruled = {self._scopes[project] for project in source.rule_files.values() if project in self._scopes}
+        self._earlier = [rule for scope in sorted(ruled) for rule in origins.earlier_rules(view, scope)]
+        self._by_digest = {(scope_of(rule.path), origins.digest_in(rule.document)): rule for rule in self._earlier}
+        # Rules that their file no longer has, but that the person has made their own.
+        self._outlasting: list[str] = []
         self._add_tombstones()
         for number, item in enumerate(sorted(source.items, key=lambda item: not item.name), 1):  # names come first
             if number % _PROGRESS_EVERY == 0:
@@ -122,6 +129,7 @@ class _Planner:
                     self._add_item(item, self._scopes[item.project])
             except InputError as refusal:
                 self._blocked.append(Blocked(item=item.label, reason=refusal.message))
+        self._drop_rules()
         if options.take_personality and source.personality:
             self._add_personality(source.personality)
 
@@ -175,6 +183,8 @@ class _Planner:
             raise InputError("Its text was forgotten.")
         elif local and self._options.policy == "keep-local":
             self.declined.append(Step(0, "replace", "", [Edit(path, blob, item.data.decode())]))
+        elif item.is_rule and (earlier := self._by_digest.get((scope, origins.digest_in(document)))):
+            self._take_again(earlier, document)
         elif not local and (repeat := self._repeat(scope, item, document, mark)):
             self._unchanged.append(repeat)
         else:
@@ -212,20 +222,36 @@ class _Planner:
             local = read_document(read_file(self._view.layout.file(row.path)) or b"")
             if _is_same(item, document, local):
                 return row.path
-        # A rule has no name to be known by, so one that was edited after an earlier import is known by how it began.
-        return self._by_first_version.get((scope, blob_id(item.data)), "") if item.is_rule else ""
+        return ""
 
-    @cached_property
-    def _by_first_version(self) -> dict[tuple[str, str], str]:
-        first: dict[str, str] = {}
-        for change, _ in sorted(
-            self._view.history.every_change(), key=lambda found: (found[0].sequence, not found[0].new)
-        ):
-            if change.new is None:
-                first.pop(change.path, None)
+    def _take_again(self, rule: origins.EarlierRule, offered: Document) -> None:
+        """A rule that was imported before stays as the person left it. One that is back in its file stands again."""
+        if not rule.is_dropped:
+            self._unchanged.append(rule.path)
+        elif rule.path not in self._claimed:
+            self._claimed.add(rule.path)
+            self._edit("add", rule, {"invalid": None, "invalid_reason": None, origins.FIELD: offered.imported_from})
+
+    def _drop_rules(self) -> None:
+        """Invalidate what came from a rule file that no longer says it, or from one that is gone from the folder."""
+        source, still_said = self._source, set(self._unchanged)
+        folder_name = origins.name_of(source.folder) if source.folder else ""
+        for rule in self._earlier:
+            if rule.document.invalid or rule.path in still_said:
+                continue
+            project = source.rule_files.get(rule.file_name)
+            is_read = project is not None and self._scopes.get(project) == scope_of(rule.path)
+            if not is_read and not (source.folder and rule.is_gone_from(source.folder, folder_name)):
+                continue
+            if rule.is_changed or rule.document.problems or self._view.history.last_action(rule.path) == "restore":
+                self._outlasting.append(rule.path)
             else:
-                first.setdefault(change.path, first.get(change.renamed_from or "", change.new))
-        return {(scope_of(path), blob): path for path, blob in first.items()}
+                # A time here would make the token differ between the preview and the import.
+                self._edit("invalidate", rule, {"invalid": True, "invalid_reason": origins.DROPPED_REASON})
+
+    def _edit(self, action: str, rule: origins.EarlierRule, fields: dict[str, Field]) -> None:
+        content = edit_file(rule.path, rule.data, fields)
+        self.steps.append(self._step(action, scope_of(rule.path), rule.path, blob_id(rule.data), content))
 
     def _add_personality(self, data: bytes) -> None:
         current = self._view.catalog.committed(PERSONALITY_FILE)
@@ -243,6 +269,8 @@ class _Planner:
         warnings = source.warnings + remarks_on(view, source, self._scopes, self._options.scope)
         if source.personality and not self._options.take_personality:
             warnings.append("The source has a personality, which is taken only with --take-personality.")
+        for name in ids_among(view, self._outlasting):
+            warnings.append(f"{name} is no longer in its rule file, but stays because you changed it.")
         added = ids(self.steps, "add")
         try:
             require_room(view, len(added))
@@ -264,4 +292,5 @@ class _Planner:
             warnings=warnings,
             diff="",
             commit=None,
+            invalidated=ids(self.steps, "invalidate"),
         )

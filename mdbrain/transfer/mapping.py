@@ -26,7 +26,7 @@ def map_projects(view: View, source: Source, maps: Maps, chosen: str | None) -> 
 
     `chosen` is the name of the scope that was asked for, if any.
     """
-    rule_projects = {item.project for item in source.items if item.is_rule}
+    rule_projects = {item.project for item in source.items if item.is_rule} | {*source.rule_files.values()}
     if chosen == WORKSPACE:
         view.require_project()
         own = {item.project for item in source.items} - rule_projects - {""}

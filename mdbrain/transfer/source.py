@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from mdbrain.errors import InputError
 from mdbrain.memory.document import tidy_text
@@ -57,6 +58,10 @@ class Source:
     format: str
     items: list[Item] = field(default_factory=list)
     projects: dict[str, ProjectClues] = field(default_factory=dict)
+    # The project of each rule file that was read whole, by the name that its rules know it by.
+    rule_files: dict[str, str] = field(default_factory=dict)
+    # The folder that was searched for rule files, if it was a folder that was imported.
+    folder: Path | None = None
     tombstones: list[Tombstone] = field(default_factory=list)
     # The bytes of a personality.md.
     personality: bytes | None = None

@@ -57,6 +57,7 @@ def _read_folder(folder: Path, is_global: bool) -> Source:
         if remark := listing.remark():
             raise InputError(f"{folder} has nothing to import. {remark}", "Name a file or folder in it to import that.")
         raise InputError(f"{folder} holds no Markdown files.", _FORMATS_HINT)
+    source.folder = folder
     return _read_listing(folder, listing, source, is_global)
 
 

@@ -10,9 +10,9 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.outline import without_code
-from mdbrain.memory.splice import Field
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.project import as_text
+from mdbrain.transfer import origins
 from mdbrain.transfer.readers.files import decode, modified_at, read_bytes
 from mdbrain.transfer.readers.rule_places import Place, place_of, rules_folder
 from mdbrain.transfer.readers.rule_text import Piece, cut
@@ -34,7 +34,10 @@ def read(folder: Path, files: Mapping[str, Path], source: Source, *, is_global: 
     for name, file in files.items():
         with source.record(name):
             rule_file = _RuleFile(source, file, place_of(file, folder, is_global=is_global))
+            faults = len(source.damaged)
             rule_file.add(name)
+            if len(source.damaged) == faults:
+                source.rule_files[rule_file.known_as] = rule_file.project()
             seen |= rule_file.seen
     return seen
 
@@ -44,6 +47,7 @@ class _RuleFile:
         self._source = source
         self._file = file
         self._place = place
+        self.known_as = origins.name_of(file)
         self.seen = {file.resolve()}
         self._is_topic = rules_folder(file) is not None or file.name.lower().endswith((".mdc", ".instructions.md"))
 
@@ -61,7 +65,7 @@ class _RuleFile:
         is_always = "alwaysapply" in fields and document.kind == "instruction"
         if document.text and not is_always and not globs and self._is_on_request(fields):
             described = None if document.is_described_by_text else document.description
-            data = memory_file(document.text, {"kind": "reference", "description": described})
+            data = self._memory(document.text, "reference", [], described)
             self._add_item(name, data, self._file.name.partition(".")[0], 0)
             self._source.warnings.append(f"{name} is a note, not a rule: its header has it apply only on request.")
             return
@@ -75,10 +79,15 @@ class _RuleFile:
                 "describes. `update ID --kind instruction` makes a note a rule."
             )
         for number, (label, piece) in enumerate(sorted(pieces, key=lambda found: not found[1].is_rule)):
-            header: dict[str, Field] = {"kind": "instruction" if piece.is_rule else "reference", "paths": paths or None}
+            kind = "instruction" if piece.is_rule else "reference"
             words = piece.body if piece.is_rule and piece.text.count("\n") == piece.body.count("\n") else piece.text
             key = " ".join(re.findall(r"[\w'’]+", words[:200])[:_KEY_WORDS])
-            self._add_item(label, memory_file(piece.text, header), key, number)
+            self._add_item(label, self._memory(piece.text, kind, paths), key, number)
+
+    def _memory(self, text: str, kind: str, paths: list[str], description: str | None = None) -> bytes:
+        origin = origins.origin_of(self.known_as, text, kind, paths)
+        fields = {"kind": kind, "description": description, "paths": paths or None, origins.FIELD: origin}
+        return memory_file(text, fields)
 
     def _is_on_request(self, fields: Mapping[str, object]) -> bool:
         """With no globs, Cursor's and Copilot's files wait to be asked for, whereas Claude Code's always apply."""
@@ -129,9 +138,9 @@ class _RuleFile:
     def _add_item(self, label: str, data: bytes, key: str, number: int) -> None:
         # The newest rules are told first, so a second between them keeps the file's order.
         time = modified_at(self._file) - number
-        self._source.items.append(Item(label, data, self._project(), times=(time, time), key_words=key, is_rule=True))
+        self._source.items.append(Item(label, data, self.project(), times=(time, time), key_words=key, is_rule=True))
 
-    def _project(self) -> str:
+    def project(self) -> str:
         if self._place is None:
             return ""
         top = self._place.top
