@@ -7,8 +7,10 @@ leaves two copies and never none.
 import os
 
 from mdbrain.errors import ConflictError, InputError, command
+from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.secrets import refuse_secret
+from mdbrain.memory.splice import edit_file
 from mdbrain.operations.conflicts import conflict_copies
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import check_text, find_memory
@@ -51,7 +53,9 @@ def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
         _refuse_taken(view, row, path)
         lifted = Tombstones(view).naming(scope, view.catalog.text(row))
         times = {path: (row.created, row.updated)}
-        commit = transaction.commit("move", files | record | {path: data, **dict.fromkeys(lifted)}, times=times)
+        # A team note may be a rule by its folder alone.
+        moved = data if read_document(data).kind == row.kind else edit_file(row.id, data, {"kind": row.kind})
+        commit = transaction.commit("move", files | record | {path: moved, **dict.fromkeys(lifted)}, times=times)
     if is_team(row.path) and read_file(view.layout.file(row.path)) == data:
         remove_file(view.layout.file(row.path))
     note_moved(view, row.path, path)

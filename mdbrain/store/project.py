@@ -125,7 +125,8 @@ def _urls(config: GitConfig) -> list[str]:
     for section, remote, name, value in config:
         if (section, name) == ("remote", "url") and value:
             urls.setdefault(remote, value)
-    return [urls[name] for name in sorted(urls, key=lambda name: name != "origin")]
+    # By git's custom `upstream` is someone else's repository, such as a template that other projects began from too.
+    return [urls[name] for name in sorted(urls, key=lambda name: (name != "origin", name == "upstream"))]
 
 
 def normal_remote(url: str, base: str) -> str:

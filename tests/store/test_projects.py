@@ -123,6 +123,13 @@ def test_projects_made_from_one_template_part_ways(app, tmp_path):
     assert seen_from(repoint(early, "https://example.invalid/me/blog")) == []
 
 
+def test_projects_with_no_origin_do_not_share_by_their_upstream(tmp_path):
+    for name in ("shop", "blog"):
+        git(make_project(tmp_path / name, REMOTE), "remote", "rename", "origin", "upstream")
+        git(tmp_path / name, "remote", "add", "github", f"https://example.invalid/me/{name}")
+        assert seen_from(save_in(tmp_path / name, name)) == [name]
+
+
 def test_a_copy_that_is_given_another_remote_is_another_project(app, tmp_path):
     assert seen_from(repoint(shutil.copytree(app, tmp_path / "copy"), "https://example.invalid/me/blog")) == []
 

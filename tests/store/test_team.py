@@ -209,6 +209,15 @@ def test_trust_stays_with_a_repository_that_moves_and_gains_a_remote(store, tmp_
     assert "otter" in Brain(store, moved).context().text
 
 
+def test_a_rule_taken_from_a_folder_of_rules_is_still_a_rule(brain, project):
+    write(project, ".claude/rules/lint.md", "Lint first.\r\n".encode("utf-8-sig"))
+    brain.attach(".claude/rules")
+    brain.move("team/lint", "workspace")
+    assert [(memory.id, memory.text) for memory in brain.list(kind="instruction")] == [
+        ("workspace/lint", "Lint first.")
+    ]
+
+
 def test_the_users_rules_come_first_and_keep_their_room(team, project):
     for number in range(200):
         write(project, f".claude/rules/rule-{number}.md", f"Module {number} must log through channel {number}.")
