@@ -26,8 +26,8 @@ EVERYWHERE = "everywhere"
 class Wanted:
     """What a person chose to list. Empty is no filter, except that an empty `state` means the valid memories.
 
-    `reach` is a way to reach an agent, and takes the place of `state`. `partial` asks for the memories that hold
-    only some of the words.
+    `reach` is a way to reach an agent here, and with it an empty `state` is no filter. `partial` asks for the
+    memories that hold only some of the words.
     """
 
     words: TypedWords
@@ -119,7 +119,7 @@ def browse(view: View, wanted: Wanted, offset: int, limit: int) -> Listing:
 
 def _filter(view: View, wanted: Wanted, scopes: list[str]) -> Filter:
     """Cover other projects too, so that their matches can be counted."""
-    state = "all" if wanted.reach else wanted.state or "valid"
+    state = wanted.state or ("all" if wanted.reach else "valid")
     scope = wanted.scope if wanted.scope in scopes else None
     chosen = Selection(scope, wanted.kind, wanted.tag, include_invalid=state != "valid", everywhere=True)
     among = chosen.filter(view)

@@ -12,11 +12,7 @@ from mdbrain.store.view import View
 
 STANDS, RECALLED, LEFT_OUT = WAYS = ("stands", "recalled", "left out")
 
-_STATE_REASONS = {
-    "invalid": "it is invalid (`mdbrain restore` brings it back)",
-    "expired": "it has expired",
-    "pending": "it is waiting for review",
-}
+_STATE_REASONS = {"invalid": "it is invalid", "expired": "it has expired", "pending": "it is waiting for review"}
 
 
 @dataclass(frozen=True)
@@ -29,9 +25,15 @@ class Reach:
 
 def why_hidden(view: View, row: Row) -> str:
     """Return why no prompt at all can bring a memory, or ""."""
-    if reason := why_silent(view) or _STATE_REASONS.get(row.state(view.now)):
+    if reason := why_silent(view):
         return reason
+    if reason := _STATE_REASONS.get(row.state(view.now), ""):
+        return f"{reason} ({row.invalid_reason})" if row.invalid and row.invalid_reason else reason
     return "learned feedback on style acts only through the personality" if row.is_feedback else ""
+
+
+def for_its_paths(row: Row) -> str:
+    return f"it comes with files that match its paths ({', '.join(json.loads(row.paths))})"
 
 
 class Reaches:
@@ -42,6 +44,7 @@ class Reaches:
         self._refusals: dict[str, str] = {}
         block = compose(view, "", reasons=self._refusals)
         self._standing = {entry.row.path: entry for entry in block.entries if entry.row}
+        self._said = {entry.row.fingerprint for entry in block.entries if entry.row and entry.told == WHOLE}
         self._crowded_out = {row.path for row in left_out(view)}
 
     def of(self, row: Row) -> Reach:
@@ -55,7 +58,9 @@ class Reaches:
             reason = self._refusals.get(row.path, "the standing part has no room for more rules")
             return Reach(LEFT_OUT, f"{reason}, so this rule comes only when a prompt matches it")
         if row.path_pattern and self._view.settings.flag("context.tools"):
-            return Reach(RECALLED, f"it comes with files that match its paths ({', '.join(json.loads(row.paths))})")
+            return Reach(RECALLED, f"{for_its_paths(row)}, or when a prompt matches it")
+        if row.text_terms and row.fingerprint in self._said:
+            return Reach(LEFT_OUT, "a memory that stands says the same")
         return Reach(RECALLED, "it comes when a prompt matches it")
 
 

@@ -1,10 +1,9 @@
 """Trying a prompt: the block that an agent would get, why each memory is or is not in it, and its budgets."""
 
-import json
 from dataclasses import dataclass
 
 from mdbrain.errors import InputError
-from mdbrain.operations.reach import why_hidden
+from mdbrain.operations.reach import for_its_paths, why_hidden
 from mdbrain.operations.reading import find
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
@@ -68,23 +67,25 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
     sharing = {match.row.path: place for place, match in enumerate(matches)}
     judged = {path: place for place, (path, reason) in enumerate(reasons.items()) if "(relevance " in reason}
 
+    def why_not_standing(row: Row) -> str:
+        if row.path_pattern:
+            return for_its_paths(row) if view.settings.flag("context.tools") else "a memory with paths does not stand"
+        room = room_of(any(scope.is_project for scope in view.scopes if scope.root == row.scope))
+        if not view.settings.number(room):
+            return f"{room} is 0"
+        kind = "notes" if row.tier == OTHER_TIER else "rules"
+        return reasons.get(row.path, f"the standing part has no room for more {kind}")
+
     def reason_against(row: Row) -> str:
         if reason := why_hidden(view, row):
             return reason
         if row.path in judged:
             return reasons[row.path]
-        if row.path_pattern:
-            return f"it comes only with files that match its paths ({', '.join(json.loads(row.paths))})"
         if prompt is None:
-            return (
-                "it is not about this file or failure"
-                if view.settings.flag("context.tools")
-                else "context.tools is false"
-            )
-        kind = "notes" if row.tier == OTHER_TIER else "rules"
-        standing = reasons.get(row.path, f"the standing part has no room for more {kind}")
-        room = room_of(any(scope.is_project for scope in view.scopes if scope.root == row.scope))
-        standing = standing if view.settings.number(room) else f"{room} is 0"
+            if not view.settings.flag("context.tools"):
+                return "context.tools is false"
+            return for_its_paths(row) if row.path_pattern else "it is not about this file or failure"
+        standing = why_not_standing(row)
         if not prompt.strip():
             return standing
         if not typed.strip():

@@ -15,6 +15,8 @@ _MAX_WORDS = 24
 _MAX_WORD_CHARS = 200
 _SNIPPET_CHARS = 220
 _LEAD_CHARS = 60
+# A heading's hashes, and the stars around bold words.
+_MARKUP = re.compile(r"(?<![^\s…])(?:#{1,6} |\*\*([\w`(][^*]*)\*\*)")
 _PUNCTUATION = "\"'“”‘’.,;:!?()，。；：！？、"
 
 
@@ -71,4 +73,4 @@ class TypedWords:
         if self.pattern and not self.pattern.search(best) and (hit := self.pattern.search(text)):
             start = max(0, hit.start() - _LEAD_CHARS)
             best = ("…" if start else "") + shorten(text[start : start + 2 * _SNIPPET_CHARS], _SNIPPET_CHARS)
-        return " ".join(best.split())
+        return _MARKUP.sub(r"\1", " ".join(best.split()))

@@ -1,10 +1,12 @@
 """The history as a timeline, and each commit with its diff and its ways back."""
 
+from dataclasses import replace
 from itertools import groupby
 
 from starlette.responses import Response
 
 from mdbrain.cli.render import when
+from mdbrain.errors import BrainError
 from mdbrain.operations import activity, revisions
 from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
@@ -13,7 +15,12 @@ from mdbrain.web.rendering import render
 
 def timeline(page: Page) -> Response:
     memory_id, actor, deed = map(page.field, ("memory", "actor", "deed"))
-    found = page.store.read(activity.timeline, memory_id, actor, deed, page.offset, PAGE_SIZE)
+    store = page.store
+    try:
+        found = store.read(activity.timeline, memory_id, actor, deed, page.offset, PAGE_SIZE)
+    except BrainError as error:  # a mistyped id is mended in the filter that it was typed into
+        found = store.read(activity.timeline, "", "", "", 0, 0)
+        return render(replace(page, error=error), "activity", timeline=replace(found, has_more=False), days=[])
     days = groupby(found.entries, lambda entry: when(entry.commit.time).partition(" ")[0])
     return render(page, "activity", timeline=found, days=[(day, list(entries)) for day, entries in days])
 

@@ -12,7 +12,8 @@ from markupsafe import Markup, escape
 
 _WEB = ("https://", "http://", "mailto:")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,200})(?:\|([^\[\]\n]{1,200}))?\]\]")
-_LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk", "\\": "hunk"}
+_LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
+_UNCHANGED_LINE_CHARS = 200
 
 
 class _InertMarkdown(MarkdownIt):
@@ -81,7 +82,9 @@ def with_code(sentence: str) -> Markup:
 
 def diff_lines(diff: str) -> list[tuple[str, Markup]]:
     """Return each line of a patch with its kind. Where lines replace as many others, what differs is marked."""
-    runs = [(kind, list(run)) for kind, run in groupby(diff.rstrip("\n").split("\n"), _kind)]
+    # A line that begins with a backslash only remarks on a missing last line break.
+    lines = [_in_brief(line) for line in diff.rstrip("\n").split("\n") if not line.startswith("\\")]
+    runs = [(kind, list(run)) for kind, run in groupby(lines, _kind)]
     shown: list[tuple[str, Markup]] = []
     for place, (kind, run) in enumerate(runs):
         beside = {"removed": runs[place + 1 : place + 2], "added": runs[max(0, place - 1) : place]}.get(kind, [])
@@ -89,6 +92,11 @@ def diff_lines(diff: str) -> list[tuple[str, Markup]]:
         marked = map(_against, run, others) if len(others) == len(run) else map(escape, run)
         shown += [(kind, line) for line in marked]
     return shown
+
+
+def _in_brief(line: str) -> str:
+    """An unchanged line only shows the place, and in a note it may be a whole paragraph."""
+    return f"{line[:_UNCHANGED_LINE_CHARS]}…" if line.startswith(" ") and line[_UNCHANGED_LINE_CHARS:] else line
 
 
 def _kind(line: str) -> str:

@@ -16,6 +16,8 @@ _FILTERS = ("scope", "kind", "tag", "state", "reach", "order")
 
 
 def browse(page: Page) -> Response:
+    if page.field("scope") == browsing.EVERYWHERE:  # a memory stands, or does not, in one project
+        page = replace(page, query=page.query | {"reach": [""]})
     filters = {name: page.field(name) for name in _FILTERS}
     wanted = browsing.Wanted(TypedWords(page.field("q")), partial=bool(page.field("partial")), **filters)
     listing = page.store.read(browsing.browse, wanted, page.offset, PAGE_SIZE)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from starlette.responses import Response
 
 from mdbrain.errors import InputError
+from mdbrain.learning import review
 from mdbrain.memory.diffs import text_diff
 from mdbrain.operations import activity, browsing, memory_draft, moving, retiring, writing
 from mdbrain.operations.memory_draft import FIELDS, version_of
@@ -64,6 +65,11 @@ def change(page: Page) -> str:
             notice = notices.of_changes(page, store.write(retiring.invalidate, [memory_id], page.field("reason")))
         case "restore":
             notice = notices.of_changes(page, store.write(retiring.restore, [memory_id]))
+        case "approve":
+            notice = notices.of_changes(page, store.write(review.decide, [memory_id], approved=True))
+        case "reject":
+            (rejected,) = store.write(review.decide, [memory_id], approved=False)
+            return page.done(notices.of_change(page, rejected, undo_to=here), page.place("memories"))
         case "forget":
             (forgotten,) = store.write(retiring.forget, [memory_id])
             return page.done(notices.of_change(page, forgotten, undo_to=here), page.place("memories"))

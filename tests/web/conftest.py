@@ -1,25 +1,31 @@
 import importlib.util
-import json
 import os
 import shutil
-import subprocess
+import socket
+import threading
 
 import pytest
+import uvicorn
 
-from tests.support import SCRIPTS, require
+from mdbrain.web.server import HOST, make_app
+from tests.support import require
 
 # Chromium must not try to reach anything but the page.
 FLAGS = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 @pytest.fixture
-def link(brain, project):
-    """Start `mdbrain ui` in the project, and return the link that it prints."""
+def link(brain):
+    """Serve the page as `mdbrain ui` does in the project, and return its link."""
     brain.enable_workspace()
-    command = [SCRIPTS / "mdbrain", "ui", "--no-open", "--json"]
-    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) as server:
-        yield json.loads(b"".join(server.stdout.readline() for _ in range(3)))["url"]
-        server.terminate()
+    with socket.create_server((HOST, 0)) as listener:
+        port = listener.getsockname()[1]
+        server = uvicorn.Server(uvicorn.Config(make_app(brain._store, "token", port), log_config=None, lifespan="off"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://{HOST}:{port}/token/"
+        server.should_exit = server.force_exit = True
+        thread.join()
 
 
 @pytest.fixture(scope="module")

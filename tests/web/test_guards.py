@@ -1,7 +1,9 @@
+import json
+import subprocess
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
-from tests.support import write
+from tests.support import SCRIPTS, write
 
 
 def ask(link, path, method="GET", body=None, token=True, **headers):
@@ -12,6 +14,24 @@ def ask(link, path, method="GET", body=None, token=True, **headers):
     answer = response.status, response.read().decode(), response.headers
     connection.close()
     return answer
+
+
+def test_the_command_prints_a_link_that_works(brain, project):
+    brain.remember("Uses Helix")
+    command = [SCRIPTS / "mdbrain", "ui", "--no-open", "--json"]
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) as server:
+        try:
+            link = json.loads(b"".join(server.stdout.readline() for _ in range(3)))["url"]
+            assert "Uses Helix" in ask(link, "-/memories")[1]
+        finally:
+            server.terminate()
+
+
+def test_a_prompt_can_be_posted_as_in_the_first_release(link, brain):
+    brain.remember("Lint with ruff", key="lint")
+    status, _, headers = ask(link, "-/prompt", "POST", "prompt=which+linter", Origin=link.rsplit("/", 2)[0])
+    assert status == 303
+    assert "which linter</textarea>" in ask(link, headers["Location"].split("/", 2)[2])[1]
 
 
 def test_requests_without_the_token_or_from_elsewhere_are_refused(link, brain):
