@@ -56,13 +56,13 @@ def path_at(view: View, path: str, point: Point) -> str:
     return path
 
 
-def history(view: View, memory_id: str | None, limit: int | None, offset: int = 0) -> list[Commit]:
+def history(view: View, memory_id: str | None, limit: int | None) -> list[Commit]:
     check_limit(limit)
     if memory_id is None:
         sequences = view.history.sequences()
     else:
         sequences = [step.sequence for step in view.history.changes_to(find_any_path(view, memory_id))]
-    return [describe_commit(view, sequence) for sequence in sequences[offset:][:limit]]
+    return [describe_commit(view, sequence) for sequence in sequences[:limit]]
 
 
 def describe_commit(view: View, sequence: int) -> Commit:

@@ -10,7 +10,7 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.state.chats import WHOLE
 from mdbrain.store.view import View
 
-STANDS, RECALLED, LEFT_OUT = WAYS = ("stands", "recalled", "left out")
+STANDS, RECALLED, LEFT_OUT = "stands", "recalled", "left out"
 
 _STATE_REASONS = {"invalid": "it is invalid", "expired": "it has expired", "pending": "it is waiting for review"}
 

@@ -63,8 +63,10 @@ def as_shown(name: str, value: Value) -> str:
 def saved_settings(view: View) -> SavedSettings:
     values = {name: as_shown(name, value) for name, value in current_settings(view).items()}
     values[ROUTE] = model_route(view.settings) or "none"
+    unreadable = " ".join(f"{CONFIG_FILE} {problem}" for _, problem in view.catalog.problems(CONFIG_FILE))
     bad = {}
-    for name, given, fault in _bad_values(view):
+    # The cache's values for a file that cannot be read are those of an earlier one.
+    for name, given, fault in [] if unreadable else _bad_values(view):
         typed = given if isinstance(given, str) else str(given)
         is_secret = name.endswith("_env") or find_secret(typed)
         values[name] = _WITHHELD if is_secret else typed
@@ -73,7 +75,7 @@ def saved_settings(view: View) -> SavedSettings:
     return SavedSettings(
         values=values,
         bad=bad,
-        unreadable=" ".join(f"{CONFIG_FILE} {problem}" for _, problem in view.catalog.problems(CONFIG_FILE)),
+        unreadable=unreadable,
         route_fault=dict(filter(None, [route_fault(view.settings)])),
         silent_because=why_silent(view),
         rules_left_out=len(left_out(view)),

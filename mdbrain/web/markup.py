@@ -13,7 +13,8 @@ from markupsafe import Markup, escape
 _WEB = ("https://", "http://", "mailto:")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,200})(?:\|([^\[\]\n]{1,200}))?\]\]")
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
-_UNCHANGED_LINE_CHARS = 200
+# A line of a note may be a whole paragraph, and what is unchanged in it only shows the place.
+_UNCHANGED_CHARS = 100
 
 
 class _InertMarkdown(MarkdownIt):
@@ -83,20 +84,24 @@ def with_code(sentence: str) -> Markup:
 def diff_lines(diff: str) -> list[tuple[str, Markup]]:
     """Return each line of a patch with its kind. Where lines replace as many others, what differs is marked."""
     # A line that begins with a backslash only remarks on a missing last line break.
-    lines = [_in_brief(line) for line in diff.rstrip("\n").split("\n") if not line.startswith("\\")]
+    lines = [line for line in diff.rstrip("\n").split("\n") if not line.startswith("\\")]
     runs = [(kind, list(run)) for kind, run in groupby(lines, _kind)]
     shown: list[tuple[str, Markup]] = []
     for place, (kind, run) in enumerate(runs):
         beside = {"removed": runs[place + 1 : place + 2], "added": runs[max(0, place - 1) : place]}.get(kind, [])
         others = next((other for its, other in beside if {its, kind} == {"added", "removed"}), [])
-        marked = map(_against, run, others) if len(others) == len(run) else map(escape, run)
+        whole = run if kind else map(_opening, run)
+        marked = map(_against, run, others) if len(others) == len(run) else map(escape, whole)
         shown += [(kind, line) for line in marked]
     return shown
 
 
-def _in_brief(line: str) -> str:
-    """An unchanged line only shows the place, and in a note it may be a whole paragraph."""
-    return f"{line[:_UNCHANGED_LINE_CHARS]}…" if line.startswith(" ") and line[_UNCHANGED_LINE_CHARS:] else line
+def _opening(text: str) -> str:
+    return f"{text[:_UNCHANGED_CHARS]}…" if text[_UNCHANGED_CHARS:] else text
+
+
+def _ending(text: str) -> str:
+    return f"…{text[-_UNCHANGED_CHARS:]}" if text[_UNCHANGED_CHARS:] else text
 
 
 def _kind(line: str) -> str:
@@ -108,9 +113,10 @@ def _kind(line: str) -> str:
 def _against(line: str, other: str) -> Markup:
     start = 1 + _shared(line[1:], other[1:])
     end = len(line) - _shared(line[start:][::-1], other[start:][::-1])
-    if start == end or end - start > len(line) // 2:
-        return escape(line)
-    return Markup("%s<mark>%s</mark>%s") % (line[:start], line[start:end], line[end:])
+    changed = line[start:end]
+    is_marked = 0 < len(changed) <= len(line) // 2
+    middle = Markup("<mark>%s</mark>") % changed if is_marked else changed
+    return Markup().join([line[0], _ending(line[1:start]), middle, _opening(line[end:])])
 
 
 def _shared(first: str, second: str) -> int:

@@ -26,6 +26,7 @@ class Frame:
     workspaces: list[str]
     waiting: int
     is_sync_failing: bool
+    has_bad_settings: bool
 
 
 def _frame(view: View) -> Frame:
@@ -35,6 +36,7 @@ def _frame(view: View) -> Frame:
         workspaces=list(map(workspace_name, workspace_folders(view.layout))),
         waiting=browsing.waiting(view).total(),
         is_sync_failing=bool(sync and sync.needs_attention),
+        has_bad_settings=bool(view.setting_errors),
     )
 
 

@@ -54,6 +54,12 @@ def refusals():
     return list(dict.fromkeys(example for argument in arguments for example in _examples(argument)))
 
 
+def credentials():
+    """Return what each kind of credential is called in a refusal."""
+    rows = [node.elts[0] for node in _nodes("memory/secrets.py") if isinstance(node, ast.Tuple) and node.elts]
+    return [name for row in rows for name in _examples(row) if name.startswith(("a ", "an "))]
+
+
 def source_strings():
     """Return every string that the package's code holds, as one text."""
     nodes = (node for file in PACKAGE.rglob("*.py") for node in _nodes(file))

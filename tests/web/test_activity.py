@@ -28,6 +28,14 @@ def test_a_wide_commit_can_be_undone_for_one_memory(page, brain, store):
     assert len(brain.list()) == 33
 
 
+def test_a_change_in_a_long_paragraph_is_shown_with_little_around_it(page, brain):
+    padding = "Words that stay. " * 100
+    brain.remember(f"{padding}\n{padding}Use <npm>. {padding}", key="note")
+    visit(page, "commit", id=brain.update("note", f"{padding}\n{padding}Use <yarn>. {padding}").commit)
+    assert page.locator(".diff mark").all_inner_texts()[-2:] == ["npm", "yarn"]
+    assert "Use <yarn>." in text(page) and len(page.inner_text(".diff")) < len(padding)
+
+
 def spoil(brain):
     """Return the commit that spoiled a memory, which has changed again since."""
     brain.remember("Good text", key="note")

@@ -47,6 +47,11 @@ def test_every_everyday_refusal_is_translated(code):
     assert [text for text in sources.refusals() if language(code).said(text) == text] == NOT_ON_THE_PAGE
 
 
+def test_every_kind_of_credential_is_translated(code):
+    assert "a GitHub token" in sources.credentials()
+    assert [name for name in sources.credentials() if language(code).said(name) == name] == []
+
+
 def test_each_sentence_of_an_operation_is_still_said(entries):
     strings = sources.source_strings()
     shapes = [entry.id for entry in entries if entry.context == OPERATION]

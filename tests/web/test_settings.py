@@ -61,7 +61,8 @@ def test_an_address_takes_the_place_of_a_provider(page, brain):
 
 def test_each_bad_value_is_marked_and_must_be_mended(page, brain, store):
     write(store, "config.toml", '[context]\nmax_chars = "lots"\n[learning]\nmode = "sometimes"\n')
-    follow(page, "Settings")
+    page.reload()
+    follow(page, "Mend it in Settings")
     save = page.get_by_role("button", name="Save")
     assert [bad.input_value() for bad in page.locator("[aria-invalid]").all()] == ["lots", "sometimes"]
     field(page, "context.max_chars").fill("5000")
@@ -69,6 +70,15 @@ def test_each_bad_value_is_marked_and_must_be_mended(page, brain, store):
     field(page, "learning.mode").select_option("review")
     press(page, "Save")
     assert (brain.config()["context.max_chars"], brain.config()["learning.mode"]) == (5000, "review")
+
+
+def test_a_file_that_is_not_toml_is_named_and_not_saved_over(page, store):
+    follow(page, "Settings")
+    for content in ('[context]\nmax_chars = "lots"\n', "[[["):
+        write(store, "config.toml", content)
+        page.reload()
+    assert "is not valid TOML" in page.inner_text(".notice.bad")
+    assert page.get_by_role("button", name="Save").is_disabled()
 
 
 def test_the_personality_is_shown_and_steered(page, brain):

@@ -1,6 +1,7 @@
 """Trying a prompt, a file or a failure."""
 
-from tests.support import write
+from mdbrain import Brain
+from tests.support import delete, make_project, write
 from tests.web.browsing import fill, follow, press, switch, text
 
 
@@ -50,3 +51,13 @@ def test_a_file_or_a_failure_shows_its_own_block(page, brain):
         press(page, "Try it")
         assert page.text_content("#block") == brain.context(**typed).text
         assert f"[workspace/{key}]" in page.text_content("#block")
+
+
+def test_a_project_without_a_checkout_says_what_is_missing(page, store, tmp_path):
+    blog = make_project(tmp_path / "blog")
+    Brain(store, blog).remember("Posts are built with Hugo", scope="workspace")
+    (name,) = (workspace.name for workspace in Brain(store, blog).workspaces() if workspace.current)
+    delete(blog)
+    follow(page, "Try a prompt")
+    switch(page, name)
+    assert "Hugo" in page.inner_text("#block") and "no checkout on this machine" in text(page)
