@@ -26,7 +26,13 @@ from mdbrain.install.versions import is_at_least
 
 _SERVERS = "mcp_servers"
 # Codex passes a server only the variables that its entry lists.
-_VARIABLES = ("MDBRAIN_OFF", "MDBRAIN_INNER", "MDBRAIN_IDENTITY")
+_VARIABLES = (
+    *("MDBRAIN_OFF", "MDBRAIN_INNER", "MDBRAIN_IDENTITY"),
+    # The server starts automatic syncs, which reach the remote and its login as the person's own git does.
+    *("SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"),
+    *("DBUS_SESSION_BUS_ADDRESS", "SSL_CERT_FILE"),
+    *(spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str.lower, str.upper)),
+)
 _APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
 # The oldest version whose hooks were seen to call the server.
 _CALLS_SERVER_SINCE = (0, 177, 3)

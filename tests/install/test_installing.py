@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pytest
 
@@ -83,6 +84,12 @@ def test_codex_users_are_told_to_approve_the_hooks(brain, cli, home):
     assert "/hooks" in cli("install", "codex")
     assert "trusted_hash" not in (home / ".codex/config.toml").read_text()
     assert "/hooks" in problems(brain)
+
+
+def test_codexs_server_is_given_what_a_sync_needs_to_log_in(brain, home):
+    brain.install("codex")
+    server = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["mdbrain"]
+    assert {"SSH_AUTH_SOCK", "https_proxy", "HTTPS_PROXY"} <= set(server["env_vars"])
 
 
 def test_a_dry_run_shows_none_of_the_hosts_keys(brain, home):
