@@ -24,6 +24,6 @@ def _wake_sync(view: View, *, is_chat_starting: bool) -> None:
     from mdbrain.store.state.auto_sync import deliver_news, has_unsent, start_sync
 
     if not view.is_unattended:
-        deliver_news(view.layout)
+        deliver_news(view.layout, view.now)
     if is_chat_starting or has_unsent(view.layout) or view.catalog.outside_changes():
         start_sync(view.layout)

@@ -34,7 +34,7 @@ def attempt(store):
     def run(now):
         layout = Layout(store)
         Attempt(replace(Store(layout), clock=lambda: now)).run()
-        deliver_news(layout)
+        deliver_news(layout, now)
         return take_notices(layout)
 
     return run
@@ -73,6 +73,11 @@ def test_a_day_offline_is_told_once(brain, attempt, offline):
     assert "dummy" not in told[2] + problems(brain)
 
 
+def test_a_failure_that_lasts_is_told_again_each_week(attempt, offline):
+    told = [attempt(NOW + days * DAY) for days in (0, 2, 8, 10, 11, 18)]
+    assert ["still failing" in line for line in told] == [False, False, False, True, False, True]
+
+
 def test_a_broken_remote_is_told_at_the_third_try(remote, attempt):
     (remote / "objects").rename(remote / "lost")
     assert ["keeps failing" in attempt(NOW + step * 1000) for step in range(4)] == [False, False, True, False]
@@ -93,5 +98,5 @@ def test_a_damaged_record_stops_nothing(brain, store, attempt, content):
 
 def test_a_host_that_asks_at_every_step_syncs_once_for_a_chat(store, project, started):
     request = {"id": 1, "method": "standing", "params": {"session": "chat", "cwd": str(project)}}
-    serve(Store(Layout(store)), io.BytesIO(f"{json.dumps(request)}\n".encode() * 4), io.BytesIO())
+    serve(Layout(store), None, io.BytesIO(f"{json.dumps(request)}\n".encode() * 4), io.BytesIO())
     assert started() == 1

@@ -19,6 +19,9 @@ MAX_GAP_S = 900
 _RECORD = "record.json"
 _NEWS = ".txt"
 _FAILURE_NEWS = "failure.txt"
+# When the user was last told of a failure. One notice is easily missed, so they are reminded while it lasts.
+_TOLD_AT = "told-at"
+_REMINDER_S = 7 * 86400
 
 
 class SyncRecord:
@@ -63,7 +66,8 @@ def note_success(layout: Layout, now: float, head: str, *, is_automatic: bool) -
     record.succeeded_at, record.head = float(now), head
     record.tried_at = float(now) if is_automatic else load_record(layout).tried_at
     save_record(layout, record)
-    remove_file(layout.state_file(AUTO_SYNC, _FAILURE_NEWS))
+    for name in (_FAILURE_NEWS, _TOLD_AT):
+        remove_file(layout.state_file(AUTO_SYNC, name))
 
 
 def has_unsent(layout: Layout) -> bool:
@@ -91,9 +95,18 @@ def keep_news(layout: Layout, line: str, *, is_failure: bool = False) -> None:
     replace_file(layout.state_file(AUTO_SYNC, name), line.encode("utf-8", "replace"))
 
 
-def deliver_news(layout: Layout) -> None:
+def deliver_news(layout: Layout, now: float) -> None:
     """Turn the lines that were kept into notices."""
-    for name in _names(layout):
+    names = _names(layout)
+    told_at = layout.state_file(AUTO_SYNC, _TOLD_AT)
+    if _FAILURE_NEWS in names:
+        replace_file(told_at, b"%d" % now)
+    elif _TOLD_AT in names and (record := load_record(layout)).told:
+        last = read_file(told_at) or b""
+        if not last.isdigit() or abs(now - int(last[:20])) > _REMINDER_S:
+            replace_file(told_at, b"%d" % now)
+            add_notice(layout, f"Automatic sync is still failing. {record.cause}")
+    for name in names:
         if name.endswith(_NEWS):
             file = layout.state_file(AUTO_SYNC, name)
             line = read_file(file) or b""
