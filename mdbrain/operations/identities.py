@@ -10,7 +10,7 @@ from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding, Identity
 from mdbrain.settings import IDENTITIES_TABLE
 from mdbrain.store.identities import identity_under, main_store
-from mdbrain.store.identity_list import Listed, identity_name, listed_identities, store_of
+from mdbrain.store.identity_list import Listed, identity_name, listed_identities, real_folder, store_of
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.store import Store
 from mdbrain.store.workspaces import known_workspaces
@@ -77,7 +77,7 @@ def _checked_folder(given: Folder) -> str:
 
 
 def _real(folder: str) -> str:
-    return os.path.normcase(os.path.realpath(os.path.expanduser(folder)))
+    return os.path.normcase(real_folder(folder))
 
 
 def _spellings(table: MutableMapping[str, Any], name: str) -> list[str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from mdbrain.errors import InputError
-from mdbrain.store.identity_list import Listed, identity_name, listed_identities, store_of
+from mdbrain.store.identity_list import Listed, identity_name, listed_identities, real_folder, store_of
 from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
 from mdbrain.store.project import ancestors, as_text, find_project
 
@@ -115,7 +115,7 @@ def identity_under(listed: Listed, directory: str | None) -> str | None:
 
 def _depth_of(folder: str, place: str) -> int:
     """Return how deep a listed folder lies, or 0 if it does not hold the place."""
-    folder = os.path.realpath(os.path.expanduser(folder))
+    folder = real_folder(folder)
     depth, above = len(ancestors(folder)), ancestors(place)
     if depth > len(above) or above[-depth].casefold() != folder.casefold():
         return 0

@@ -30,6 +30,11 @@ def identity_name(typed: object) -> str:
     return name
 
 
+def real_folder(listed: str) -> str:
+    """Return where a listed folder is on disk. The list is UTF-8, whatever the locale."""
+    return os.path.realpath(os.path.expanduser(os.fsdecode(listed.encode("utf-8", "surrogateescape"))))
+
+
 def store_of(main: Layout, name: str) -> str:
     """Return an identity's folder. It is beside the main store, so no copy or sync of one holds the other."""
     return main.root if name == MAIN else f"{main.root}-{name}"

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from mdbrain import Brain, InputError, NotFoundError
-from tests.support import git, problems, write
+from tests.cli.test_commands import ASCII_LOCALE
+from tests.support import git, problems, run, write
 
 
 def chosen(*arguments):
@@ -90,6 +91,12 @@ def test_a_list_that_is_lost_gives_no_memory_until_an_empty_one_replaces_it(work
         Brain(store, office).list()
     write(store, "config.toml", "")
     assert chosen(store, office) == ("main", "default")
+
+
+def test_a_listed_folder_is_found_in_an_ascii_locale(brain, tmp_path):
+    (tmp_path / "café").mkdir()
+    brain.add_identity("work", under=tmp_path / "café")
+    assert b'"identity": "work"' in run("mdbrain", "status", "--json", env=ASCII_LOCALE, cwd=tmp_path / "café").stdout
 
 
 def test_a_copy_of_the_main_store_is_no_identity(work, store):

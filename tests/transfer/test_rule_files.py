@@ -162,6 +162,12 @@ def test_rules_that_open_alike_get_their_keys_in_one_pass(brain, project, monkey
     assert len(asked) <= 2 * 80
 
 
+def test_a_rules_key_keeps_its_combining_marks(brain, project):
+    file = write(project, "CLAUDE.md", "- Keep cafe\u0301 props flat.\n- हिंदी में लिखें\n")
+    take(brain, file)
+    assert {memory.key for memory in brain.list()} == {"keep-café-props", "हिंदी-में-लिखें"}
+
+
 def test_a_long_rule_needs_no_known_verb():
     rule = "Chaque écran affiche les prix hors taxes, sauf le panier. " * 6
     assert rules_in(f"- {rule}\n- Dates en UTC.") == [rule.strip(), "Dates en UTC."]

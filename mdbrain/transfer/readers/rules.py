@@ -9,6 +9,7 @@ from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.header import read_header, split
+from mdbrain.memory.keys import slug
 from mdbrain.memory.outline import without_code
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.project import as_text
@@ -81,7 +82,7 @@ class _RuleFile:
         for number, (label, piece) in enumerate(sorted(pieces, key=lambda found: not found[1].is_rule)):
             kind = "instruction" if piece.is_rule else "reference"
             words = piece.body if piece.is_rule and piece.text.count("\n") == piece.body.count("\n") else piece.text
-            key = " ".join(re.findall(r"[\w'’]+", words[:200])[:_KEY_WORDS])
+            key = " ".join(slug(words).split("-")[:_KEY_WORDS])
             self._add_item(label, self._memory(piece.text, kind, paths), key, number)
 
     def _memory(self, text: str, kind: str, paths: list[str], description: str | None = None) -> bytes:
