@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 from mdbrain.hosts.paging import encode
 from mdbrain.hosts.toolbox import TOOLS
 from mdbrain.recall.budget import estimate_tokens
-from tests.support import SCRIPTS, assert_clean, write
+from tests.support import PATIENT, SCRIPTS, assert_clean, write
 
 
 def pages(tool, name, **arguments):
@@ -107,12 +107,13 @@ def test_tools_are_off_in_a_disabled_workspace(tool, brain):
 
 
 def test_the_mcp_server_serves_parallel_calls_from_two_clients(brain, store, project):
+    brain.configure(PATIENT)
     server = StdioServerParameters(command=str(SCRIPTS / "mdbrain"), args=["mcp"], env=dict(os.environ), cwd=project)
 
     async def session(name):
         async with Client(server) as client:
             calls = [client.call_tool("brain_remember", {"text": f"This project has {name} {n}"}) for n in range(10)]
-            assert not any(result.is_error for result in await asyncio.gather(*calls))
+            assert [result.content for result in await asyncio.gather(*calls) if result.is_error] == []
             assert (await client.call_tool("brain_read", {"id": "absent"})).is_error
             return {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
 

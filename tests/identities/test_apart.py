@@ -181,7 +181,7 @@ def test_one_bridge_serves_each_chat_from_its_own_identity(work, store, office, 
 def test_the_page_shows_one_identity_and_names_it(work):
     client = TestClient(make_app(work._store, "token", 80), headers={"host": "127.0.0.1:80"})
     page = client.get("/token/").text
-    assert (whose(page), "mdbrain · work" in page) == ([WORK], True)
+    assert (whose(page), "Identity: work" in page) == ([WORK], True)
 
 
 def test_remotes_and_exports_hold_neither_the_others_memories_nor_the_list(work, brain, tmp_path):
@@ -207,7 +207,7 @@ def test_one_identity_cannot_take_anothers_remote(work, brain, store, work_store
 def test_a_store_cloned_from_anothers_remote_does_not_sync_with_it(brain, store, tmp_path):
     brain.remember(f"Call me {PRIVATE}")
     brain.sync(tmp_path / "own.git")
-    git(tmp_path, "clone", "-q", "own.git", f"{store}-guest")
+    git(tmp_path, "clone", "-q", tmp_path / "own.git", f"{store}-guest")
     brain.add_identity("guest")
     guest = Brain(store, identity="guest")
     guest.remember(f"Sign off as {WORK}")

@@ -6,6 +6,7 @@ import pytest
 
 from mdbrain import Brain, InputError
 from mdbrain.install.hooks import configured_hooks
+from mdbrain.install.installing import HOSTS
 from mdbrain.install.programs import windows_command
 from tests.support import SCRIPTS, problems
 
@@ -28,17 +29,28 @@ def test_the_link_that_outlives_an_upgrade_is_installed(brain, home, tmp_path, m
     assert not problems(brain)
 
 
-@pytest.mark.parametrize("folder", ["Zoë's 记忆 (old) & new", "记忆"])
-def test_an_installed_hook_runs_in_the_systems_shell(home, project, tmp_path, folder):
-    """On Windows that is cmd.exe, and .ci/test-windows keeps the hook's program in such a folder too."""
+@pytest.mark.parametrize(
+    ("host", "folder"),
+    [
+        *((host, "Zoë's 记忆 (old) & new") for host in ("claude-code", "codex", "gemini", "qwen")),
+        ("claude-code", "记忆"),
+    ],
+)
+def test_an_installed_hook_runs_in_the_systems_shell(project, tmp_path, monkeypatch, host, folder):
+    """On Windows that is cmd.exe. There the program is not linked: .ci/test-windows installs it in such a folder."""
     brain = Brain(tmp_path / folder / "my store", project)
     brain.remember("Déployez le 星期五", pin=True)
-    brain.install("claude-code")
-    command = configured_hooks(json.loads((home / ".claude/settings.json").read_bytes()))["SessionStart"]
-    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(project)}).encode()
+    if os.name != "nt":
+        (tmp_path / folder / "mdbrain-hook").symlink_to(SCRIPTS / "mdbrain-hook")
+        monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{tmp_path / folder}")
+    brain.install(host)
+    name = "BeforeAgent" if host == "gemini" else "SessionStart"
+    command = HOSTS[host]().configured().hooks[name]
+    assert os.name == "nt" or command.count("记忆") == 2
+    event = json.dumps({"hook_event_name": name, "session_id": "chat", "prompt": "Hello", "cwd": str(project)}).encode()
     done = subprocess.run(command, shell=True, input=event, capture_output=True, check=True)
     assert "Déployez le 星期五" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
-    assert not problems(brain)
+    assert [line for line in problems(brain).splitlines() if "until you approve them" not in line] == []
 
 
 def test_a_windows_command_quotes_folders_and_is_known_again():
