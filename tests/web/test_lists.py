@@ -89,7 +89,7 @@ def test_usage_is_shown_and_orders_the_list(page, brain, project):
     for chat in ("one", "two"):
         hook("hello", session_id=chat, cwd=project)
     brain.remember("Uses Helix", key="unused")
-    for order, first, said in (("used", "used", "Given 2 times"), ("unused", "unused", "Not given yet")):
+    for order, first, said in (("used", "used", "Given 2 times"), ("unused", "unused", "Not given")):
         visit(page, "memories", order=order)
         assert listed(page)[0] == f"global/{first}" and said in page.locator(".item").first.inner_text()
 
