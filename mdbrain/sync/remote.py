@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from typing import TYPE_CHECKING
+from urllib.request import url2pathname
 
 from dulwich.client import GitClient, LocalGitClient
 from dulwich.errors import NotGitRepository
@@ -237,7 +238,7 @@ def _require_unshared(url: str, store_root: str) -> None:
 
 
 def _local_folder(typed: str, store_root: str) -> str:
-    path = typed.removeprefix("file://")
+    path = url2pathname(typed.removeprefix("file://")) if typed.startswith("file://") else typed
     if "://" in path or "::" in path:
         raise InputError(f"{typed!r:.100} is not a path, or an SSH or HTTPS address.")
     folder = os.path.abspath(os.path.expanduser(path))

@@ -92,20 +92,27 @@ def test_a_name_that_this_disk_cannot_hold_is_carried(pair, remote, store, tmp_p
 
 def test_a_change_of_letter_case_arrives_where_case_is_ignored(pair, store, other, strict_disk, monkeypatch):
     first, second = pair
-    (store / "global/note.md").rename(store / "global/Note.md")
-    first.sync()
+    # In two steps, since Wine ignores a rename that changes only the case.
+    (store / "global/note.md").rename(store / "global/moving").rename(store / "global/Note.md")
 
     def open_in_any_case(file, *arguments, **options):
-        twin = os.fsencode(other / "global/note.md")
-        return real_open(
-            twin if os.fsencode(file).lower() == twin.lower() and os.path.exists(twin) else file, *arguments, **options
-        )
+        found = (os.fsencode(twin) for folder in (store, other) for twin in (folder / "global").iterdir())
+        twins = {twin.lower(): twin for twin in found}
+        return open(twins.get(os.fsencode(file).lower(), file), *arguments, **options)
 
-    real_open = open
     monkeypatch.setattr("mdbrain.store.layout.open", open_in_any_case, raising=False)
+    first.sync()
+    assert git(store, "ls-tree", "-r", "--name-only", "HEAD").split() == [".mdbrain-format", "global/Note.md"]
     second.sync()
     assert keys(second.list()) == ["Note"]
     monkeypatch.undo()
+
+
+def test_a_folder_can_be_given_as_a_file_url(brain, tmp_path):
+    remote = tmp_path / "my rémote"
+    brain.remember("base", key="note")
+    brain.sync(remote.as_uri())
+    assert "global/note.md" in git(remote, "ls-tree", "-r", "--name-only", "main")
 
 
 def test_files_pushed_with_git_are_untouched(pair, remote, store, other, tmp_path):
@@ -187,7 +194,7 @@ def test_losing_most_of_a_scope_needs_the_persons_word(pair, store, loss):
 def test_a_shallow_clone_gets_its_history_at_its_first_sync(pair, remote, tmp_path):
     pair[0].update("note", "second version")
     pair[0].sync()
-    git(tmp_path, "clone", "-q", "--depth", "1", f"file://{remote}", "shallow")
+    git(tmp_path, "clone", "-q", "--depth", "1", remote.as_uri(), "shallow")
     shallow = Brain(tmp_path / "shallow")
     shallow.remember("own")
     assert len(shallow.history("note")) == 1

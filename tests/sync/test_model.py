@@ -14,9 +14,8 @@ from dataclasses import replace
 import pytest
 
 from mdbrain import Brain, InputError, NotFoundError
-from tests.support import all_objects, assert_clean, git, write
+from tests.support import SEEDS, all_objects, assert_clean, git, write
 
-SEEDS = int(os.environ.get("MDBRAIN_TEST_SEEDS", 4))
 STEPS = int(os.environ.get("MDBRAIN_TEST_STEPS", 70))
 START = 1_700_000_000
 NAMES = ["a", "b", "Untitled", "sub/c", "🧑‍💻 setup", "back\\slash", "长" * 80, "Standup 10:30"]

@@ -98,9 +98,12 @@ def _commit_edits(transaction: Transaction, *, at_once: bool) -> None:
         refresh.update(view.layout, view.cache, sorted({area_of(path) for path in blobs}), writer=True)
         blobs = _edited_blobs(view)
     files = {}
+    arrived = {fold(path) for path, blob in blobs.items() if blob}
     for path, blob in blobs.items():
         file = view.layout.file(path)
-        data = None if os.path.isdir(file) else read_file(file)
+        # Where letter case is ignored, a file that was renamed only in case still opens by its old name.
+        is_renamed = blob is None and fold(path) in arrived
+        data = None if is_renamed or os.path.isdir(file) else read_file(file)
         # Only bytes that were checked for secrets are committed; a newer save waits for the next scan.
         if (None if data is None else blob_id(data)) == blob:
             files[path] = data

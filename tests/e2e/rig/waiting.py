@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 PATIENCE_S = 60
+# Under Wine a look takes so long that frequent ones would starve what is waited for.
+_PAUSE_S = 0.3 if os.name == "nt" else 0.05
 # Under Wine, the drive Z: is the Linux machine, which lists Windows programs too.
 PROCESSES = Path("Z:/proc" if os.name == "nt" else "/proc")
 
@@ -14,7 +16,7 @@ def until(condition, what):
     deadline = time.monotonic() + PATIENCE_S
     while not condition():
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.05)
+        time.sleep(_PAUSE_S)
 
 
 def processes_on(store):

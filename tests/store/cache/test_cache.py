@@ -10,7 +10,7 @@ import pytest
 
 from mdbrain.errors import ConflictError, InputError, NotFoundError
 from mdbrain.store.write import hand_edits
-from tests.support import assert_clean, git, hook, keys, not_on_windows, write
+from tests.support import SEEDS, assert_clean, git, hook, keys, not_on_windows, write
 
 CACHE = ".git/mdbrain/cache.sqlite"
 WORDS = ["deploy", "lint", "database", "editor", "release", "backup", "发布", "café"]
@@ -56,7 +56,7 @@ def random_step(chance, brain, store):
         chance.choice(steps)()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_warm_cache_and_a_rebuilt_one_give_the_same_answers(brain, store, monkeypatch, seed):
     monkeypatch.setattr(hand_edits, "_SECOND_LOOK_S", 0)
     chance = random.Random(seed)

@@ -22,7 +22,7 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.store.write import replace
-from tests.support import assert_clean, git, hook, keys, make_project, not_on_windows, problems, write
+from tests.support import PATIENT, assert_clean, git, hook, keys, make_project, not_on_windows, problems, write
 
 needs_fork = not_on_windows("Windows has no fork")
 
@@ -80,6 +80,7 @@ def test_eight_writers_racing_to_make_and_fill_a_store_lose_nothing(brain, store
 
 
 def test_two_processes_appending_ten_lines_each_give_twenty(brain, store):
+    brain.configure(PATIENT)
     run_writers(2, "for n in range(10): brain.remember(f'line-{number}-{n}', key='log', append=True)")
     assert sorted(brain.show("log").text.split()) == [f"line-{number}-{n}" for number in range(2) for n in range(10)]
     assert_clean(store)
