@@ -67,7 +67,8 @@ def add_submodule(parent, tmp_path):
     write(library, "src/main.py", "")
     git(library, "add", ".")
     git(library, "commit", "-qm", "main")
-    git(parent, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
+    git(parent, "config", "--global", "protocol.file.allow", "always")
+    git(parent, "submodule", "add", "-q", library, "lib")
     return parent / "lib"
 
 
@@ -125,7 +126,7 @@ def test_projects_made_from_one_template_part_ways(app, tmp_path):
 
 def test_projects_with_no_origin_do_not_share_by_their_upstream(tmp_path):
     for name in ("shop", "blog"):
-        git(make_project(tmp_path / name, REMOTE), "remote", "rename", "origin", "upstream")
+        git(make_project(tmp_path / name), "remote", "add", "upstream", REMOTE)
         git(tmp_path / name, "remote", "add", "github", f"https://example.invalid/me/{name}")
         assert seen_from(save_in(tmp_path / name, name)) == [name]
 

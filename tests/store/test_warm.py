@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shutil
+import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -193,7 +194,7 @@ def test_a_purge_leaves_an_idle_process_no_text_and_no_open_file(ask, settle, br
     assert holds_text()
     brain.purge("global/bird")
     assert soon(lambda: not holds_text())
-    if os.path.isdir("/proc/self/fd"):
+    if sys.platform == "linux":
         opened = [os.path.realpath(entry.path) for entry in os.scandir("/proc/self/fd")]
         assert not [file for file in opened if file.startswith(str(store)) and "cache" in os.path.basename(file)]
     assert "quetzal" not in ask()

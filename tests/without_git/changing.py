@@ -43,8 +43,14 @@ def tree_of(repo, files):
     return commit_tree(repo.object_store, [(path, blob, mode) for path, (mode, blob) in files.items()])
 
 
-def move_head(repo, tip):
-    repo.refs.set_if_equals(b"HEAD", None, tip, committer=TESTER, message=b"moved")
+def move_head(repo, tip, message=b"moved"):
+    old = repo.refs.follow(b"HEAD")[1] or b"0" * len(tip)
+    repo.refs.set_if_equals(b"HEAD", None, tip, committer=TESTER, message=message)
+    # dulwich logs the move of the branch only.
+    log = Path(repo.controldir(), "logs", "HEAD")
+    log.parent.mkdir(exist_ok=True)
+    with log.open("ab") as file:
+        file.write(b"%s %s %s %d +0000\t%s\n" % (old, tip, TESTER, time.time(), message))
 
 
 def stage(repo, paths):

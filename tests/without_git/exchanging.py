@@ -10,7 +10,7 @@ from dulwich.merge import merge_blobs
 from dulwich.objects import Blob
 from dulwich.repo import Repo
 
-from tests.without_git.changing import check_out, init, move_head, new_commit, save, tree_of
+from tests.without_git.changing import check_out, config, init, move_head, new_commit, save, tree_of
 from tests.without_git.command_line import RefusedError, UnknownError, command
 from tests.without_git.reading import commits, files_in, parse_commit
 
@@ -47,7 +47,7 @@ def remote(repo, _, verb, name, address=None):
     settings.write_to_path()
 
 
-@command("b:", "bare depth=", in_repository=False)
+@command("b:", "bare depth= no-local", in_repository=False)
 def clone(folder, options, address, name):
     with opened(address) as source:
         branch = options.get("-b", branch_of(source).decode())
@@ -59,7 +59,20 @@ def clone(folder, options, address, name):
             remote(repo, {}, "add", "origin", address)
             if not repo.bare and (tip := heads.get(branch.encode())):
                 check_out(repo, repo[tip].tree)
-                move_head(repo, tip)
+                move_head(repo, tip, f"clone: from {address}".encode())
+
+
+@command()
+def submodule(repo, _, verb, address, name):
+    """Lay the checkout out as git does. The parent's own record of it is left out."""
+    if verb != "add":
+        raise UnknownError
+    clone(Path(repo.path), {}, address, name)
+    checkout, git = Path(repo.path, name), Path(repo.controldir(), "modules", name)
+    config(checkout, {}, "core.worktree", f"../../../{name}")
+    git.parent.mkdir(exist_ok=True)
+    (checkout / ".git").rename(git)
+    (checkout / ".git").write_bytes(f"gitdir: ../.git/modules/{name}\n".encode())
 
 
 @command()
