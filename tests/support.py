@@ -17,8 +17,6 @@ HAS_GIT = bool(shutil.which("git"))
 MARKER = "zebramarker"
 # How many random histories each long test tries.
 SEEDS = int(os.environ.get("MDBRAIN_TEST_SEEDS", 4))
-# For writers that race, so that a slow machine does not make one give up.
-PATIENT = {"store.lock_timeout_ms": 120000}
 
 
 def require(present, what):

@@ -267,10 +267,13 @@ class Layout:
         has_repository = os.path.exists(os.path.join(self.git, "HEAD")) or os.path.isfile(self.git)
         try:
             names = os.listdir(self.root)
-        except (FileNotFoundError, NotADirectoryError) as error:
-            if isinstance(error, FileNotFoundError) and not os.path.isfile(self.root):
+        except OSError as error:
+            # Systems differ in the error that they give for a file.
+            if isinstance(error, NotADirectoryError) or os.path.isfile(self.root):
+                raise StoreError(f"{self.root} is a file, not a folder.", _ELSEWHERE) from None
+            if isinstance(error, FileNotFoundError):
                 return False
-            raise StoreError(f"{self.root} is a file, not a folder.", _ELSEWHERE) from None
+            raise
         if FORMAT_FILE in names:
             self._check_format()
             return has_repository

@@ -8,7 +8,7 @@ from mcp import Client, StdioServerParameters
 from mdbrain.hosts.paging import encode
 from mdbrain.hosts.toolbox import TOOLS
 from mdbrain.recall.budget import estimate_tokens
-from tests.support import PATIENT, SCRIPTS, assert_clean, write
+from tests.support import SCRIPTS, assert_clean, write
 
 
 def pages(tool, name, **arguments):
@@ -107,7 +107,7 @@ def test_tools_are_off_in_a_disabled_workspace(tool, brain):
 
 
 def test_the_mcp_server_serves_parallel_calls_from_two_clients(brain, store, project):
-    brain.configure(PATIENT)
+    brain.configure({"store.lock_timeout_ms": 120000})  # so that a slow machine makes no call give up
     server = StdioServerParameters(command=str(SCRIPTS / "mdbrain"), args=["mcp"], env=dict(os.environ), cwd=project)
 
     async def session(name):

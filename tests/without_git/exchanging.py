@@ -1,16 +1,16 @@
 """The commands that bring histories together. A remote is a folder."""
 
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from dulwich import porcelain
 from dulwich.graph import find_merge_base
-from dulwich.merge import merge_blobs
 from dulwich.objects import Blob
 from dulwich.repo import Repo
 
-from tests.without_git.changing import check_out, config, init, move_head, new_commit, save, tree_of
+from tests.without_git.changing import TESTER, check_out, config, init, move_head, new_commit, save, tree_of
 from tests.without_git.command_line import RefusedError, UnknownError, command
 from tests.without_git.reading import commits, files_in, parse_commit
 
@@ -102,13 +102,14 @@ def merged(repo, *trees):
     """Return the merge of a base, our tree and theirs, and whether it has conflicts."""
     sides, files, has_conflicts = [files_in(repo, tree) for tree in trees], {}, False
     for path in set().union(*sides):
-        base, ours, theirs = entries = [side.get(path) for side in sides]
+        base, ours, theirs = [side.get(path) for side in sides]
         if base in (ours, theirs) or ours == theirs:
             entry = theirs if base == ours else ours
         else:
-            data, conflicts = merge_blobs(*(entry and repo[entry[1]] for entry in entries))
-            entry = (ours or theirs)[0], save(repo, Blob.from_string(data))
-            has_conflicts |= conflicts or not (ours and theirs)
+            # Unlike git, this merges no lines: a file that both sides changed is a conflict as a whole.
+            texts = tuple(repo[side[1]].data if side else b"" for side in (ours, theirs))
+            marked = Blob.from_string(b"<<<<<<< ours\n%s=======\n%s>>>>>>> theirs\n" % texts)
+            entry, has_conflicts = ((ours or theirs)[0], save(repo, marked)), True
         files |= {path: entry} if entry else {}
     return tree_of(repo, files), has_conflicts
 
@@ -151,6 +152,7 @@ def rebase(repo, options, revision=None, *earlier_tips):
             if tree != tip.tree:
                 again = commit.copy()
                 again.tree, again.parents = tree, [tip.id]
+                again.committer, again.commit_time = TESTER, int(time.time())
                 tip = repo[save(repo, again)]
     check_out(repo, tip.tree)
     move_head(repo, tip.id)

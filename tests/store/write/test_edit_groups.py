@@ -43,7 +43,8 @@ def test_edits_of_different_days_have_their_own_times_and_are_undone_alone(brain
 @pytest.mark.parametrize(("pattern", "count"), [("n{}", 30), ("old/n{}", 2), ("f{}/n", 5)])
 def test_a_drop_of_old_files_is_one_commit_dated_when_it_arrived(brain, store, pattern, count):
     brain.remember("Old", key="a")
-    edit(store, "a", "Yesterday\n", 1)
+    if edit(store, "a", "Yesterday\n", 1) == (store / "global/a.md").stat().st_ctime:
+        pytest.skip("Wine keeps no time of a file's creation")
     for number in range(count):
         edit(store, pattern.format(number), f"Note {number}\n", 100 + 30 * number)
     drop, single = by_hand(brain)

@@ -22,16 +22,24 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.store.write import replace
-from tests.support import PATIENT, assert_clean, git, hook, keys, make_project, not_on_windows, problems, write
+from tests.support import assert_clean, git, hook, keys, make_project, not_on_windows, problems, write
 
 needs_fork = not_on_windows("Windows has no fork")
 
 
 def run_writers(count, code):
     """Run code in several processes at once, each with `brain` and its own `number`."""
-    script = f"import sys\nfrom mdbrain import Brain\nbrain, number = Brain(), sys.argv[1]\n{code}"
-    writers = [subprocess.Popen([sys.executable, "-c", script, str(number)]) for number in range(count)]
-    assert [writer.wait(120) for writer in writers] == [0] * count
+    script = f"""
+import sys
+from mdbrain import Brain
+from mdbrain.store.store import Store
+Store._lock_timeout_ms = lambda _: 120000  # there may be no store to configure yet
+brain, number = Brain(), sys.argv[1]
+{code}
+"""
+    commands = ([sys.executable, "-c", script, str(number)] for number in range(count))
+    writers = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for command in commands]
+    assert [(writer.communicate(timeout=240)[1], writer.returncode) for writer in writers] == [("", 0)] * count
 
 
 def killed_at(step, operation):
@@ -80,7 +88,6 @@ def test_eight_writers_racing_to_make_and_fill_a_store_lose_nothing(brain, store
 
 
 def test_two_processes_appending_ten_lines_each_give_twenty(brain, store):
-    brain.configure(PATIENT)
     run_writers(2, "for n in range(10): brain.remember(f'line-{number}-{n}', key='log', append=True)")
     assert sorted(brain.show("log").text.split()) == [f"line-{number}-{n}" for number in range(2) for n in range(10)]
     assert_clean(store)
