@@ -82,17 +82,24 @@ class App:
             painted = "\n".join(map(paint, printable(text).split("\n")))
             click.echo(painted, self.sink, color=colour())
 
+    def report(self, result: object, text: str, paint: Callable[[str], str] = str) -> None:
+        """Show a result whose text is mdbrain's own, so that any command in it is advice."""
+        self.show(result, self.pasteable(text), paint)
+
     def remark(self, text: str) -> None:
         click.echo(printable(self.pasteable(text)), self.sink or sys.stderr)
 
     def pasteable(self, advice: str) -> str:
         """Give each command in some advice the options that chose this store and project, or it would act on others."""
-        chosen = {"--data-dir": self.data_dir, "--identity": self.identity, "--workspace": self.workspace}
-        words = [word for option, value in chosen.items() if value for word in (option, value)]
-        if self.sink or not words:
-            return advice
-        # A command about identities is for when the chosen one will not do.
-        return re.sub(r"`mdbrain (?!identity )", lambda _: command(*words)[:-1] + " ", advice)
+
+        def opening(match: re.Match[str]) -> str:
+            # A command about identities is for when the chosen one will not do.
+            identity = None if match[1] else self.identity
+            chosen = {"--data-dir": self.data_dir, "--identity": identity, "--workspace": self.workspace}
+            words = [word for option, value in chosen.items() if value for word in (option, value)]
+            return f"{command(*words)[:-1]} " if words else match[0]
+
+        return advice if self.sink else re.sub(r"`mdbrain (?=(identity )?)", opening, advice)
 
 
 def pass_app(function: Callable[..., None]) -> Callable[..., None]:
@@ -120,7 +127,7 @@ def pass_app(function: Callable[..., None]) -> Callable[..., None]:
         try:
             function(context.obj, **arguments)
         except BrainError as error:
-            raise Failure(error.message, context.obj.pasteable(error.hint)) from error
+            raise Failure(*map(context.obj.pasteable, (error.message, error.hint))) from error
         except KeyboardInterrupt:
             raise _Interrupted from None
 

@@ -84,9 +84,9 @@ def apply(app: App, only: tuple[str, ...], skip: tuple[str, ...], interactive: b
         app.show(None, f"Not due: {app.brain._why_not_due()}.")
     elif run.applied:
         count = render.plural(len(run.applied), "operation")
-        app.show(run, f"{_entries(run)}\nApplied {count}. {render.undo_command(run.commit)} takes all of it back.")
+        app.report(run, f"{_entries(run)}\nApplied {count}. {render.undo_command(run.commit)} takes all of it back.")
     else:
-        app.show(run, f"{_entries(run)}\nNothing was applied. `consolidate plan` looks again.".lstrip("\n"))
+        app.report(run, f"{_entries(run)}\nNothing was applied. `mdbrain consolidate plan` looks again.".lstrip("\n"))
 
 
 @consolidate.command()

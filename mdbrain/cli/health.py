@@ -30,7 +30,7 @@ def status(app: App) -> None:
     Example: mdbrain status --json
     """
     result = app.brain.status()
-    app.show(result, render.table(_status_rows(result)))
+    app.report(result, render.table(_status_rows(result)))
 
 
 def _search(result: Status) -> str:
@@ -95,8 +95,8 @@ def doctor(app: App, strict: bool) -> None:
     Example: mdbrain doctor
     """
     findings = app.brain.doctor()
-    rows = [(finding.level, app.pasteable(finding.message)) for finding in findings]
-    app.show(findings, render.table(rows), _paint_level)
+    rows = [(finding.level, finding.message) for finding in findings]
+    app.report(findings, render.table(rows), _paint_level)
     if strict and any(finding.level == "problem" for finding in findings):
         raise click.exceptions.Exit(1)
 

@@ -13,7 +13,7 @@ def _report(app: App, commit: Commit, done: str) -> None:
     effects = app.brain._effects_of(commit.commit)
     what = "; ".join(f"{effect} {render.some_ids(ids)}" for effect, ids in effects.items())
     outcome = f"{done}: {what}" if what else done
-    app.show(commit, f"{outcome}. {render.undo_command(commit.commit)} takes this back.")
+    app.report(commit, f"{outcome}. {render.undo_command(commit.commit)} takes this back.")
 
 
 @click.command()

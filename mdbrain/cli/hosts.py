@@ -49,8 +49,8 @@ def _list_hosts(app: App) -> None:
     if not found:
         lines = [f"No host was found. To connect one all the same, name it: {', '.join(_HostName().choices)}."]
     elif waiting := [one.host for one in found if not one.connected]:
-        lines.append(f"To connect one: mdbrain install {waiting[0]}")
-    app.show(found, "\n".join(lines))
+        lines.append(f"To connect one: `mdbrain install {waiting[0]}`")
+    app.report(found, "\n".join(lines))
 
 
 @click.command()

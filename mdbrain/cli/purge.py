@@ -50,4 +50,4 @@ def purge(app: App, memory_id: str, yes: bool) -> None:
     Example: mdbrain purge global/old-address
     """
     result = app.brain.purge(memory_id, token=None if yes else _confirm(app, memory_id), progress=app.remark)
-    app.show(result, _described(result))
+    app.report(result, _described(result))

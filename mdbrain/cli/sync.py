@@ -48,7 +48,7 @@ def sync(app: App, remote: str | None, force: bool, rejoin: bool) -> None:
         if not (app.can_ask and click.confirm(f"{error.message} Go ahead?")):
             raise
         result = app.brain.sync(remote, force=True, rejoin=rejoin, progress=app.remark)
-    app.show(result, _described(result))
+    app.report(result, _described(result))
 
 
 @click.command()
@@ -60,4 +60,4 @@ def resolve(app: App, memory_id: str) -> None:
     Example: mdbrain resolve global/editor.conflict-3f2a91c4
     """
     change = app.brain.resolve(memory_id)
-    app.show(change, render.change(change))
+    app.report(change, render.change(change))

@@ -120,6 +120,6 @@ def import_memories(
     outcome = "There was nothing to import."
     if result.commit:
         outcome = f"Imported. {render.undo_command(result.commit)} takes all of it back."
-    app.show(result, "\n".join([*_summary(result, policy), outcome]))
+    app.report(result, "\n".join([*_summary(result, policy), outcome]))
     if result.commit and (rules := app.brain.context().left_out):
         app.remark(f"Warning: {render.left_out(rules)}")

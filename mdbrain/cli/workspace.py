@@ -1,14 +1,13 @@
 """The `workspace` commands."""
 
 import os
-import shlex
 
 import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import TEXT, complete_workspace
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, command
 from mdbrain.results.health import Workspace
 from mdbrain.store.scopes import TEAM
 
@@ -33,7 +32,7 @@ def workspace(app: App) -> None:
     if click.get_current_context().invoked_subcommand is None:
         current = _current(app)
         missing = "This folder has no workspace yet. In a project, `mdbrain remember -w TEXT` makes one."
-        app.show(current, render.table([_row(current)[1:]]) + f"\n{current.path}" if current else missing)
+        app.report(current, render.table([_row(current)[1:]]) + f"\n{current.path}" if current else missing)
 
 
 @workspace.command("list")
@@ -65,7 +64,7 @@ def link(app: App, name: str | None, new: bool) -> None:
     if before and before.memories and before.name != linked.name:
         app.remark(
             f"It used {before.name}, which keeps its {render.plural(before.memories)}. "
-            f"To copy them here: mdbrain import {shlex.quote(before.path)} --scope workspace"
+            f"To copy them here: {command('import', before.path, '--scope', 'workspace')}"
         )
 
 

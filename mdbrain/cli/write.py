@@ -33,7 +33,7 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _report(app: App, change: Change, text: str | None = None) -> None:
-    app.show(change, app.pasteable(render.change(change)))
+    app.report(change, render.change(change))
     if text and without_private(text) != text:
         app.remark("What is marked as <private> was left out.")
     if change.left_out:
@@ -42,7 +42,7 @@ def _report(app: App, change: Change, text: str | None = None) -> None:
 
 def _report_all(app: App, ids: tuple[str, ...], changes: list[Change]) -> None:
     """As JSON, one id gets an object and several get a list."""
-    app.show(changes if len(ids) > 1 else changes[0], app.pasteable(render.changes(changes)))
+    app.report(changes if len(ids) > 1 else changes[0], render.changes(changes))
 
 
 @click.command(context_settings={"allow_extra_args": True})

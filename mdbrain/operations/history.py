@@ -5,11 +5,10 @@ from contextlib import closing
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.dates import to_datetime
-from mdbrain.operations.lookup import check_limit, check_text, folder_id, former_paths, pick_path, present_paths
+from mdbrain.operations.lookup import check_limit, check_text, former_paths, id_in_view, pick_path, present_paths
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
-from mdbrain.store.layout import id_of, role_of
-from mdbrain.store.scopes import scope_of
+from mdbrain.store.layout import role_of
 from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
 
@@ -85,8 +84,4 @@ def effects_of(view: View, commit: str) -> dict[str, list[str]]:
 
 def ids_among(view: View, paths: list[str]) -> list[str]:
     """Return the ids of the memories among these paths. Another project's is named by its folder instead."""
-    return [
-        id_of(path) if scope_of(path) in view.roots else folder_id(path)
-        for path in sorted(paths)
-        if role_of(path) == "memory"
-    ]
+    return [id_in_view(view, path) for path in sorted(paths) if role_of(path) == "memory"]

@@ -40,7 +40,7 @@ def split_id(view: View, memory_id: str) -> tuple[list[str], str]:
     # A key of the user's own may begin with "team/" too.
     if view.team and key and prefix.lower() == TEAM and not _paths_named(view, view.own_roots, memory_id.strip()):
         return [view.team], key
-    return view.roots, memory_id.strip()
+    return view.roots, memory_id.lstrip()
 
 
 def _folded_keys(key: str) -> list[str]:
@@ -97,14 +97,25 @@ def _where_to_look(view: View, memory_id: str) -> str:
         if fault := view.layout.dead_link(folder):
             return f"It may be out of reach: {folder} {fault}"
     for change in _last_changes(view, memory_id):
-        commit = view.history.point(change.sequence).id
-        return f"It was removed or renamed in commit {commit[:8]}, which `mdbrain undo {commit[:8]}` takes back."
+        return _what_became_of(view, change)
     scopes, key = split_id(view, memory_id)
     ids = {fold(row.key): row.id for row in view.catalog.each(Filter(scopes, pending=False))}
     for near in get_close_matches(fold(key)[:MAX_KEY_CHARS], ids, n=1, cutoff=0.8):
         return f"Did you mean {ids[near]}?"
     words = " ".join(re.findall(r"[^\W_]+", key[:MAX_KEY_CHARS]))
     return f"Look for it with {command('search', words) if words else command('list')}."
+
+
+def _what_became_of(view: View, last: FileChange) -> str:
+    """Undoing the commit is no way back, as it may have changed many other memories."""
+    point = view.history.point(last.sequence)
+    for change in view.history.changes_in(last.sequence):
+        if change.renamed_from == last.path:
+            return f"It was moved to {id_in_view(view, change.path)}."
+    if point.action == "move":
+        return "It was moved to the team's notes."
+    with_it = point.parent if point.parent and not last.new else point.id
+    return f"It was removed, and {command('rollback', with_it[:8], id_of(last.path))} brings it back."
 
 
 def find_path(view: View, memory_id: str) -> str:
@@ -123,6 +134,10 @@ def find_memory(view: View, memory_id: str) -> Row:
 def folder_id(path: str) -> str:
     """Return what another project's memory is called: its workspace's folder, and its key."""
     return path[: -len(".md")]
+
+
+def id_in_view(view: View, path: str) -> str:
+    return id_of(path) if scope_of(path) in view.roots else folder_id(path)
 
 
 def as_memory(view: View, row: Row) -> Memory:

@@ -84,7 +84,7 @@ def test_every_public_name_loads():
 def test_undo_says_what_it_did_and_a_hint_names_its_commit(cli, store):
     cli("remember", "Use Helix", "--key", "editor")
     advice = re.search(r"`mdbrain .*(undo \w+)`", cli("forget", "editor"))[1]
-    assert advice in cli("restore", "editor", fails=True)
+    assert re.search(r"rollback \w{8} global/editor`", cli("restore", "editor", fails=True))
     write(store, "global/diary.md", "Typed by hand")
     assert "(hand, edit): removed global/diary." in cli("undo")
     assert "(user, forget): restored global/editor." in cli(*advice.split())
@@ -120,7 +120,7 @@ def test_linking_elsewhere_says_how_to_bring_the_memories_along(brain, project):
     brain.remember("Use pnpm", scope="workspace")
     remark = run("mdbrain", "workspace", "link", "--new", cwd=project).stderr.decode()
     assert brain.list() == []
-    command = shlex.split(remark.partition("here: mdbrain ")[2])
+    command = shlex.split(re.search("here: `mdbrain (.+)`", remark)[1])
     token = json.loads(run("mdbrain", *command, "--json", cwd=project).stdout)["token"]
     run("mdbrain", *command, "--apply", "--token", token, cwd=project)
     assert [memory.id for memory in brain.list()] == ["workspace/use-pnpm"]

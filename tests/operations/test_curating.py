@@ -90,3 +90,29 @@ def test_a_command_in_a_message_can_be_pasted(tmp_path, project):
     assert other.list() == []
     assert run(*shlex.split(re.search("`(.+)`", said)[1])).returncode == 0
     assert len(other.list()) == 1
+
+
+def paste(said):
+    return run(*shlex.split(re.findall("`(.+?)`", said.decode())[-1]))
+
+
+def test_the_way_back_from_an_undo_is_in_the_same_store(tmp_path):
+    other = Brain(tmp_path / "other store")
+    other.remember("Herons nest here")
+    assert paste(run("mdbrain", "undo", "--data-dir", str(tmp_path / "other store")).stdout).returncode == 0
+    assert len(other.list()) == 1
+
+
+def test_a_missing_identity_is_made_beside_the_store_that_was_named(tmp_path):
+    Brain(tmp_path / "other").remember("Herons nest here")
+    listing = ("mdbrain", "--data-dir", str(tmp_path / "other"), "--identity", "work", "list")
+    assert paste(run(*listing).stderr).returncode == 0
+    assert run(*listing).returncode == 0
+
+
+def test_a_memory_that_is_gone_is_traced_and_comes_back_alone(brain, cli, three):
+    brain.move("crane", "workspace/grus")
+    assert "It was moved to workspace/grus." in cli("show", "crane", fails=True)
+    brain.forget(["heron", "stork"])
+    assert paste(cli("show", "heron", fails=True).encode()).returncode == 0
+    assert sorted(keys(brain.list())) == ["grus", "heron"]

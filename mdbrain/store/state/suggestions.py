@@ -35,7 +35,7 @@ def unattached(view: View, folders: tuple[str, ...] = USUAL_FOLDERS) -> list[str
 def suggestion(folders: list[str]) -> str:
     return (
         f"This project keeps notes in {' and '.join(folders)}, which your agent is not given. If you trust them, "
-        f"run this at the project's root: mdbrain workspace attach {' '.join(folders)}"
+        f"run this at the project's root: `mdbrain workspace attach {' '.join(folders)}`"
     )
 
 
