@@ -21,9 +21,8 @@ def browse(page: Page) -> Response:
     filters = {name: page.field(name) for name in _FILTERS}
     wanted = browsing.Wanted(TypedWords(page.field("q")), partial=bool(page.field("partial")), **filters)
     listing = page.store.read(browsing.browse, wanted, page.offset, PAGE_SIZE)
-    if listing.count and not listing.items:  # the last rows of this page have just gone
-        last = str((listing.count - 1) // PAGE_SIZE + 1)
-        return browse(replace(page, query=page.query | {"page": [last]}))
+    if (last := page.kept_within(listing.count)) is not page:
+        return browse(last)
     return render(
         page,
         "memories",

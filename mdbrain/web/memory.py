@@ -72,7 +72,7 @@ def change(page: Page) -> str:
             return page.done(notices.of_change(page, rejected, undo_to=here), page.place("memories"))
         case "forget":
             (forgotten,) = store.write(retiring.forget, [memory_id])
-            return page.done(notices.of_change(page, forgotten, undo_to=here), page.place("memories"))
+            return page.committed(notices.of_change(page, forgotten, undo_to=here), page.place("memories"))
         case "move":
             moved = store.write(moving.move, memory_id, f"{page.field('scope')}/{page.field('key').strip()}")
             owner = _owner(page, moved.id)

@@ -61,6 +61,11 @@ class Page:
         return {name: values[-1] for name, values in self.form.items()}
 
     @property
+    def is_from_a_program(self) -> bool:
+        """The page's own forms say where they came from. A program gets the answers that the first release gave."""
+        return "back" not in self.form
+
+    @property
     def offset(self) -> int:
         typed = self.field("page")
         return (max(1, int(typed)) - 1) * PAGE_SIZE if typed.isdecimal() and len(typed) < 7 else 0
@@ -90,7 +95,10 @@ class Page:
 
     def back(self) -> "Page":
         """Return the page that a form was sent from."""
-        path, _, query = (self.field("back") or self.here()).partition("?")
+        return self.at(self.field("back") or self.here())
+
+    def at(self, place: str) -> "Page":
+        path, _, query = place.partition("?")
         workspace, _, name = path.partition("/")
         return Page(self.site, self.language, unquote(workspace) or NO_WORKSPACE, name, parse_fields(query))
 
@@ -115,6 +123,16 @@ class Page:
         """Return the address that shows an action's notice: at a place, or else where its form was sent from."""
         place = place or self.back().here()
         return self.address(f"{place}{'&' if '?' in place else '?'}done={self.site.notices.put(notice)}")
+
+    def committed(self, notice: Notice, place: str = "") -> str:
+        """Like `done`, for an action whose commit a program reads from the address."""
+        return self.done(notice, self.place("commit", id=notice.commit) if self.is_from_a_program else place)
+
+    def kept_within(self, count: int) -> "Page":
+        """Return the last page of a list, if an action has just taken all the rows of this one."""
+        if not (self.field("done") and 0 < count <= self.offset):
+            return self
+        return replace(self, query=self.query | {"page": [str((count - 1) // PAGE_SIZE + 1)]})
 
 
 def _project_without_workspace(view: View) -> str | None:

@@ -26,10 +26,7 @@ def _name_of(step: Operation) -> str:
 def show(page: Page) -> Response:
     def waiting(view: View) -> dict[str, object]:
         plan, outdated = reviewing.saved_plan(view)
-        pending = review.pending(view)
         return {
-            "pending": pending[page.offset :][:PAGE_SIZE] or pending[-PAGE_SIZE:],
-            "count": len(pending),
             "is_reviewing": view.settings.text("learning.mode") == "review",
             "conflicts": conflicts.comparisons(view, PAGE_SIZE),
             "elsewhere": {root: count for root, count in browsing.waiting(view).items() if root not in view.roots},
@@ -37,7 +34,17 @@ def show(page: Page) -> Response:
             "outdated": outdated,
         }
 
-    return render(page, "review", shown=_STEPS_SHOWN, name_of=_name_of, **page.store.read(waiting))
+    pending = page.store.read(review.pending)
+    page = page.kept_within(len(pending))
+    return render(
+        page,
+        "review",
+        pending=pending[page.offset :][:PAGE_SIZE],
+        count=len(pending),
+        shown=_STEPS_SHOWN,
+        name_of=_name_of,
+        **page.store.read(waiting),
+    )
 
 
 def decide(page: Page) -> str:
@@ -51,7 +58,7 @@ def decide(page: Page) -> str:
         case "use":
             notice = notices.of_change(page, store.write(conflicts.use_copy, memory_id, page.field("version")))
         case "discard":
-            notice = notices.of_change(page, store.write(conflicts.drop_copy, memory_id, page.field("version")))
+            notice = notices.of_change(page, store.write(conflicts.drop_copy, memory_id, page.field("version") or None))
         case "plan":
             store.read(planning.make_plan)
             return page.address(f"{page.back().here()}#plan")
@@ -60,7 +67,7 @@ def decide(page: Page) -> str:
             if not ticked:
                 raise InputError("No step is ticked.")
             run = store.write(applying.apply_plan, ticked, token=page.field("plan"))
-            notice = notices.of_consolidation(page, run, ticked)
+            return page.committed(notices.of_consolidation(page, run, ticked))
         case _:
             raise InputError("That is not something to do to a memory.")
     return page.done(notice, page.back().here(id=""))

@@ -1,6 +1,18 @@
 """What a person does in a tab, and what they then see."""
 
-from urllib.parse import urlencode, urljoin
+from http.client import HTTPConnection
+from urllib.parse import urlencode, urljoin, urlsplit
+
+
+def ask(link, path, method="GET", body=None, token=True, **headers):
+    """Make a request as a program does."""
+    address = urlsplit(link)
+    connection = HTTPConnection(address.netloc)
+    connection.request(method, (address.path if token else "/") + path, body, headers)
+    response = connection.getresponse()
+    answer = response.status, response.read().decode(), response.headers
+    connection.close()
+    return answer
 
 
 def press(page, name, *, within=None):

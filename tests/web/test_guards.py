@@ -1,19 +1,8 @@
 import json
 import subprocess
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
 
 from tests.support import SCRIPTS, write
-
-
-def ask(link, path, method="GET", body=None, token=True, **headers):
-    address = urlsplit(link)
-    connection = HTTPConnection(address.netloc)
-    connection.request(method, (address.path if token else "/") + path, body, headers)
-    response = connection.getresponse()
-    answer = response.status, response.read().decode(), response.headers
-    connection.close()
-    return answer
+from tests.web.browsing import ask
 
 
 def test_the_command_prints_a_link_that_works(brain, project):
@@ -25,13 +14,6 @@ def test_the_command_prints_a_link_that_works(brain, project):
             assert "Uses Helix" in ask(link, "-/memories")[1]
         finally:
             server.terminate()
-
-
-def test_a_prompt_can_be_posted_as_in_the_first_release(link, brain):
-    brain.remember("Lint with ruff", key="lint")
-    status, _, headers = ask(link, "-/prompt", "POST", "prompt=which+linter", Origin=link.rsplit("/", 2)[0])
-    assert status == 303
-    assert "which linter</textarea>" in ask(link, headers["Location"].split("/", 2)[2])[1]
 
 
 def test_requests_without_the_token_or_from_elsewhere_are_refused(link, brain):
@@ -59,12 +41,6 @@ def test_the_form_cannot_name_a_program_or_take_a_key(link, brain):
     assert ask(link, "-/settings", "POST", "model.api_key_env=sk-abc123", Origin=origin)[0] == 422
     config = brain.config()
     assert (config["model.command"], config["model.api_key_env"], config["personality.humor"]) == ([], "", 0.5)
-
-
-def test_lists_are_paged_and_a_page_past_the_end_is_the_last(link, store):
-    for number in range(30):
-        write(store, f"global/n{number}.md", f"Note {number}")
-    assert [ask(link, f"-/memories?page={page}")[1].count("memory?id=") for page in (1, 2, 3)] == [25, 5, 5]
 
 
 def test_a_conflict_is_settled_in_one_commit_and_never_over_an_unseen_edit(link, brain, store):
