@@ -29,7 +29,7 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command("list")
 @_filter_options
 @click.option("--pinned/--no-pinned", default=None, help="Only those that are pinned, or only the others.")
-@click.option("--source", type=TEXT, help="Only this source: cli, tool, learned, import, or hand for none.")
+@click.option("--source", type=TEXT, help="Only this source: cli, tool, learned, import or hand.")
 @click.option("--older-than", type=int, metavar="DAYS", help="Only those not updated for so long.")
 @click.option("--newer-than", type=int, metavar="DAYS", help="Only those updated since.")
 @click.option("--limit", type=int, help="Show at most this many.")

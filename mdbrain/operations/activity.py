@@ -145,11 +145,13 @@ def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit:
         entry = _entry(view, git, point)
     undone = undone_by(differences)
     memories = [item for item in shown if role_of(item.path) == "memory"]
+    # Undoing a move from the team would remove the only copy, as the project's file is not in this history.
+    is_from_team = point.action == "move" and not any(item.old for item in memories) and not sources
     return CommitDetail(
         entry=entry,
         files=files,
         count=len(shown),
         effects=Counter(_effect(item.old, item.new, sources.get(item.path)) for item in memories),
-        can_undo=bool(undone) and point.action not in ("init", "purge"),
+        can_undo=bool(undone) and point.action not in ("init", "purge") and not is_from_team,
         outdated=sum(is_changed_since(view, item) for item in undone),
     )

@@ -10,7 +10,7 @@ from mdbrain.operations.links import link_finder
 from mdbrain.operations.lookup import as_memory, find_memory
 from mdbrain.operations.memory_draft import editable_fields
 from mdbrain.operations.reach import Reach, Reaches
-from mdbrain.operations.reading import Selection
+from mdbrain.operations.reading import Selection, source_of
 from mdbrain.operations.typed_words import TypedWords
 from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Memory
@@ -73,6 +73,7 @@ class Listing:
 class Detail:
     memory: Memory
     reach: Reach
+    source: str
     # What the form edits, as text.
     fields: dict[str, str]
     problems: list[str]
@@ -157,6 +158,7 @@ def detail(view: View, memory_id: str) -> Detail:
     return Detail(
         memory=as_memory(view, row),
         reach=Reaches(view).of(row),
+        source=source_of(view, row),
         fields=editable_fields(view, row),
         problems=[problem for _, problem in view.catalog.problems(row.path)],
         scopes=scope_names(view),

@@ -11,14 +11,15 @@ from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Match, Ranking
 from mdbrain.recall.search_signals import widen
 from mdbrain.results.memories import Hit, Memory
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.view import View
 
 _SNIPPET_CHARS = 200
 _MAX_LIMIT = 1 << 31
 _MAX_DAYS = 100_000
-# A file that a person wrote names no source.
-_BY_HAND = "hand"
+# A file that a person wrote names no source. Nor may an imported one, which keeps its exact bytes.
+_BY_HAND, _IMPORT = "hand", "import"
 
 
 class Selection(NamedTuple):
@@ -44,11 +45,19 @@ class Selection(NamedTuple):
             among.kind = check_text(self.kind, "kind").strip().lower()
         if self.tag:
             among.folded_tag = fold(check_text(self.tag, "tag").strip("# "))
-        if self.source:
-            source = check_text(self.source, "source").strip()
-            among.source = "" if source.lower() == _BY_HAND else source
         among.updated_by, among.updated_after = _days_ago(view, self.older_than), _days_ago(view, self.newer_than)
+        if self.source:
+            source = fold(check_text(self.source, "source").strip())
+            among.paths = [row.path for row in view.catalog.select(among) if fold(source_of(view, row)) == source]
         return among
+
+
+def source_of(view: View, row: Row) -> str:
+    """Return the source that a memory's header names, or else the one that its history shows."""
+    if row.source:
+        return row.source
+    actions = (view.history.point(change.sequence).action for change in view.history.changes_to(row.path))
+    return _IMPORT if _IMPORT in actions else _BY_HAND
 
 
 def _days_ago(view: View, days: int | None) -> float | None:

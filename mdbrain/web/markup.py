@@ -76,8 +76,8 @@ def highlight(text: str, pattern: re.Pattern[str] | None) -> Markup:
 
 
 def with_code(sentence: str) -> Markup:
-    """Show what a sentence puts in backticks as code."""
-    pieces = re.split(r"`([^`]+)`", sentence)
+    """Show the commands in a sentence as code. Any other backticks may be part of an id or a quotation."""
+    pieces = re.split(r"`(mdbrain [^`]+)`", sentence)
     return Markup().join(Markup("<code>%s</code>") % piece if odd % 2 else piece for odd, piece in enumerate(pieces))
 
 

@@ -1,6 +1,7 @@
 """One memory: adding it, reading it and changing it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from starlette.responses import Response
 
@@ -55,9 +56,10 @@ def show(page: Page) -> Response:
 def change(page: Page) -> str:
     store, memory_id = page.store, page.field("id")
     here = page.place("memory", id=memory_id)
+    list_place = page.at(page.field("list") or page.place("memories")).here()
     match page.field("action"):
         case "save":
-            notice = notices.of_change(page, store.write(memory_draft.save_draft, memory_id, *_draft(page.sent)))
+            notice = notices.of_draft(page, store.write(memory_draft.save_draft, memory_id, *_draft(page.sent)))
         case "pin" | "unpin" as deed:
             pinned = store.write(writing.update, memory_id, None, writing.Details(pin=deed == "pin"))
             notice = notices.of_change(page, pinned, deed=deed)
@@ -69,10 +71,10 @@ def change(page: Page) -> str:
             notice = notices.of_changes(page, store.write(review.decide, [memory_id], approved=True))
         case "reject":
             (rejected,) = store.write(review.decide, [memory_id], approved=False)
-            return page.done(notices.of_change(page, rejected, undo_to=here), page.place("memories"))
+            return page.done(notices.of_change(page, rejected, undo_to=here), list_place)
         case "forget":
             (forgotten,) = store.write(retiring.forget, [memory_id])
-            return page.committed(notices.of_change(page, forgotten, undo_to=here), page.place("memories"))
+            return page.committed(notices.of_change(page, forgotten, undo_to=here), list_place)
         case "move":
             moved = store.write(moving.move, memory_id, f"{page.field('scope')}/{page.field('key').strip()}")
             owner = _owner(page, moved.id)
@@ -97,5 +99,5 @@ def show_new(page: Page) -> Response:
 def add(page: Page) -> str:
     added = page.store.write(memory_draft.add, page.field("scope") or GLOBAL, page.field("key"), _draft(page.sent)[0])
     owner = _owner(page, added.id)
-    notice = notices.of_change(owner, added, undo_to=page.place("memories"))
+    notice = notices.of_draft(replace(owner, form=page.form), added, undo_to=page.place("memories"))
     return owner.done(notice, owner.place("memory", id=added.id))

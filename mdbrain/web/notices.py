@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
-from mdbrain.operations import history, reach
+from mdbrain.memory.off_record import without_private
+from mdbrain.operations import history, reach, reading
 from mdbrain.results.consolidation import Consolidation
 from mdbrain.results.memories import Change, Commit
 from mdbrain.web.language import Language
@@ -38,6 +39,14 @@ def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") 
             )
         )
     return Notice(lines, change.commit, undo_to, is_warning=is_left_out or change.description_dropped)
+
+
+def of_draft(page: Page, change: Change, undo_to: str = "") -> Notice:
+    _, notice = page.language.gettext, of_change(page, change, undo_to=undo_to)
+    saved = page.store.read(reading.show, change.id).text
+    if without_private(page.field("text")) == page.field("text") or without_private(saved) != saved:
+        return notice
+    return replace(notice, lines=[*notice.lines, _("What is marked as private was left out.")], is_warning=True)
 
 
 def of_team_move(page: Page, change: Change) -> Notice:

@@ -61,6 +61,14 @@ def test_a_list_is_narrowed_by_pin_source_and_age(brain, cli, store):
     assert "-1 days" in cli("list", "--older-than", "-1", fails=True)
 
 
+def test_an_imported_note_is_not_taken_for_one_written_by_hand(brain, store, tmp_path):
+    write(tmp_path, "notes/heron.md", "Herons nest here")
+    brain.import_memories(tmp_path / "notes", token=brain.import_memories(tmp_path / "notes").token)
+    brain.move("heron", "ardea")
+    write(store, "global/stork.md", "Storks left.")
+    assert [keys(brain.list(source=source)) for source in ("import", "hand")] == [["ardea"], ["stork"]]
+
+
 def test_everywhere_reaches_other_projects_for_a_person_only(brain, cli, tool, store, tmp_path):
     (tmp_path / "bank").mkdir()
     Brain(store, tmp_path / "bank").remember("The vault opens at nine", scope="workspace", key="vault")

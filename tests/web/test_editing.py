@@ -166,3 +166,29 @@ def test_a_pending_memory_is_decided_on_its_own_page(page, brain):
         press(page, button)
         assert said in notice(page)
     assert (keys(brain.list()), brain.review()) == (["i-prefer-tabs"], [])
+
+
+def test_a_draft_outlasts_a_failed_request_and_a_refusal(page):
+    visit(page, "add")
+    fill(page, text="Herons nest here", key="a/../b")
+    page.route("**/add", lambda route: route.fulfill(status=500, body="Failed"), times=1)
+    press(page, "Save")
+    page.go_back()
+    press(page, "Save")
+    assert "cannot be a key" in refusal(page)
+    visit(page, "add")
+    assert [page.input_value(f"[name={name}]") for name in ("text", "key")] == ["Herons nest here", "a/../b"]
+
+
+def test_a_private_span_is_not_dropped_in_silence(page):
+    visit(page, "add")
+    fill(page, text="Herons nest <private>at my house</private>")
+    press(page, "Save")
+    assert "private was left out" in notice(page)
+
+
+def test_taking_a_team_note_offers_no_undo_that_would_remove_its_only_copy(page, brain, project):
+    write(project, "notes/heron.md", "Herons nest here")
+    brain.attach("notes")
+    visit(page, "commit", id=brain.move("team/heron", "global").commit)
+    assert "Herons nest here" in text(page) and "Undo" not in text(page)

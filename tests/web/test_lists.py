@@ -105,3 +105,33 @@ def test_a_note_reads_as_it_was_written(page, store):
     assert page.locator("article a").all_inner_texts() == ["Back"]
     follow(page, "Back")
     assert page.inner_text("article") == "How to restore"
+
+
+def test_forgetting_returns_to_the_list_that_led_to_the_memory(page, brain):
+    for name in ("Heron one", "Heron two", "Stork"):
+        brain.remember(name)
+    search(page, "heron")
+    follow(page, "Heron one")
+    press(page, "Pin")
+    follow(page, "Settings")
+    page.go_back()
+    press(page, "Forget")
+    assert listed(page) == ["global/heron-two"] and "Forgot global/heron-one" in notice(page)
+
+
+def test_ticks_outlast_a_look_at_a_memory_and_a_refusal(page, brain, store):
+    brain.remember("Heron")
+    write(store, "global/a`b`c d.md", "---\ndescription: not: valid\n---\nStork")
+    page.reload()
+    page.get_by_role("button", name="All", exact=True).click()
+    fill(page, reason="They left")
+    follow(page, "Heron")
+    page.go_back()
+    press(page, "Invalidate")
+    assert "global/a`b`c d.md" in page.inner_text("[role=alert]")
+    write(store, "global/a`b`c d.md", "Stork")
+    press(page, "Invalidate")
+    assert [memory.invalid_reason for memory in brain.list(include_invalid=True)] == ["They left"] * 2
+    brain.undo()
+    page.reload()
+    assert page.locator("input:checked").count() == 0

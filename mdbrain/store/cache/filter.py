@@ -27,7 +27,6 @@ class Filter:
     # Whether it is learned feedback on style.
     feedback: bool | None = None
     kind: str | None = None
-    source: str | None = None
     updated_by: float | None = None
     updated_after: float | None = None
     # Whether it is pinned, an instruction or a preference.
@@ -93,7 +92,6 @@ def condition(among: Filter, now: float, *, by_scope: bool = True) -> tuple[str,
     paths = None if among.paths is None else json.dumps(among.paths)
     for value, test in (
         (among.kind, "kind = ?"),
-        (among.source, "source = ? COLLATE NOCASE"),
         (among.updated_by, "updated <= ?"),
         (among.updated_after, "updated > ?"),
         (among.except_path, "path != ?"),

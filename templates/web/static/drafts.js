@@ -47,10 +47,10 @@ function take(name) {
   return value
 }
 
-// Drop the draft that the last page saved, or follow a memory that it moved. A refusal changes neither.
+// Drop the draft that the last page saved, or follow a memory that it moved. Only a success is redirected.
 function settle(forms) {
   const [sent, carried] = [take(SENT), take(CARRIED)]
-  if (document.querySelector('[role=alert]')) return
+  if (!performance.getEntriesByType('navigation')[0].redirectCount) return
   if (sent) sessionStorage.removeItem(sent)
   const draft = carried && forms.length && take(carried)
   if (draft) sessionStorage.setItem(storageKey(forms[0]), draft)

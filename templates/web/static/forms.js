@@ -2,8 +2,13 @@
 import { keep, keepDrafts } from './drafts.js'
 import { helpWithSettings } from './settings.js'
 
+// A memory that is forgotten has no page to stay on, so it goes back to the list that led to it.
+const list = document.body.dataset.list ?? history.state?.list ?? sessionStorage.getItem('list') ?? ''
+sessionStorage.setItem('list', list)
+for (const field of document.getElementsByName('list')) field.value = list
+
 // A notice or a refusal is told once. Going back or reloading shows the page as it is by then.
-history.replaceState(null, '', document.body.dataset.address + location.hash)
+history.replaceState({ list }, '', document.body.dataset.address + location.hash)
 addEventListener('pageshow', ({ persisted }) => persisted && location.reload())
 
 // The second click of a double click may land on the next page, where another button has taken this one's place.
