@@ -51,6 +51,7 @@ def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dic
             outcome = tell(view, block, match, sent, "previews" if may_preview and is_clear else "pointers")
             place += 1
         if reasons is not None:
+            reasons.pop(row.path, None)  # the judged are in order of relevance, whatever was said of them before
             reasons[row.path] = f"{outcome} ({relevance.described(match)})"
     if relevance.weights:
         _add_script_notice(view, block, query, sent)

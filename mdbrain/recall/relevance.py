@@ -182,12 +182,17 @@ class Relevance:
 
     def described(self, match: Match) -> str:
         """Say in words how a match came by its relevance."""
-        gains = sorted(match.signals.items(), key=lambda pair: -pair[1])[:_WORDS_NAMED]
+        from mdbrain.recall.own_words import own_words
+
+        def named(worth: dict[str, float]) -> list[tuple[str, str]]:
+            best_first = sorted(worth, key=lambda term: (-worth[term], term))
+            return list(own_words(self._query.text, best_first).items())[:_WORDS_NAMED]
+
         held = {term for counts in match.found.sections.values() for term in counts}
-        lacking = sorted(self.weights.keys() - held, key=lambda term: (-self.weights[term], term))[:_WORDS_NAMED]
+        lacking = [word for _, word in named({term: self.weights[term] for term in self.weights.keys() - held})]
         parts = [
             f"relevance {match.score:.1f}, where a pointer needs {POINTER_BAR} and a preview {PREVIEW_BAR}",
-            "for it: " + ", ".join(f"{term} {gain:+.1f}" for term, gain in gains),
+            "for it: " + ", ".join(f"{word} {match.signals[term]:+.1f}" for term, word in named(match.signals)),
             *([f"it lacks: {', '.join(lacking)}"] if lacking else []),
         ]
-        return "; ".join(parts).replace("my#", "my ")
+        return "; ".join(parts)

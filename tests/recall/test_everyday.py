@@ -1,5 +1,6 @@
 """Guards recall and silence on a small made-up store, alone and among many other notes."""
 
+import re
 import tomllib
 from itertools import pairwise, product
 from pathlib import Path
@@ -95,8 +96,17 @@ def test_explain_says_why_recall_missed_a_note(notes):
         choice.id: choice.reason
         for choice in notes.context("is the stripe invoice template localised for Portugal?", explain=True).explanation
     }
-    assert "it lacks: " in reasons["global/stripe"]
+    assert {"localised", "Portugal"} <= set(re.findall(r"\w+", reasons["global/stripe"].partition("it lacks: ")[2]))
     assert "shares no word with the prompt" in reasons["global/kafka"]
+
+
+def test_the_nearest_miss_is_first_even_among_notes_that_had_no_room_to_stand(brain):
+    brain.remember("Herons " + "wade slowly " * 8, key="near")
+    brain.remember("Herons " + "wade slowly " * 60, key="far")
+    brain.configure({"context.profile_bytes": 10})
+    explained = brain.context("herons zebras giraffes okapis tapirs lemurs bisons coyotes gazelles jackals walruses 退款", explain=True).explanation
+    assert [(choice.id, choice.chosen) for choice in explained] == [("global/near", False), ("global/far", False)]
+    assert "for it: herons +" in explained[0].reason
 
 
 def test_a_request_deep_in_a_long_paste_is_found(notes):
