@@ -38,14 +38,14 @@ def mentions_relative_time(text: str) -> bool:
 
 
 def annotated(content: str, written: Callable[[str], str]) -> str:
-    """Return a file with its relative times dated. `written` gives the date of a line. Code and links stay."""
+    """Return a file with its relative times dated. Code and links stay, as does a line that `written` gives no date."""
     parts = split(content)
     prose = re.sub(_NOT_A_DATE, lambda match: " " * len(match[0]), without_code(unix_lines(parts.body)))
     lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", parts.body)
     for number, visible in enumerate(prose.split("\n")):
         matches = list(re.finditer(_PHRASE, visible))
         date = written(lines[number].strip()) if matches else ""
-        for match in reversed(matches):
+        for match in reversed(matches) if date else ():
             note = f" (written {date})" if match["english"] else f"（写于 {date}）"
             lines[number] = lines[number][: match.end()] + note + lines[number][match.end() :]
     return parts.opening + parts.header + parts.closing + "".join(lines)

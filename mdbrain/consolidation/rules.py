@@ -7,7 +7,7 @@ from functools import partial
 
 from mdbrain.consolidation.relative_time import annotated, mentions_relative_time
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import DAY_SECONDS, format_time, to_datetime
+from mdbrain.memory.dates import DAY_SECONDS, day_named, format_time, to_datetime
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.splice import edit_file
@@ -16,7 +16,7 @@ from mdbrain.operations.writing import invalidation
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import read_file
+from mdbrain.store.layout import key_of, read_file
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 
@@ -107,15 +107,22 @@ def _date(draft: Draft, note: Note) -> None:
 
 
 def _written(draft: Draft, row: Row, line: str) -> str:
-    """Return the date of a line. In a memory that has been added to, that can be before its last update."""
-    seconds = row.updated
-    for change in draft.view.history.changes_to(row.path):
+    """Return the date of a line, or "". In a memory that has been added to, that can be before its last update."""
+    history = draft.view.history
+    seconds: int | None = row.updated
+    for change in history.changes_to(row.path):
         version = read_document(draft.git.blob(change.new) if change.new else b"")
         if line not in version.text:
             break
-        # A note that arrived with only a `created` date was written then, not when it was dropped in.
-        born = version.created or change.born if change.old is None else change.born
-        _, seconds = version.times(born, change.edited)
+        if history.point(change.sequence).action == "import":
+            # Its file's time may only say when it was copied.
+            seconds = version.updated or version.created or day_named(key_of(change.path).rpartition("/")[2])
+        else:
+            # A note that arrived with only a `created` date was written then, not when it was dropped in.
+            born = version.created or change.born if change.old is None else change.born
+            _, seconds = version.times(born, change.edited)
+    if seconds is None:
+        return ""
     # "Today" was the person's own day. A date with no time is already that day.
     return f"{to_datetime(seconds).astimezone() if seconds % DAY_SECONDS else to_datetime(seconds):%Y-%m-%d}"
 

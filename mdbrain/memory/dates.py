@@ -20,6 +20,7 @@ _CLOCK = (
     r"(?:(?:t|,? |, at | at )?(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hours>1[0-4]|0?\d):?(?P<zone_minutes>[0-5]\d)?)?)?"
 )
+_OPENING_DATE = r"((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:\d{4}|\d{6})?(?!\d)"
 
 
 def parse_time(text: str, *, end_of_day: bool = False) -> int:
@@ -54,6 +55,15 @@ def _seconds(parts: dict[str, str], text: str, end_of_day: bool) -> int:
         seconds += DAY_SECONDS - 1
     to_datetime(seconds)  # a zone can push a date off the calendar
     return seconds
+
+
+def day_named(stem: str) -> int | None:
+    """Return the day that a journal's page is named for. That says more than a file's time, which copying resets."""
+    opening = re.match(_OPENING_DATE, stem)
+    try:
+        return parse_time("-".join(opening.groups()) if opening else stem.replace("_", "-"))
+    except InputError:
+        return None
 
 
 def to_datetime(seconds: float) -> datetime:

@@ -112,6 +112,19 @@ def test_a_line_keeps_its_own_date_after_an_append(brain, store):
     assert brain.show("log").text == "Shipped yesterday (written 2026-03-01)\nMore"
 
 
+def test_an_imported_line_is_dated_only_by_its_header_or_its_name(brain, tmp_path):
+    write(tmp_path, "notes/2024-03-05.md", "Shipped yesterday")
+    write(tmp_path, "notes/born.md", "---\ncreated: 2025-02-02\n---\nMoved yesterday")
+    write(tmp_path, "notes/plain.md", "Broke yesterday")
+    brain.import_memories(tmp_path / "notes", token=brain.import_memories(tmp_path / "notes").token)
+    brain.apply_consolidation()
+    assert sorted(memory.text for memory in brain.list()) == [
+        "Broke yesterday",
+        "Moved yesterday (written 2025-02-02)",
+        "Shipped yesterday (written 2024-03-05)",
+    ]
+
+
 def test_age_and_size_limits_spare_pinned_memories(brain, store):
     brain.configure({"consolidation.invalidate_after_days": 7300, "consolidation.profile_max_bytes": 12})
     dated(store, "expired", "gone", header="expires: 2020-01-01\n")

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from mdbrain.errors import InputError
-from mdbrain.memory.dates import parse_time
+from mdbrain.memory.dates import day_named
 from mdbrain.memory.document import read_document
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.memory_index import typed_text
@@ -20,7 +19,6 @@ _LINK_LINE = (
     r"(?m)^[ \t]*(?:(?:[-*+]|\d+\.) +)?(?:\*\*)?\[(?:\\.|[^\]\\\n])*\]"
     r"\((?=[^)\n]*+\))[^):\n]+\.md(?:#[^)\n]*)?>?\).*\n?"
 )
-_OPENING_DATE = r"((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:\d{4}|\d{6})?(?!\d)"
 _HEADING = r"(?m)^#{1,6}(?:[ \t].*)?$"
 
 
@@ -46,7 +44,7 @@ def _add_note(source: Source, name: str, place: Path, data: bytes, project: str,
     if document.kind == "schema":
         source.warnings.append(f"{name} was skipped: it defines a type of note, and is not a memory.")
         return
-    named = _date_in(place.stem)
+    named = day_named(place.stem)
     if document.updated is not None:
         updated = document.updated
     else:
@@ -54,15 +52,6 @@ def _add_note(source: Source, name: str, place: Path, data: bytes, project: str,
     created = min(named or updated, updated) if document.created is None else document.created
     target = as_text(place.with_suffix(".md").as_posix())
     source.items.append(Item(name, data, project, target, (created, updated)))
-
-
-def _date_in(stem: str) -> int | None:
-    """Return the day that a journal's page is named for. That says more than a file's time, which copying resets."""
-    opening = re.match(_OPENING_DATE, stem)
-    try:
-        return parse_time("-".join(opening.groups()) if opening else stem.replace("_", "-"))
-    except InputError:
-        return None
 
 
 def _prose(index: bytes) -> str:
