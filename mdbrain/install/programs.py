@@ -11,6 +11,8 @@ from pathlib import Path, PureWindowsPath
 from mdbrain.errors import InputError
 from mdbrain.install.files import NAME
 
+_MAX_PATH_CHARS = 32768
+
 
 def program(name: str) -> str:
     """Return the absolute path of one of mdbrain's own programs.
@@ -32,7 +34,25 @@ def _installed(name: str) -> str:
 
 
 def shell_command(words: list[str]) -> str:
-    return windows_command(words) if sys.platform == "win32" else shlex.join(words)
+    if sys.platform == "win32":
+        return windows_command([_without_spaces(words[0]), *words[1:]])
+    return shlex.join(words)
+
+
+if sys.platform == "win32":
+
+    def _without_spaces(file: str) -> str:
+        """Return a program's path with the short names of its folders, if it has a space and the disk keeps those.
+
+        cmd hands a program its name as typed, and pip's launcher ends a name at a space unless it begins with a quote.
+        """
+        import ctypes
+
+        folder, name = os.path.split(file)
+        short = ctypes.create_unicode_buffer(_MAX_PATH_CHARS)
+        if " " in folder and ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short)):
+            return os.path.join(short.value, name)
+        return file
 
 
 def windows_command(words: list[str]) -> str:
@@ -48,5 +68,5 @@ def windows_command(words: list[str]) -> str:
             )
     paths = (PureWindowsPath(word).as_posix().split("/") for word in words)
     return " ".join(
-        "/".join(name if re.fullmatch(r"[\w.:-]*", name) else f'"{name}"' for name in path) for path in paths
+        "/".join(name if re.fullmatch(r"[\w.:~-]*", name) else f'"{name}"' for name in path) for path in paths
     )

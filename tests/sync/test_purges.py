@@ -224,7 +224,7 @@ def test_a_committed_index_loses_the_line_and_stashes_survive(pair, store, other
         git(other, "stash", "-q")
     purge_and_follow(first, second, "a")
     assert traces(store) == traces(other) == []
-    assert git(other, "show", "stash@{1}:global/note.md") == "older stash"
+    assert git(other, "show", "refs/stash@{1}:global/note.md") == "older stash"
 
 
 def test_a_lost_scope_and_a_purge_are_asked_about_together(pair, store):

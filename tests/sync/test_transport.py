@@ -16,7 +16,7 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
 from mdbrain.sync.negotiation import pack_data
 from mdbrain.sync.remote import Remote
-from tests.support import HAS_GIT, git, require
+from tests.support import HAS_GIT, git, require, write
 from tests.sync.servers import (
     GitOverHttp,
     HttpProxy,
@@ -62,7 +62,9 @@ def tls(tmp_path, home):
     require(shutil.which("openssl"), "the openssl program")
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -addext"
-    files = ["-keyout", key, "-out", certificate]
+    # Not every openssl comes with settings of its own.
+    settings = "[req]\ndistinguished_name=name\nx509_extensions=ca\n[name]\n[ca]\nbasicConstraints=critical,CA:true\n"
+    files = ["-config", write(tmp_path, "openssl.cnf", settings), "-keyout", key, "-out", certificate]
     subprocess.run([*command.split(), "subjectAltName=IP:127.0.0.1", *files], check=True, capture_output=True)
     configure(home, "http.sslCAInfo", certificate)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
