@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mdbrain.install import hooks
-from mdbrain.install.files import NAME, Edits, edit_json, read_json, read_text, set_entry
+from mdbrain.install.files import NAME, Edits, edit_json, read_json, set_entry, unless_theirs
 from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.programs import program
@@ -13,7 +13,6 @@ from mdbrain.install.versions import is_at_least
 from mdbrain.template import read_template
 
 _PERMISSION = f"mcp__{NAME}"
-_OWN_COMMAND = "Installed by mdbrain"
 # The oldest version whose hooks were seen to call a tool that the server does not list.
 _CALLS_SERVER_SINCE = (2, 1, 358)
 # A field that an event lacks is sent as "".
@@ -59,10 +58,9 @@ class ClaudeCode(Host):
         is_usual = self.home == self.usual_home and not os.environ.get(self.home_variable)
         return (self.home.parent if is_usual else self.home) / ".claude.json"
 
-    def _command_file(self, text: str | None) -> Edits:
-        """Set the /brain command, unless the user has one of their own."""
-        file = self.home / "commands" / "brain.md"
-        return {file: text} if _OWN_COMMAND in (read_text(file) or _OWN_COMMAND) else {}
+    @property
+    def _command(self) -> Path:
+        return self.home / "commands" / "brain.md"
 
     def install(self, data_dir: str) -> Edits:
         def add(settings: dict[str, Any]) -> None:
@@ -81,7 +79,7 @@ class ClaudeCode(Host):
         return (
             edit_json(self._settings, add)
             | edit_json(self._servers, lambda document: set_entry(document, "mcpServers", server))
-            | self._command_file(read_template("claude-code/brain.md"))
+            | unless_theirs(self._command, read_template("claude-code/brain.md"))
         )
 
     def uninstall(self) -> Edits:
@@ -98,7 +96,7 @@ class ClaudeCode(Host):
         return (
             edit_json(self._settings, remove)
             | edit_json(self._servers, lambda document: set_entry(document, "mcpServers", None))
-            | self._command_file(None)
+            | unless_theirs(self._command, None)
         )
 
     def configured(self) -> Configured:

@@ -12,6 +12,8 @@ from mdbrain.install.json_text import changed_to, without_comments
 Edits = dict[Path, str | None]
 
 NAME = "mdbrain"
+# A whole file that says this is mdbrain's to replace or remove.
+OWN_FILE = "Installed by mdbrain"
 _BOM = "\ufeff"
 
 
@@ -61,6 +63,11 @@ def edit_json(file: Path, change: Callable[[dict[str, Any]], None], *, comments:
         source += "\n{}\n" if source else "{}\n"
     text = changed_to(source, document)
     return {} if text == source else {file: in_style_of(file, text)}
+
+
+def unless_theirs(file: Path, text: str | None) -> Edits:
+    """Set or remove a file of mdbrain's, unless the user has one of their own there."""
+    return {file: text} if OWN_FILE in (read_text(file) or OWN_FILE) else {}
 
 
 def set_entry(document: MutableMapping[str, Any], section: str, entry: dict[str, Any] | None) -> None:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from mdbrain.install import hooks
-from mdbrain.install.files import NAME, Edits, edit_json, read_json, set_entry
+from mdbrain.install.files import NAME, Edits, edit_json, read_json, set_entry, unless_theirs
 from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.programs import program
+from mdbrain.template import read_template
 
 
 class _WithSettings(Host):
@@ -118,6 +119,16 @@ class Qwen(_WithSettings):
             f"Start a new chat. {TOOLS_ALLOWED}",
             "Qwen Code has a memory of its own too; its setting `memory.enableManagedAutoMemory` turns that off.",
         ]
+
+    @property
+    def _command(self) -> Path:
+        return self.home / "commands" / "brain.md"
+
+    def install(self, data_dir: str) -> Edits:
+        return super().install(data_dir) | unless_theirs(self._command, read_template("qwen/brain.md"))
+
+    def uninstall(self) -> Edits:
+        return super().uninstall() | unless_theirs(self._command, None)
 
     def _handler_fields(self, command: str) -> dict[str, str]:
         # Qwen Code escapes quotes in a way that cmd, its usual shell on Windows, does not read.

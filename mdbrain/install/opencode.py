@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 
 from mdbrain.errors import InputError
-from mdbrain.install.files import NAME, Edits, read_plain
+from mdbrain.install.files import NAME, OWN_FILE, Edits, read_plain
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.plugin import Plugin
 
-_OWN_FILE = "// Installed by mdbrain"
 # OpenCode loads every script in its plugins folder as a plugin, so the rest is kept outside it.
-_ENTRY = f"{_OWN_FILE}; `mdbrain uninstall opencode` removes it.\nexport {{ mdbrain }} from '../{NAME}/index.js'\n"
+_ENTRY = f"// {OWN_FILE}; `mdbrain uninstall opencode` removes it.\nexport {{ mdbrain }} from '../{NAME}/index.js'\n"
 
 
 class OpenCode(Host):
@@ -31,7 +30,7 @@ class OpenCode(Host):
         return self.home / "plugins" / f"{NAME}.js"
 
     def _has_entry(self) -> bool:
-        return read_plain(self._entry).startswith(_OWN_FILE)
+        return OWN_FILE in read_plain(self._entry)
 
     def install(self, data_dir: str) -> Edits:
         if read_plain(self._entry) and not self._has_entry():

@@ -62,10 +62,12 @@ def test_a_config_that_cannot_be_parsed_stops_everything(brain, home, host, path
     assert snapshot(home) == before
 
 
-def test_the_users_own_brain_command_is_kept(brain, home):
-    file = write(home, ".claude/commands/brain.md", "mine")
-    brain.install("claude-code")
-    brain.uninstall("claude-code")
+@pytest.mark.parametrize(("host", "folder"), [("claude-code", ".claude"), ("qwen", ".qwen")])
+def test_the_brain_command_is_installed_unless_the_user_has_their_own(brain, home, host, folder):
+    assert str(home / folder / "commands" / "brain.md") in brain.install(host).files
+    file = write(home, f"{folder}/commands/brain.md", "mine")
+    brain.install(host)
+    brain.uninstall(host)
     assert file.read_text() == "mine"
 
 
