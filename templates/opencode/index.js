@@ -77,11 +77,14 @@ export async function mdbrain({ client, directory }) {
       await showNotices(chat)
     },
 
-    // These are copies for one request, so recalled memories are never saved with the chat, and do not pile up.
+    // This list is for one request, so recalled memories are never saved with the chat, and do not pile up. The
+    // request for a title shares its messages, so the prompt is replaced by a copy.
     'experimental.chat.messages.transform': (_input, { messages }) => {
       const chat = chats.get(messages[0]?.info.sessionID)
-      const asked = chat?.recalled?.text && messages.find(({ info }) => info.id === chat.recalled.message)
-      if (asked) asked.parts = [...asked.parts, { type: 'text', synthetic: true, text: chat.recalled.text }]
+      if (!chat?.recalled?.text || chat.compaction) return
+      const at = messages.findIndex(({ info }) => info.id === chat.recalled.message)
+      const part = { type: 'text', synthetic: true, text: chat.recalled.text }
+      if (at >= 0) messages[at] = { ...messages[at], parts: [...messages[at].parts, part] }
     },
 
     'tool.execute.after': async ({ tool, sessionID, args }, result) => {

@@ -33,6 +33,12 @@ def times(text, requests):
     return [(request.system + request.conversation).count(text) for request in requests]
 
 
+def told_on_the_side(model):
+    """Return the requests for a title or a summary that hold the standing part, or what a prompt brought."""
+    told = (RULE, FACT, "If this message states")
+    return [request for request in model.requests if not request.tools and any(text in request for text in told)]
+
+
 def test_a_chat_gets_each_thing_at_its_moment_and_once(host, model, brain, store, project):
     brain.remember(FACT, scope="workspace")
     brain.remember(FIX, scope="workspace")
@@ -59,7 +65,7 @@ def test_a_chat_gets_each_thing_at_its_moment_and_once(host, model, brain, store
 
     before, after = [request for request in requests if request not in own][:2]
     assert (SOURCES in before, times(SOURCES, [after]), times(RULE, [after])) == (False, [1], [1])
-    assert not [request for request in model.requests if RULE in request and not request.tools]
+    assert not told_on_the_side(model)
 
     assert brain.handoff().files == ["docs/new.md"]
     assert PREFERENCE in (texts := learned(brain, store)) and TASK not in texts
@@ -84,5 +90,13 @@ def test_rules_outlast_a_failed_turn_a_resumption_and_a_compaction(host, model, 
     assert times(RULE, [resumed, compacted]) == [1, 1]
     assert (times("Sign every tag.", [resumed]), "Sign every tag." in compacted) == ([1], True)
     assert "The cart is half moved." in brain.handoff().summary
+    if host.name == "opencode":  # the others cannot take text out of the chat that is summarised
+        assert not told_on_the_side(model)
     until(brain.review, "what a script said to be held")
     assert [memory.text for memory in brain.review()] == [PREFERENCE]
+
+
+def test_qwens_brain_command_keeps_its_text_as_typed(installed, model, brain, project):
+    qwen, text = installed("qwen"), "Don't expand $& or !{echo hi}，它是字面量。"
+    qwen.run(qwen.program, "-p", f"/brain remember {text}", cwd=project)
+    assert ([memory.text for memory in brain.list()], model.requests) == ([text], [])
