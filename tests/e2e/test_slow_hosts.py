@@ -43,7 +43,8 @@ def test_a_chat_gets_each_thing_at_its_moment_and_once(host, model, brain, store
     brain.remember(FACT, scope="workspace")
     brain.remember(FIX, scope="workspace")
     write(store, "global/manual.md", f'---\npaths: ["docs/**"]\n---\n{MANUAL}\n')
-    write(project, "report.sh", f"echo '{ERROR}' >&2; exit $1\n")
+    # Qwen Code often loses what a command printed just before it ended.
+    write(project, "report.sh", f"echo '{ERROR}' >&2; sleep 1; exit $1\n")
     source, listing = write(project, "src/pay.py", "total = 0\n"), Call("brain_list", {})
     model.on(TASK, read(host, source))
     model.on(
