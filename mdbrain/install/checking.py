@@ -14,7 +14,7 @@ from typing import TextIO, cast
 
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.install.hooks import EVENT_TOOL
-from mdbrain.install.host import Configured, Host, adds_moments
+from mdbrain.install.host import Configured, Host
 from mdbrain.install.installing import UNREADABLE_SETTINGS, known_hosts
 from mdbrain.install.versions import version_of
 from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
@@ -54,7 +54,8 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
     if essential := [event for event in missing if host.wanted_hooks[event].is_essential]:
         yield problem(f"{host.name}: there is no {' or '.join(essential)} hook. {again}")
     elif missing:
-        yield note(f"{host.name}: there is no {' or '.join(missing)} hook. {adds_moments(host.name)}")
+        lacking = "some recall for files, failed commands or sub-agents, or a compaction's summary"
+        yield note(f"{host.name}: there is no {' or '.join(missing)} hook, so chats lack {lacking}. {again}")
     if found.hooks and not found.servers:
         yield problem(f"{host.name}: there is no MCP server. {again}")
     yield from _check_kind(host, found, again)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mdbrain.install import hooks
-from mdbrain.install.files import NAME, Edits, edit_json, read_json, set_entry, unless_theirs
+from mdbrain.install.files import NAME, Edits, edit_json, read_json, server_commands, set_entry, unless_theirs
 from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.programs import program
@@ -106,6 +106,6 @@ class ClaudeCode(Host):
         is_off = commands and settings.get("disableAllHooks")
         return Configured(
             hooks=commands,
-            servers=[[server["command"], *server.get("args", [])]] if server else [],
+            servers=server_commands(server),
             problems=[f"disableAllHooks is set in {self._settings}."] if is_off else [],
         )

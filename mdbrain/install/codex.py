@@ -16,6 +16,7 @@ from mdbrain.install.files import (
     in_style_of,
     read_json,
     read_plain,
+    server_commands,
     set_entry,
     unreadable,
 )
@@ -127,7 +128,7 @@ class Codex(Host):
         approved = all(any(f"{self._hooks}:{_snake_case(event)}:" in key for key in approvals) for event in commands)
         return Configured(
             hooks=commands,
-            servers=[[server["command"], *server.get("args", [])]] if server else [],
+            servers=server_commands(server),
             problems=[_APPROVE] if not approved else [],
         )
 

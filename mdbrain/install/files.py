@@ -1,12 +1,12 @@
 """Reads a host's settings files and writes them back in their own style."""
 
 import json
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
 
 from mdbrain.errors import InputError
-from mdbrain.install.json_text import changed_to, without_comments
+from mdbrain.install.json_text import changed_to, commented_sections, without_comments
 
 # The new text of each file; None removes it.
 Edits = dict[Path, str | None]
@@ -14,6 +14,8 @@ Edits = dict[Path, str | None]
 NAME = "mdbrain"
 # A whole file that says this is mdbrain's to replace or remove.
 OWN_FILE = "Installed by mdbrain"
+# In a server's entry. The other fields are the user's to change, such as whether the tools need approval.
+_OWN_FIELDS = ("type", "command", "args", "env_vars")
 _BOM = "\ufeff"
 
 
@@ -61,8 +63,13 @@ def edit_json(file: Path, change: Callable[[dict[str, Any]], None], *, comments:
     source = read_plain(file)
     if not without_comments(source).strip():
         source += "\n{}\n" if source else "{}\n"
-    text = changed_to(source, document)
+    # A section stays while it holds a comment, which may be a server that is commented out.
+    text = changed_to(source, {section: {} for section in commented_sections(source)} | document)
     return {} if text == source else {file: in_style_of(file, text)}
+
+
+def server_commands(server: Mapping[str, Any] | None) -> list[list[str]]:
+    return [[server["command"], *server.get("args", [])]] if server else []
 
 
 def unless_theirs(file: Path, text: str | None) -> Edits:
@@ -71,9 +78,10 @@ def unless_theirs(file: Path, text: str | None) -> Edits:
 
 
 def set_entry(document: MutableMapping[str, Any], section: str, entry: dict[str, Any] | None) -> None:
-    """Set or remove mdbrain's entry in a table of servers, keeping any fields that the user added to it."""
+    """Set or remove mdbrain's entry in a table of servers, keeping the fields that the user added or changed."""
     if entry is not None:
         current = document.setdefault(section, {}).setdefault(NAME, entry)
-        current.update({key: value for key, value in entry.items() if current.get(key) != value})
+        wanted = {key: value for key, value in entry.items() if key in _OWN_FIELDS or key not in current}
+        current.update({key: value for key, value in wanted.items() if current.get(key) != value})
     elif document.get(section, {}).pop(NAME, None) is not None and not document[section]:
         del document[section]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from mdbrain.install import hooks
-from mdbrain.install.files import NAME, Edits, edit_json, read_json, set_entry, unless_theirs
+from mdbrain.install.files import NAME, Edits, edit_json, read_json, server_commands, set_entry, unless_theirs
 from mdbrain.install.hooks import Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.programs import program
@@ -59,7 +59,7 @@ class _WithSettings(Host):
         off = [name for name, is_off in switches.items() if commands and is_off]
         return Configured(
             hooks=commands,
-            servers=[[server["command"], *server.get("args", [])]] if server else [],
+            servers=server_commands(server),
             problems=[f"{name} in {self._settings} keeps mdbrain out." for name in off],
         )
 

@@ -14,10 +14,6 @@ from mdbrain.install.versions import Version
 TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write can be undone."
 
 
-def adds_moments(host: str) -> str:
-    return f"Run `mdbrain install {host}` again to add recall for files, failed commands and sub-agents."
-
-
 @dataclass(frozen=True)
 class Configured:
     """The mdbrain commands found in a host's settings, and what else there keeps them from working.

@@ -34,6 +34,14 @@ def changed_to(text: str, wanted: dict[str, Any]) -> str:
         text = splice.toward(splice.bare.index("{"), wanted)
 
 
+def commented_sections(text: str) -> list[str]:
+    """Return the keys of a JSON object whose values are objects with a comment inside."""
+    splice = _Splice(text, "")
+    members, _ = splice.members(splice.bare.index("{"))
+    sections = (member for member in members if isinstance(member.value, dict))
+    return [str(section.key) for section in sections if splice.comments(section.value_start, section.end)]
+
+
 def _is_same(one: object, other: object) -> bool:
     """Unlike `==`, this holds for NaN, and tells 1 from true."""
     return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
@@ -49,7 +57,7 @@ class _Splice:
 
     def toward(self, opening: int, wanted: Any) -> str:
         """Mend the first difference between the object or list that opens there and `wanted`."""
-        members, closing = self._members(opening)
+        members, closing = self.members(opening)
         if isinstance(wanted, dict):
             last = {member.key: member for member in members}
             for key, member in last.items():
@@ -69,7 +77,7 @@ class _Splice:
             return self._removed(members[position], opening, closing)
         return self._replaced(members[position], wanted[position])
 
-    def _members(self, opening: int) -> tuple[list[_Member], int]:
+    def members(self, opening: int) -> tuple[list[_Member], int]:
         members = []
         position = self._next(opening + 1)
         while self.bare[position] not in "]}":
@@ -98,10 +106,10 @@ class _Splice:
         if isinstance(value, dict | list) and isinstance(member.value, type(value)):
             return self.toward(member.value_start, value)
         margin = self._margin(member.start)
-        lines = [*self._comments(member.value_start, member.end), self._laid_out(value, margin)]
+        lines = [*self.comments(member.value_start, member.end), self._laid_out(value, margin)]
         return self._text[: member.value_start] + f"\n{margin}".join(lines) + self._text[member.end :]
 
-    def _comments(self, start: int, end: int) -> list[str]:
+    def comments(self, start: int, end: int) -> list[str]:
         return [found[1] for found in _STRING_OR_COMMENT.finditer(self._text, start, end) if found[1]]
 
     def _added(self, label: str, value: object, members: list[_Member], opening: int, closing: int) -> str:
@@ -126,7 +134,7 @@ class _Splice:
             after = text[member.end : comma] + text[comma + 1 :]
         elif (comma := len(bare[: member.start].rstrip()) - 1) != opening:
             before = text[:comma] + text[comma + 1 : member.start]
-        comments = self._comments(member.start, member.end)
+        comments = self.comments(member.start, member.end)
         line_break = f"\n{self._margin(member.start)}"
         ends_line = after.lstrip(" \t").startswith("\n")
         if comments:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from mdbrain.install.files import NAME, Edits, read_json, read_plain
-from mdbrain.install.host import Configured, adds_moments
+from mdbrain.install.host import Configured
 from mdbrain.install.programs import program
 from mdbrain.template import read_template, template_path
 
@@ -31,10 +31,11 @@ class Plugin:
         """Add this copy's command to what was found, and whatever is wrong with its files."""
         command = read_plain(self._folder / _COMMAND_FILE)
         place = self._folder.parent
+        again = f"Run `mdbrain install {self._host}` again."
         if command and self._is_from_another_release():
-            found.notes.append(f"the plugin in {place} is from another release. {adds_moments(self._host)}")
+            found.notes.append(f"the plugin in {place} is from another release. {again}")
         elif not command or any(read_plain(self._folder / name) != text for name, text in self._files.items()):
-            found.problems.append(f"The plugin in {place} is damaged. Run `mdbrain install {self._host}`.")
+            found.problems.append(f"The plugin in {place} is damaged. {again}")
         if command:
             found.bridges.append(json.loads(command))
 

@@ -129,7 +129,7 @@ def _reason(reply: _Reply, question: Question, key: str) -> str:
     reason = " ".join((reason.replace(key, "[key]") if key else reason)[:_REASON_CHARS].split())
     sent = " ".join(question.prompt.split())
     is_quoting = any(reason[start:][:_QUOTED_CHARS] in sent for start in range(len(reason) - _QUOTED_CHARS + 1))
-    return "." if is_quoting or not reason else f": {reason}"
+    return "." if is_quoting or not reason else f": {reason.rstrip('.')}."
 
 
 def _completion_text(body: str, question: Question) -> str:

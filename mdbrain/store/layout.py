@@ -171,6 +171,8 @@ def replace_file(file: str, data: bytes) -> None:
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(data)
+        if mode & ~os.stat(draft).st_mode:  # the umask has taken some of it away
+            os.chmod(draft, mode)
         when_free(lambda: os.replace(draft, file))
     finally:
         remove_file(draft)

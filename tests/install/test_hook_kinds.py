@@ -89,7 +89,7 @@ def test_doctor_only_notes_what_an_earlier_install_lacks(brain, home, store):
     assert "is damaged" in problems(brain)
     write(plugin, "package.json", '{"name": "dsh-mdbrain"}')
     findings = brain.doctor()
-    assert sum("again to add recall for files" in finding.message for finding in findings) == 2
+    assert sum(finding.level == "note" and finding.message.endswith("` again.") for finding in findings) == 2
     assert not problems(brain)
 
 

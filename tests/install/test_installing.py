@@ -17,6 +17,7 @@ EXISTING = [
     ("codex", ".codex/config.toml", "[mcp_servers.a]\nx = 1\n[tui]\nx = 1\n[mcp_servers.b]\nx = 1\n"),
     ("codex", ".codex/config.toml", "[mcp_servers]\n# mine\n\n# tui\n[tui]\n"),
     ("gemini", ".gemini/settings.json", '// mine\r\n{\r\n\t"url": "http://a" // why\r\n\t/* last */\r\n}\r\n'),
+    ("gemini", ".gemini/settings.json", '{\n  "mcpServers": {\n    // "old": {"command": "x"}\n  }\n}\n'),
     ("qwen", ".qwen/settings.json", "\ufeff" + json.dumps(THEIR_HOOKS, indent=2).replace("]\n  }", "] // mine\n  }")),
     ("dsh", PATCH, "--- [\n # keep me\n]\n"),
     ("dsh", PATCH, "# Your patches\n[]\n"),
@@ -32,6 +33,7 @@ def snapshot(home):
 @pytest.mark.parametrize(("host", "path", "content"), EXISTING)
 def test_install_twice_then_uninstall_gives_the_file_back(brain, home, host, path, content):
     file = write(home, path, content)
+    file.chmod(0o666)
     brain.remember("kept")
     before = snapshot(home)
     assert "mdbrain" in brain.install(host, dry_run=True).diff
@@ -39,7 +41,7 @@ def test_install_twice_then_uninstall_gives_the_file_back(brain, home, host, pat
     assert str(file) in brain.install(host).files
     assert brain.install(host).files == []
     brain.uninstall(host)
-    assert file.read_bytes() == content.encode()
+    assert (file.read_bytes(), file.stat().st_mode & 0o777) == (content.encode(), 0o666)
     assert not any(b"mdbrain" in data for other, data in snapshot(home).items() if other != file)
     assert len(brain.list()) == 1
 
@@ -69,6 +71,20 @@ def test_the_brain_command_is_installed_unless_the_user_has_their_own(brain, hom
     brain.install(host)
     brain.uninstall(host)
     assert file.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "ours", "theirs"),
+    [
+        ("gemini", ".gemini/settings.json", '"trust": true', '"trust": false'),
+        ("codex", ".codex/config.toml", '"approve"', '"prompt"'),
+    ],
+)
+def test_installing_again_keeps_the_users_choice_to_approve_each_call(brain, home, tmp_path, host, path, ours, theirs):
+    brain.install(host)
+    file = write(home, path, (home / path).read_text().replace(ours, theirs))
+    Brain(tmp_path / "moved").install(host)
+    assert [text in file.read_text() for text in (ours, theirs, "moved")] == [False, True, True]
 
 
 def test_doctor_runs_the_configured_commands_at_a_custom_home(tmp_path):
@@ -167,4 +183,4 @@ def test_with_no_host_install_lists_those_that_it_finds(brain, cli, home, monkey
     write(home, ".qwen/settings.json", "{oops")
     brain.install("gemini")
     assert [(one["host"], one["connected"]) for one in cli("install", "--json")] == [("gemini", True), ("qwen", False)]
-    assert "mdbrain install qwen" in cli("install")
+    assert " install qwen`" in cli("install")

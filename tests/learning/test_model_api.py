@@ -85,8 +85,8 @@ def test_a_wait_past_the_time_limit_is_not_begun(server):
 @pytest.mark.parametrize(
     ("message", "shown"),
     [
-        ("No model named small", "404: No model named small"),
-        ("Wrong key dummy-key", "404: Wrong key [key]"),
+        ("No model named small", "404: No model named small."),
+        ("Wrong key dummy-key.", "404: Wrong key [key]."),
         (f"Cannot take {QUESTION.prompt!r}", "404."),
     ],
 )
