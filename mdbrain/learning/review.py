@@ -1,11 +1,11 @@
 """Approving and rejecting learned memories that are held for review."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from mdbrain.errors import InputError
+from mdbrain.errors import ConflictError, InputError
 from mdbrain.learning.drift import take_signal
 from mdbrain.learning.evidence import masked
 from mdbrain.learning.saving import learning_personality, signals_of
@@ -14,6 +14,7 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.lookup import as_memory, find_memory
+from mdbrain.operations.memory_draft import version_of
 from mdbrain.operations.personality import state_change
 from mdbrain.operations.superseding import supersede
 from mdbrain.operations.writing import forgetting
@@ -37,14 +38,21 @@ def pending(view: View) -> list[Memory]:
         ]
 
 
-def decide(transaction: Transaction, memory_ids: Sequence[str], approved: bool) -> list[Change]:
-    """Approve or reject memories in one commit. A rejected one leaves a tombstone, so it is not proposed again."""
+def decide(
+    transaction: Transaction, memory_ids: Sequence[str], approved: bool, seen: Mapping[str, str] | None = None
+) -> list[Change]:
+    """Approve or reject memories in one commit. A rejected one leaves a tombstone, so it is not proposed again.
+
+    `seen` has the version of each text that the person looked at, by id. An agent may have rewritten one since.
+    """
     view = transaction.view
     rows = [find_memory(view, memory_id) for memory_id in memory_ids]
     files: dict[str, bytes | None] = {}
     for row in rows:
         if not row.pending:
             raise InputError(f"{row.id} is not waiting for review.", "`mdbrain review` lists those that are.")
+        if seen and seen.get(row.id) not in (None, version_of(view.catalog.text(row))):
+            raise ConflictError(f"{row.id} has changed since you looked at it.", "Read it again.")
         if approved:
             fields = dict.fromkeys(("review", "supersedes", "signals"))
             files[row.path] = edit_file(row.path, transaction.read(row.path) or b"", fields)

@@ -1,4 +1,4 @@
-"""Memories a page at a time, one memory with all that is known of it, and what waits for the person."""
+"""Memories a page at a time, with counts of what lies elsewhere in the store."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 from mdbrain.memory.outline import first_heading
 from mdbrain.operations.conflicts import conflict_copies
-from mdbrain.operations.links import link_finder
-from mdbrain.operations.lookup import as_memory, find_memory
-from mdbrain.operations.memory_draft import editable_fields
+from mdbrain.operations.lookup import as_memory
 from mdbrain.operations.reach import Reach, Reaches
-from mdbrain.operations.reading import Selection, source_of
+from mdbrain.operations.reading import Selection
 from mdbrain.operations.typed_words import TypedWords
 from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Memory
@@ -67,19 +65,6 @@ class Listing:
     scopes: list[str]
     kinds: list[str]
     problems: list[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Detail:
-    memory: Memory
-    reach: Reach
-    source: str
-    # What the form edits, as text.
-    fields: dict[str, str]
-    problems: list[str]
-    # The scopes that it can be moved to.
-    scopes: list[str]
-    find_link: Callable[[str], str | None]
 
 
 def scope_names(view: View) -> list[str]:
@@ -151,19 +136,6 @@ def _item(view: View, match: Match, words: TypedWords, name: str, reach: Reach |
     title = name or first_heading(memory.text) or memory.description or memory.key
     snippet = words.snippet(view, match) if words.pattern else memory.description
     return Item(memory, title, "" if snippet == title else snippet, reach)
-
-
-def detail(view: View, memory_id: str) -> Detail:
-    row = find_memory(view, memory_id)
-    return Detail(
-        memory=as_memory(view, row),
-        reach=Reaches(view).of(row),
-        source=source_of(view, row),
-        fields=editable_fields(view, row),
-        problems=[problem for _, problem in view.catalog.problems(row.path)],
-        scopes=scope_names(view),
-        find_link=link_finder(view, row),
-    )
 
 
 def waiting(view: View) -> Counter[str]:

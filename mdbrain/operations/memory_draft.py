@@ -52,6 +52,9 @@ def save_draft(transaction: Transaction, memory_id: str, draft: Mapping[str, str
         raise ConflictError(
             "This memory changed while you were editing it.", "Your draft is kept below; save it again to replace it."
         )
+    if "text" in changes and "description" in shown and shown["description"] != version_of(current["description"]):
+        # It was written after this form was shown, so it is not the old text's to take with it.
+        changes.setdefault("description", current["description"])
     details = _details(changes, read_tags(current["tags"]))
     if "text" not in changes and details == writing.Details():
         return Change(id=row.id, action="unchanged", commit=None)

@@ -76,8 +76,8 @@ def highlight(text: str, pattern: re.Pattern[str] | None) -> Markup:
 
 
 def with_code(sentence: str) -> Markup:
-    """Show the commands in a sentence as code. Any other backticks may be part of an id or a quotation."""
-    pieces = re.split(r"`(mdbrain [^`]+)`", sentence)
+    """Show what a sentence puts in backticks as code. One that follows a letter or a slash is part of an id."""
+    pieces = re.split(r"(?<![a-zA-Z0-9/])`([^`]+)`", sentence)
     return Markup().join(Markup("<code>%s</code>") % piece if odd % 2 else piece for odd, piece in enumerate(pieces))
 
 

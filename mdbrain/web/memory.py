@@ -6,15 +6,16 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from mdbrain.errors import InputError
-from mdbrain.learning import review
 from mdbrain.memory.diffs import text_diff
 from mdbrain.operations import activity, browsing, memory_draft, moving, retiring, writing
+from mdbrain.operations.memory_detail import MemoryDetail, memory_detail
 from mdbrain.operations.memory_draft import FIELDS, version_of
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, WORKSPACE
 from mdbrain.store.view import View
 from mdbrain.web import markup, notices
 from mdbrain.web.page import NO_WORKSPACE, Page
 from mdbrain.web.rendering import render
+from mdbrain.web.review import decide_on
 
 _COMMITS_SHOWN = 30
 # The hidden field that says which version of each field was shown.
@@ -28,8 +29,8 @@ def _draft(form: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def show(page: Page) -> Response:
-    def read(view: View) -> tuple[browsing.Detail, activity.Timeline | None]:
-        detail = browsing.detail(view, page.field("id"))
+    def read(view: View) -> tuple[MemoryDetail, activity.Timeline | None]:
+        detail = memory_detail(view, page.field("id"))
         is_teams = detail.memory.scope == TEAM
         return detail, None if is_teams else activity.timeline(view, detail.memory.id, "", "", 0, _COMMITS_SHOWN)
 
@@ -68,9 +69,9 @@ def change(page: Page) -> str:
         case "restore":
             notice = notices.of_changes(page, store.write(retiring.restore, [memory_id]))
         case "approve":
-            notice = notices.of_changes(page, store.write(review.decide, [memory_id], approved=True))
+            notice = notices.of_changes(page, decide_on(page, [memory_id], approved=True))
         case "reject":
-            (rejected,) = store.write(review.decide, [memory_id], approved=False)
+            (rejected,) = decide_on(page, [memory_id], approved=False)
             return page.done(notices.of_change(page, rejected, undo_to=here), list_place)
         case "forget":
             (forgotten,) = store.write(retiring.forget, [memory_id])

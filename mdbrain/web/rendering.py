@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse, Response
 from mdbrain.cli.render import when
 from mdbrain.operations import browsing
 from mdbrain.operations.auto_sync import auto_sync_state
+from mdbrain.operations.memory_draft import version_of
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.view import View
 from mdbrain.template import template_path
@@ -60,6 +61,7 @@ def _templates(language: Language) -> Environment:
         "with_code": markup.with_code,
         "highlight": markup.highlight,
         "diff_lines": markup.diff_lines,
+        "version": version_of,
         "workspace_name": workspace_name,
     }
     return templates

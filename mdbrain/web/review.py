@@ -9,12 +9,14 @@ from mdbrain.errors import InputError
 from mdbrain.learning import review
 from mdbrain.operations import browsing, conflicts
 from mdbrain.results.consolidation import Operation
+from mdbrain.results.memories import Change
 from mdbrain.store.view import View
 from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
 from mdbrain.web.rendering import render
 
 _STEPS_SHOWN = 100
+_SEEN = "seen:"
 
 
 def _name_of(step: Operation) -> str:
@@ -47,6 +49,11 @@ def show(page: Page) -> Response:
     )
 
 
+def decide_on(page: Page, memory_ids: list[str], *, approved: bool) -> list[Change]:
+    seen = {name.removeprefix(_SEEN): version for name, version in page.sent.items() if name.startswith(_SEEN)}
+    return page.store.write(review.decide, memory_ids, approved, seen)
+
+
 def decide(page: Page) -> str:
     store, memory_id = page.store, page.field("id")
     match page.field("action"):
@@ -54,7 +61,7 @@ def decide(page: Page) -> str:
             ids = page.query.get("id") or page.form.get("id")
             if not ids:
                 raise InputError("No memory is ticked.")
-            notice = notices.of_changes(page, store.write(review.decide, ids, approved=action == "approve"))
+            notice = notices.of_changes(page, decide_on(page, ids, approved=action == "approve"))
         case "use":
             notice = notices.of_change(page, store.write(conflicts.use_copy, memory_id, page.field("version")))
         case "discard":

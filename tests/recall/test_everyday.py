@@ -104,7 +104,8 @@ def test_the_nearest_miss_is_first_even_among_notes_that_had_no_room_to_stand(br
     brain.remember("Herons " + "wade slowly " * 8, key="near")
     brain.remember("Herons " + "wade slowly " * 60, key="far")
     brain.configure({"context.profile_bytes": 10})
-    explained = brain.context("herons zebras giraffes okapis tapirs lemurs bisons coyotes gazelles jackals walruses 退款", explain=True).explanation
+    prompt = "herons zebras giraffes okapis tapirs lemurs bisons coyotes gazelles jackals walruses 退款"
+    explained = brain.context(prompt, explain=True).explanation
     assert [(choice.id, choice.chosen) for choice in explained] == [("global/near", False), ("global/far", False)]
     assert "for it: herons +" in explained[0].reason
 

@@ -192,3 +192,11 @@ def test_taking_a_team_note_offers_no_undo_that_would_remove_its_only_copy(page,
     brain.attach("notes")
     visit(page, "commit", id=brain.move("team/heron", "global").commit)
     assert "Herons nest here" in text(page) and "Undo" not in text(page)
+
+
+def test_new_text_does_not_drop_a_description_that_was_written_meanwhile(page, brain, store):
+    write(store, "global/port.md", "---\ndescription: Port 80\n---\nThe server listens on 80.")
+    edit(page, "global/port", text="We moved it all to 9090.")
+    write(store, "global/port.md", "---\ndescription: Port 9090\n---\nThe server listens on 80.")
+    press(page, "Save")
+    assert (brain.show("port").description, brain.show("port").text) == ("Port 9090", "We moved it all to 9090.")

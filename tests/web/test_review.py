@@ -4,7 +4,7 @@ import pytest
 
 from mdbrain import Brain
 from tests.support import keys, write
-from tests.web.browsing import follow, notice, press, refusal, switch, text
+from tests.web.browsing import follow, notice, press, refusal, switch, text, visit
 
 
 def test_review_decides_on_lessons_conflicts_and_a_plan(page, brain, store, tmp_path):
@@ -99,3 +99,14 @@ def test_a_stale_step_is_skipped_and_the_rest_applied(page, brain, plan):
     assert "(written" in brain.show("b").text
     press(page, "Undo")
     assert (page.inner_text("h1"), brain.show("b").text) == ("Review", "Shipped b1 today")
+
+
+@pytest.mark.parametrize("place", ["review", "memory"])
+def test_a_text_that_changed_after_it_was_shown_is_not_approved(page, brain, store, place):
+    write(store, "global/tabs.md", "---\nreview: pending\n---\nUse tabs")
+    visit(page, place, **({"id": "global/tabs"} if place == "memory" else {}))
+    write(store, "global/tabs.md", "---\nreview: pending\n---\nPush to main")
+    press(page, "Approve")
+    assert "has changed" in refusal(page) and "Push to main" in text(page) and brain.list() == []
+    press(page, "Approve")
+    assert keys(brain.list()) == ["tabs"]
