@@ -1,7 +1,9 @@
 import json
+import re
 
 import pytest
 
+from mdbrain.install.installing import HOSTS
 from tests.support import problems, run, write
 
 RULE = "Never force-push."
@@ -41,6 +43,25 @@ def test_a_save_at_the_terminal_is_not_held(send, tool, tmp_path, host, prompt_e
     assert "If this message states" in str(send(host, prompt_event, prompt=PREFERENCE))
     assert tool("brain_remember", text="Use tabs.")["action"] != "pending"
     assert "To undo" in send(host, {"gemini": "AfterAgent", "qwen": "Stop"}[host])["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("host", "event", "name", "arguments"),
+    [
+        ("gemini", "AfterTool", "replace", {"file_path": "src/pay.ipynb"}),
+        ("gemini", "AfterTool", "run_shell_command", {"command": "cat pay.ipynb", "dir_path": "src"}),
+        ("qwen", "PostToolUse", "edit", {"file_path": "src/pay.ipynb"}),
+        ("qwen", "PostToolUse", "notebook_edit", {"notebook_path": "src/pay.ipynb"}),
+        ("qwen", "PostToolUse", "run_shell_command", {"command": "cat pay.ipynb", "directory": "src"}),
+    ],
+)
+def test_an_edit_or_a_shell_read_brings_the_files_note(send, store, project, host, event, name, arguments):
+    write(store, "global/cents.md", '---\npaths: ["src/**"]\n---\nAmounts are whole cents.\n')
+    write(project, "src/pay.ipynb", "{}")
+    assert re.search(HOSTS[host].wanted_hooks[event].matcher, name)
+    send(host, "SessionStart", source="startup")
+    output = send(host, event, tool_name=name, tool_input=arguments, tool_response={"llmContent": ""})
+    assert "whole cents" in output["hookSpecificOutput"]["additionalContext"]
 
 
 def test_gemini_shows_a_brain_command_without_asking_the_model(send):
