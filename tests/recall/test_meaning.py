@@ -32,7 +32,7 @@ def test_meaning_finds_what_keywords_cannot_and_its_vectors_are_only_cache(brain
     brain.configure({"search.semantic": True, "search.semantic_model": os.environ["MDBRAIN_TEST_MODEL"]})
     brain.configure({"context.profile_bytes": 0})
     assert (brain.search(PROMPT), keys(brain.search("helix"))) == ([], ["editor"])
-    assert "until `mdbrain reindex`" in cli("status")
+    assert "reindex` has set up" in cli("status")
     assert " reindex` has set up" in cli("doctor")
 
     brain.remember("我养了一只猫，叫团子", key="cat")
