@@ -101,9 +101,10 @@ class Brain:
     ) -> Change:
         """Save a memory. A key that exists is replaced or appended to; with no key, a repeat merges."""
         from mdbrain.operations import writing
+        from mdbrain.operations.details import Details
 
         refuse_if_switched_off()
-        details = writing.Details(kind, tags, pin or None, expires, description, paths)
+        details = Details(kind, tags, pin or None, expires, description, paths)
         return self._store.write(writing.remember, text, key, scope, details, append)
 
     def update(
@@ -121,8 +122,9 @@ class Brain:
     ) -> Change:
         """Change a memory's text or details. Tags are added; `expires="never"` or an empty value clears."""
         from mdbrain.operations import writing
+        from mdbrain.operations.details import Details
 
-        details = writing.Details(kind, tags or (), pin, expires, description, paths, untags or ())
+        details = Details(kind, tags or (), pin, expires, description, paths, untags or ())
         return self._store.write(writing.update, memory_id, text, details)
 
     def move(self, memory_id: str, new_id: str) -> Change:

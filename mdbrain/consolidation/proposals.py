@@ -21,6 +21,7 @@ from mdbrain.memory.terms import terms
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
 from mdbrain.operations import writing
 from mdbrain.operations.describing import is_outdated_by, without_description
+from mdbrain.operations.details import Details
 from mdbrain.operations.plan import Edit
 from mdbrain.store.scopes import GLOBAL, scope_name
 from mdbrain.store.workspaces import disabled_scopes, known_workspaces
@@ -141,7 +142,7 @@ def _accept(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> None:
     # The text keeps the age of what it was made from.
     age = {"updated": format_time(max(note.row.updated for note in targets))} if others else {}
     tags = [tag for note in others for tag in json.loads(note.row.tags)]
-    details = writing.Details(min(targets, key=lambda note: note.row.tier).row.kind, tags)
+    details = Details(min(targets, key=lambda note: note.row.tier).row.kind, tags)
     data = draft.data(first)
     current = read_document(data)
     rewritten = edit_file(first.row.path, data, details.fields(current) | age, text=text)
@@ -196,6 +197,6 @@ def addition(draft: Draft, given: str, scope: str, kind: str | None = None) -> E
     text = _checked_text(draft, given, scope, [])
     added = {fold(step.edits[0].path) for step in draft.steps if step.action == "add"}
     writing.require_room(view, len(added) + 1)
-    data = writing.new_memory(view, text, writing.Details(kind), "consolidation")
+    data = writing.new_memory(view, text, Details(kind), "consolidation")
     writing.check_file(data)
     return Edit(unused_path(view, scope, text, added), None, data.decode())

@@ -11,8 +11,8 @@ from mdbrain.memory.dates import DAY_SECONDS, day_named, format_time, to_datetim
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.splice import edit_file
+from mdbrain.operations.details import invalidation
 from mdbrain.operations.plan import Edit, Step
-from mdbrain.operations.writing import invalidation
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.objects import Git

@@ -19,6 +19,7 @@ from mdbrain.memory.keys import fold
 from mdbrain.memory.scoping import names_project, scope_for
 from mdbrain.model import HostModel
 from mdbrain.operations import reading, retiring, writing
+from mdbrain.operations.details import Details
 from mdbrain.operations.edit_guard import Shown, UnseenEditError, note_shown
 from mdbrain.operations.lookup import find_memory
 from mdbrain.operations.personality import personality
@@ -222,7 +223,7 @@ class Remember(Tool):
         view = transaction.view
         scope = self._likely_scope(view) if self.scope == "auto" else self.scope
         description = self.description if "description" in self.model_fields_set else None
-        details = writing.Details(kind=self.kind, description=description, paths=self.paths or None)
+        details = Details(kind=self.kind, description=description, paths=self.paths or None)
         change = writing.remember(
             transaction,
             self.text,

@@ -14,6 +14,7 @@ from mdbrain.memory.personality_file import FINGERPRINT_CHARS, Signal, State
 from mdbrain.memory.rivals import rival_groups
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations import writing
+from mdbrain.operations.details import Details, revival
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.personality import live_state, state_change
 from mdbrain.operations.superseding import SUPERSEDED, proposal, supersede
@@ -48,13 +49,13 @@ def keep(transaction: Transaction, candidate: Candidate, turn: str, dry_run: boo
         held["signals"] = [f"{direction} {trait}" for trait, direction in candidate.style] or None
     if repeat is None:
         writing.require_room(view, 1)
-        new = writing.new_memory(view, text, writing.Details(kind=candidate.kind), "learned")
+        new = writing.new_memory(view, text, Details(kind=candidate.kind), "learned")
         files[path] = edit_file(path, new, held)
     elif repeat.state(view.now) in ("valid", "pending"):
         files, outdated = {}, []
     elif repeat.invalid_reason.startswith(SUPERSEDED):  # the user has changed back
         old = transaction.read(path) or b""
-        revived = writing.revival(read_document(old), view.now) | {"updated": format_time(view.now)}
+        revived = revival(read_document(old), view.now) | {"updated": format_time(view.now)}
         files[path] = edit_file(path, old, revived | held)
     else:
         raise InputError(f"It repeats {repeat.id}, which is {repeat.state(view.now)}.")

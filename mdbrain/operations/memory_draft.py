@@ -11,6 +11,7 @@ from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.document import read_document, read_tags, tidy_text
 from mdbrain.operations import writing
+from mdbrain.operations.details import Details
 from mdbrain.operations.lookup import find_memory, present_paths
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
@@ -56,7 +57,7 @@ def save_draft(transaction: Transaction, memory_id: str, draft: Mapping[str, str
         # It was written after this form was shown, so it is not the old text's to take with it.
         changes.setdefault("description", current["description"])
     details = _details(changes, read_tags(current["tags"]))
-    if "text" not in changes and details == writing.Details():
+    if "text" not in changes and details == Details():
         return Change(id=row.id, action="unchanged", commit=None)
     return writing.update(transaction, memory_id, changes.get("text"), details)
 
@@ -71,9 +72,9 @@ def add(transaction: Transaction, scope: str, key: str, draft: Mapping[str, str]
     return writing.remember(transaction, draft.get("text", ""), key or None, scope, details, append=False)
 
 
-def _details(changes: Mapping[str, str], old_tags: list[str]) -> writing.Details:
+def _details(changes: Mapping[str, str], old_tags: list[str]) -> Details:
     tags = read_tags(changes["tags"]) if "tags" in changes else old_tags
-    return writing.Details(
+    return Details(
         kind=(changes["kind"].strip() or "fact") if "kind" in changes else None,
         tags=tuple(tag for tag in tags if tag not in old_tags),
         untags=tuple(tag for tag in old_tags if tag not in tags),

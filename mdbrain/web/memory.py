@@ -8,6 +8,7 @@ from starlette.responses import Response
 from mdbrain.errors import InputError
 from mdbrain.memory.diffs import text_diff
 from mdbrain.operations import activity, browsing, memory_draft, moving, retiring, writing
+from mdbrain.operations.details import Details
 from mdbrain.operations.memory_detail import MemoryDetail, memory_detail
 from mdbrain.operations.memory_draft import FIELDS, version_of
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, WORKSPACE
@@ -62,7 +63,7 @@ def change(page: Page) -> str:
         case "save":
             notice = notices.of_draft(page, store.write(memory_draft.save_draft, memory_id, *_draft(page.sent)))
         case "pin" | "unpin" as deed:
-            pinned = store.write(writing.update, memory_id, None, writing.Details(pin=deed == "pin"))
+            pinned = store.write(writing.update, memory_id, None, Details(pin=deed == "pin"))
             notice = notices.of_change(page, pinned, deed=deed)
         case "invalidate":
             notice = notices.of_changes(page, store.write(retiring.invalidate, [memory_id], page.field("reason")))

@@ -82,6 +82,7 @@ def test_team_notes_are_listed_and_only_read(page, brain, project):
     assert (listed(page), page.get_by_role("checkbox").count()) == (["team/layout"], 0)
     follow(page, "The API is in")
     assert "This note is the team's" in text(page)
+    assert "Written by hand" not in text(page)
 
 
 def test_usage_is_shown_and_orders_the_list(page, brain, project):

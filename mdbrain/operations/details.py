@@ -1,0 +1,108 @@
+"""Checks the header fields that a person or an agent gives, and turns them into changes to a header."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from mdbrain.errors import InputError
+from mdbrain.memory.dates import format_time, parse_time
+from mdbrain.memory.document import Document, read_tags
+from mdbrain.memory.globs import glob_fault, read_globs
+from mdbrain.memory.keys import fold
+from mdbrain.memory.off_record import without_private
+from mdbrain.memory.secrets import refuse_secret
+from mdbrain.memory.splice import Field
+from mdbrain.operations.lookup import check_text
+
+_MAX_LABEL_CHARS = 80
+_MAX_TAGS = 50
+_MAX_REASON_CHARS = 500
+_MAX_DESCRIPTION_CHARS = 1000
+
+
+@dataclass(frozen=True)
+class Details:
+    """Header fields to set. None leaves one alone; `tags` are added to those there, and `untags` taken away.
+
+    "never" clears an expiry, and an empty description or list of paths removes the one that is there.
+    """
+
+    kind: str | None = None
+    tags: Sequence[str] = ()
+    pin: bool | None = None
+    expires: str | date | None = None
+    description: str | None = None
+    paths: Sequence[str] | None = None
+    untags: Sequence[str] = ()
+
+    def fields(self, current: Document) -> dict[str, Field]:
+        fields: dict[str, Field] = {}
+        if self.kind and (kind := _label(self.kind, "kind", _MAX_LABEL_CHARS).lower()) != current.kind:
+            fields["kind"] = kind
+        leaving = set(map(fold, _tags(self.untags)))
+        tags = list(dict.fromkeys([*(tag for tag in current.tags if fold(tag) not in leaving), *_tags(self.tags)]))
+        if set(tags) != set(current.tags):
+            fields["tags"] = tags or None
+        if self.pin is not None and self.pin != current.pinned:
+            fields["pinned"] = self.pin or None
+        if self.expires is not None:
+            fields["expires"] = _expiry(str(self.expires))
+        description = _label(self.description or "", "description", _MAX_DESCRIPTION_CHARS)
+        if description and (current.is_described_by_text or description != current.description):
+            fields["description"] = description
+        if self.paths is not None and (paths := _globs(self.paths)) != current.paths:
+            fields |= {"paths": paths or None, "globs": None, "applyto": None}
+        return fields
+
+
+def _tags(given: Sequence[str]) -> list[str]:
+    items = [given] if isinstance(given, str) else given
+    tags = [_label(tag, "tag", _MAX_LABEL_CHARS) for item in items for tag in read_tags(without_private(item))]
+    if len(tags) > _MAX_TAGS:
+        raise InputError(f"{len(tags)} tags is over the limit of {_MAX_TAGS}.", "Give fewer.")
+    return tags
+
+
+def _globs(given: Sequence[str]) -> list[str]:
+    items = [given] if isinstance(given, str) else given
+    globs = [glob for item in items for glob in read_globs(_label(item, "path", _MAX_DESCRIPTION_CHARS))]
+    if fault := glob_fault(globs):
+        raise InputError(f"The paths cannot be used: {fault}", 'Give globs such as "packages/web/**".')
+    return globs
+
+
+def _label(value: str, what: str, limit: int) -> str:
+    label = " ".join(without_private(check_text(value, what)).split())
+    if len(label) > limit:
+        raise InputError(f"The {what} is over the limit of {limit} characters.", "Shorten it.")
+    refuse_secret(label)
+    return label
+
+
+def _expiry(typed: str) -> str | None:
+    if typed.strip().lower() == "never":
+        return None
+    seconds = parse_time(typed, end_of_day=True)
+    return format_time(seconds).removesuffix("T23:59:59Z")
+
+
+def widening(details: Details, current: Document) -> Details:
+    """Text that is saved again still holds wherever it did, and with no paths that is everywhere."""
+    if not (added := _globs(details.paths or ())):
+        return details
+    return replace(details, paths=list(dict.fromkeys([*current.paths, *added])) if current.paths else None)
+
+
+def revival(current: Document, now: float) -> dict[str, Field]:
+    """Return the header changes that make a hidden memory valid."""
+    fields: dict[str, Field] = {}
+    if current.invalid:
+        fields |= {"invalid": None, "invalid_reason": None}
+    if current.expires is not None and current.expires < now:
+        fields["expires"] = None
+    return fields
+
+
+def invalidation(now: float, reason: str | None) -> dict[str, Field]:
+    reason = _label(reason or "", "reason", _MAX_REASON_CHARS)
+    return {"invalid": format_time(now), "invalid_reason": reason or None}
