@@ -13,7 +13,7 @@ import mdbrain
 from mdbrain.cli.main import cli
 from mdbrain.hosts.toolbox import TOOLS
 from mdbrain.settings import SETTINGS
-from mdbrain.web.server import _ACTIONS, _PAGES
+from mdbrain.web.server import make_app
 
 RELEASED = Path(__file__).parent / "fixtures" / "released-names.txt"
 
@@ -49,7 +49,10 @@ def tool_names():
 
 
 def route_names():
-    return [*(f"GET {name}" for name in _PAGES), *(f"POST {name}" for name in _ACTIONS)]
+    (below_token,) = make_app(store=None, token="token", port=0).routes
+    for route in below_token.routes:
+        if name := route.path.partition("/{workspace}/")[2]:
+            yield from (f"{method} {name}" for method in route.methods - {"HEAD"})
 
 
 def names():
