@@ -106,7 +106,11 @@ def chat(folder: Path, store: Path) -> None:
         mark = new_mark()
         (checkout(store) / "notes" / "rule.md").write_text(f"---\npinned: true\n---\nSign with {mark}.\n")
         _, told = server.event("UserPromptSubmit", name, prompt="What is the build id?", prompt_id=turn)
-        note(folder, "served" if mark in told else "stale answer", "" if mark in told else told[:200])
+        note(
+            folder,
+            "served" if mark in told else "stale answer",
+            "" if mark in told else f"{store.name}, turn {turn}: {told}",
+        )
         server.event("Stop", name, prompt_id=turn)
 
 

@@ -50,7 +50,8 @@ class Warm:
         is_known = is_complete and None not in marks.values() and all(digests.values())
         state = (view.bookmarks.digest(""), view.bookmarks.head(), *digests.items())
         may_keep = is_known and state[0] and not view.cache.is_private
-        view.trust = Trust(view, set(marks) - set(doubtful), kept if may_keep else None, state)
+        unscanned = {root: digests[root] for root in marks if root not in doubtful}
+        view.trust = Trust(view, unscanned, kept if may_keep else None, state)
         return is_complete
 
     def _mark(self, view: View, root: str) -> Mark | None:
@@ -63,11 +64,14 @@ class Warm:
 
 
 class Trust:
-    """What one view takes on trust: the scopes that it did not scan, and what earlier views worked out."""
+    """What one view takes on trust: the digests of the scopes that it did not scan, and earlier views' results."""
 
-    def __init__(self, view: View, unscanned: set[str], kept: dict[Hashable, Any] | None, state: Hashable) -> None:
+    def __init__(
+        self, view: View, unscanned: dict[str, str], kept: dict[Hashable, Any] | None, state: Hashable
+    ) -> None:
         self._layout = view.layout
         self._catalog = view.catalog
+        self._bookmarks = view.bookmarks
         self._now = view.now
         self._unscanned = unscanned
         self._kept = kept
@@ -78,6 +82,9 @@ class Trust:
         wanted = [path for path in paths if scope_of(path) in self._unscanned]
         known = self._catalog.signatures(wanted) if wanted else {}
         if any(known.get(path) != signature_of(self._layout, path) for path in wanted):
+            raise OutdatedError
+        # Another process may have read a change into the cache after this view took the old text from it.
+        if any(self._bookmarks.digest(root) != self._unscanned[root] for root in set(map(scope_of, wanted))):
             raise OutdatedError
 
     def kept(self, name: Hashable, make: Callable[[], Result], lasts_until: Callable[[Result], float] | None) -> Result:

@@ -109,6 +109,15 @@ def test_old_text_is_not_sent_though_no_event_has_arrived(ask, settle, store, no
     assert ("no longer true" in told) == bool(chat)
 
 
+def test_nor_when_another_reader_takes_the_edit_in_during_the_prompt(ask, settle, store, brain, no_events, monkeypatch):
+    settle()
+    file = store / "global" / "ops" / "deploy.md"
+    file.write_bytes(file.read_bytes().replace(b"blue", b"pink"))
+    time.sleep(0.1)
+    monkeypatch.setattr("mdbrain.recall.context.add_recalled", lambda *_: brain.list())
+    assert "pink pelicans" in ask()
+
+
 def test_old_text_does_not_come_with_a_file(ask, settle, store, project, warm, no_events):
     write(store, "global/ops/web.md", "---\npaths: ['*.ts']\n---\nUse vitest\n")
     settle()
