@@ -1,8 +1,6 @@
 """The `mdbrain` command."""
 
-import atexit
 import errno
-import gc
 import io
 import os
 import sys
@@ -25,7 +23,6 @@ SECTIONS = {
     "Inspect": {"status": "health", "doctor": "health", "config": "config"}
     | {"workspace": "workspace", "identity": "identity"},
 }
-_COLLECT_AFTER_OBJECTS = 100_000
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
 
@@ -72,9 +69,6 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # Click exits 2 on a usage error, which a host would take as "block this prompt"; every error here is 1.
     click.UsageError.exit_code = 1
-    # Most of a command's objects are imported modules, and searching them for garbage costs a tenth of its time.
-    gc.set_threshold(_COLLECT_AFTER_OBJECTS)
-    atexit.register(gc.freeze)
     try:
         cli(prog_name="mdbrain", windows_expand_args=False)
     except OSError as error:
