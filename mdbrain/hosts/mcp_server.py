@@ -5,19 +5,23 @@ import threading
 from contextlib import closing
 from importlib.metadata import version
 
-from mcp import types
+import anyio
+from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.event_tool import EVENT_TOOL, serve_event, warm_up
 from mdbrain.hosts.served import Served
-from mdbrain.hosts.toolbox import call_tool, offered_tools
+from mdbrain.hosts.toolbox import TOOLS, call_tool, offered_tools
 from mdbrain.hosts.tools import Tool
 from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of
 from mdbrain.template import read_template
+
+_PROBE = "server/discover"
 
 
 def _described(tool: type[Tool]) -> types.Tool:
@@ -40,11 +44,32 @@ def _offered(served: Served) -> tuple[type[Tool], ...]:
 
 
 def _call(served: Served, name: str, arguments: object, thread: object) -> tuple[str, bool]:
+    # With mdbrain switched off no tool is offered, and a call to one is told why.
+    if name not in {tool.name for tool in _offered(served) or TOOLS}:
+        raise MCPError(types.INVALID_PARAMS, f"There is no tool named {name!r:.60}.")
     try:
         store, _ = served.own(thread)
     except (InputError, OSError) as error:
         return cause_of(error), True
     return call_tool(store, name, arguments)
+
+
+async def _converse(server: Server[object]) -> None:
+    """Serve stdio as two connections: one for the probes of which protocol is spoken, and one for the rest.
+
+    The library holds a connection to the protocol of its first request. But a host that tires of waiting for the answer
+    to its probe goes on with `initialize`, of the older protocol, which would then be refused.
+    """
+    to_probed, probes = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    to_main, others = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    options = server.create_initialization_options()
+    async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as connections:
+        connections.start_soon(server.run, probes, outgoing.clone(), options)
+        connections.start_soon(server.run, others, outgoing, options)
+        async with to_probed, to_main:
+            async for item in incoming:
+                is_probe = isinstance(item, SessionMessage) and getattr(item.message, "method", "") == _PROBE
+                await (to_probed if is_probe else to_main).send(item)
 
 
 def serve(home: Layout, directory: str | None, identity: str | None) -> None:
@@ -73,13 +98,9 @@ def serve(home: Layout, directory: str | None, identity: str | None) -> None:
         on_call_tool=call,
     )
 
-    async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
     with closing(served):
         threading.Thread(target=warm_up, args=(served,), daemon=True).start()
         try:
-            asyncio.run(run())
+            asyncio.run(_converse(server))
         except* BrokenPipeError:  # the host went away while it was being answered
             pass
