@@ -15,6 +15,7 @@ from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
 from mdbrain.recall.handoff import Recap
+from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.chats import WHOLE, Sent, chat_lock, load_sent, restart_chat, save_sent
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -24,7 +25,7 @@ from mdbrain.store.state.notices import has_notices, take_notices
 from mdbrain.store.state.nudges import close_nudge, note_prompt
 from mdbrain.store.state.suggestions import suggest_once
 from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn, rename_turn
-from mdbrain.store.view import PROMPT_READING_S, Deadline, View, look
+from mdbrain.store.view import View, look
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import time
-
 from mdbrain.errors import InputError
 from mdbrain.settings import Settings, read_settings, unattended
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
-from mdbrain.store.cache.refresh import drop_area, refresh, stale_areas
+from mdbrain.store.cache.refresh import Deadline, drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
 from mdbrain.store.layout import CONFIG_FILE, Layout
 from mdbrain.store.project import Project, find_project
@@ -28,20 +26,6 @@ if TYPE_CHECKING:
     from mdbrain.store.warm import Trust, Warm
 
     Result = TypeVar("Result")
-
-# How long a prompt may spend on reading files into the cache. Starting, committing and composing come on top.
-PROMPT_READING_S = 0.8
-
-
-class Deadline:
-    """The moment, some seconds from now, at which a prompt stops reading files."""
-
-    def __init__(self, seconds: float = PROMPT_READING_S, clock: Callable[[], float] = time.monotonic) -> None:
-        self.clock = clock
-        self._end = clock() + seconds
-
-    def seconds_left(self) -> float:
-        return self._end - self.clock()
 
 
 class OutdatedError(Exception):

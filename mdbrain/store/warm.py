@@ -6,9 +6,10 @@ It holds no file open between prompts, so a purge, a sync or another release may
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from mdbrain.store.cache.refresh import Deadline
 from mdbrain.store.cache.scan import signature_of
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.view import Deadline, OutdatedError, View
+from mdbrain.store.view import OutdatedError, View
 from mdbrain.store.watches import Mark, Watches
 
 if TYPE_CHECKING:

@@ -16,12 +16,15 @@ from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, is_damage
 from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER
-from mdbrain.store.cache.indexer import MAX_FILE_BYTES, drop_file, index_file
-from mdbrain.store.cache.refresh import differences, refresh, stale_areas, unfinished_paths
-from mdbrain.store.cache.scan import digest, list_areas, scan
+from mdbrain.store.cache.indexer import MAX_FILE_BYTES
+from mdbrain.store.cache.refresh import Backlog, Deadline, refresh, stale_areas, unfinished_paths
+from mdbrain.store.cache.scan import list_areas
 from mdbrain.store.layout import Layout, blob_id, role_of
 from mdbrain.store.scopes import is_team
-from mdbrain.store.view import Deadline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 # Reading a file cannot be cut short, so one is begun only if it should end in time at this cautious pace.
 _BYTES_A_SECOND = 400_000
@@ -39,46 +42,29 @@ _TRANSACTION_S = 0.08
 _PAUSE_S = 0.03
 
 
-class _Backlog:
-    """How some areas differ from the cache. Paths leave `changed` and `gone` as they are dealt with."""
+def _cached_blobs(cache: Cache, backlog: Backlog) -> dict[str, str]:
+    """Return the blob of each changed file that the cache has an earlier reading of."""
+    query = "SELECT path, blob FROM files WHERE area = ? AND blob NOTNULL"
+    rows = (row for area in set(backlog.areas.values()) for row in cache._db.execute(query, (area,)))
+    return {path: blob for path, blob in rows if path in backlog.changed}
 
-    def __init__(self, layout: Layout, cache: Cache, areas: list[str]) -> None:
-        self.changed: dict[str, int] = {}
-        self.gone: set[str] = set()
-        self.areas: dict[str, str] = {}
-        self.digests: dict[str, str] = {}
-        unfinished = unfinished_paths(layout)
-        for area in areas:
-            listing = scan(layout, area)
-            changed, gone = differences(cache._db, area, listing, unfinished)
-            self.changed |= changed
-            self.gone |= gone
-            self.areas |= dict.fromkeys([*changed, *gone], area)
-            self.digests[area] = "" if unfinished else digest(listing)
-        query = "SELECT path, blob FROM files WHERE area = ? AND blob NOTNULL"
-        self.cached_blobs: dict[str, str] = {
-            path: blob for area in areas for path, blob in cache._db.execute(query, (area,)) if path in self.changed
-        }
 
-    def by_importance(self, layout: Layout, deadline: Deadline | None = None) -> list[tuple[str, int]]:
-        """Return (path, size) of the changed files: pinned, rules, the rest; in each, edits first and then by size.
+def _by_importance(layout: Layout, cache: Cache, backlog: Backlog, deadline: Deadline | None) -> list[tuple[str, int]]:
+    """Return (path, size) of pinned notes, rules, the rest, and what has gone; in each, edits first and then by size.
 
-        Files that there is no time even to glance at are left out.
-        """
-        ranked: list[tuple[int, bool, int, str]] = []
-        for path in sorted(self.changed, key=lambda path: path not in self.cached_blobs):
-            if deadline and deadline.seconds_left() < 0 and len(ranked) * _OVERHEAD_BYTES > _ALWAYS_READ_BYTES:
-                break
-            head, size = _peek(layout, path, _HEAD_BYTES)
-            tier = (
-                PINNED_TIER
-                if re.search(_PINNED, head)
-                else INSTRUCTION_TIER
-                if re.search(_GUIDANCE, head)
-                else OTHER_TIER
-            )
-            ranked.append((tier, path not in self.cached_blobs, size, path))
-        return [(path, size) for _, _, size, path in sorted(ranked)]
+    Files that there is no time even to glance at are left out.
+    """
+    edited = _cached_blobs(cache, backlog)
+    ranked: list[tuple[int, bool, int, str]] = []
+    for path in sorted(backlog.changed, key=lambda path: path not in edited):
+        if deadline and deadline.seconds_left() < 0 and len(ranked) * _OVERHEAD_BYTES > _ALWAYS_READ_BYTES:
+            break
+        head, size = _peek(layout, path, _HEAD_BYTES)
+        tier = (
+            PINNED_TIER if re.search(_PINNED, head) else INSTRUCTION_TIER if re.search(_GUIDANCE, head) else OTHER_TIER
+        )
+        ranked.append((tier, path not in edited, size, path))
+    return [(path, size) for _, _, size, path in sorted(ranked)] + [(path, 0) for path in sorted(backlog.gone)]
 
 
 def _peek(layout: Layout, path: str, max_bytes: int) -> tuple[bytes, int]:
@@ -106,41 +92,34 @@ def read_until(layout: Layout, cache: Cache, areas: list[str], deadline: Deadlin
             backlog = _read_some(layout, cache, areas, deadline)
     if backlog is None:
         backlog = _compare_only(layout, cache, areas, deadline)
-    if outdated := backlog.gone | (backlog.changed.keys() & backlog.cached_blobs.keys()):
+    if outdated := backlog.gone | _cached_blobs(cache, backlog).keys():
         cache.hide(outdated)
     unread = frozenset(path for path in backlog.changed if role_of(path) == "memory")
     return unread, not backlog.changed and not backlog.gone
 
 
-def _read_some(layout: Layout, cache: Cache, areas: list[str], deadline: Deadline) -> _Backlog:
+def _read_some(layout: Layout, cache: Cache, areas: list[str], deadline: Deadline) -> Backlog:
     with cache:
-        db = cache._db
-        backlog = _Backlog(layout, cache, areas)
-        spent_bytes = 0
-
-        def take(size: int) -> bool:
-            nonlocal spent_bytes
-            cost = size + _OVERHEAD_BYTES
-            if spent_bytes + cost > _ALWAYS_READ_BYTES and cost > deadline.seconds_left() * _BYTES_A_SECOND:
-                return False
-            spent_bytes += cost
-            return True
-
-        for path, size in backlog.by_importance(layout, Deadline(_SORTING_S, deadline.clock)):
-            if take(size):
-                index_file(layout, db, path, backlog.areas[path], backlog.changed.pop(path))
-        while backlog.gone and take(0):
-            drop_file(db, backlog.gone.pop())
-        behind = {backlog.areas[path] for path in (*backlog.changed, *backlog.gone)}
-        for area in areas:
-            Bookmarks(cache).mark_area(area, "" if area in behind else backlog.digests[area])
+        backlog = Backlog(layout, cache, areas)
+        ordered = _by_importance(layout, cache, backlog, Deadline(_SORTING_S, deadline.clock))
+        backlog.read(_in_time(ordered, deadline))
+        backlog.mark_fresh()
     return backlog
 
 
-def _compare_only(layout: Layout, cache: Cache, areas: list[str], deadline: Deadline) -> _Backlog:
+def _in_time(ordered: list[tuple[str, int]], deadline: Deadline) -> Iterator[str]:
+    spent_bytes = 0
+    for path, size in ordered:
+        cost = size + _OVERHEAD_BYTES
+        if spent_bytes + cost <= _ALWAYS_READ_BYTES or cost <= deadline.seconds_left() * _BYTES_A_SECOND:
+            spent_bytes += cost
+            yield path
+
+
+def _compare_only(layout: Layout, cache: Cache, areas: list[str], deadline: Deadline) -> Backlog:
     """Find what is outdated in a cache that cannot be written. A file with new times but the same bytes is not."""
-    backlog = _Backlog(layout, cache, areas)
-    for path, blob in backlog.cached_blobs.items():
+    backlog = Backlog(layout, cache, areas)
+    for path, blob in _cached_blobs(cache, backlog).items():
         if blob_id(_peek(layout, path, MAX_FILE_BYTES)[0]) == blob:
             del backlog.changed[path]
         if deadline.seconds_left() < 0:
@@ -152,38 +131,31 @@ def read_the_rest(layout: Layout) -> None:
     """Bring every area up to date, without ever keeping the cache from a prompt for long."""
     cache = Cache(layout, writer=True)
     try:
-        areas = [*list_areas(layout), *filter(is_team, Catalog(cache, 0).areas())]
-        backlog = _Backlog(layout, cache, stale_areas(layout, cache, areas))
+        areas = stale_areas(layout, cache, [*list_areas(layout), *filter(is_team, Catalog(cache, 0).areas())])
+        backlog = Backlog(layout, cache, areas)
         # An area has a size once a chat has looked at it, and that chat is waiting.
-        wanted = {area for area in backlog.digests if Bookmarks(cache).size(area)}
-        ordered = [path for path, _ in backlog.by_importance(layout)] + sorted(backlog.gone)
+        wanted = {area for area in areas if Bookmarks(cache).size(area)}
+        ordered = [path for path, _ in _by_importance(layout, cache, backlog, None)]
         waiting = sorted(ordered, key=lambda path: backlog.areas[path] not in wanted)[::-1]
         while waiting:
-            _read_batch(layout, cache, backlog, waiting)
+            with cache:
+                backlog.read(_next_batch(layout, backlog, waiting, Deadline(_TRANSACTION_S)))
             time.sleep(_PAUSE_S if waiting else 0)
-        refresh(layout, cache, list(backlog.digests))
+        refresh(layout, cache, areas)
     finally:
         cache.close()
 
 
-def _read_batch(layout: Layout, cache: Cache, backlog: _Backlog, waiting: list[str]) -> None:
-    """Read files off the end of `waiting` for one transaction.
+def _next_batch(layout: Layout, backlog: Backlog, waiting: list[str], deadline: Deadline) -> Iterator[str]:
+    """Take at least one path off the end of `waiting`, and pass over those that have changed since the listing.
 
-    The listing may be old by now. That is safe, since a signature older than the bytes only has them read again.
+    A file that was only edited since is safe to read: a signature older than the bytes has them read again.
     """
-    with cache:
-        db = cache._db
-        deadline = Deadline(_TRANSACTION_S)
-        unfinished = unfinished_paths(layout)
-        touched: set[str] = set()
-        while waiting and (not touched or deadline.seconds_left() > 0):
-            path = waiting.pop()
-            touched.add(backlog.areas[path])
-            if path in unfinished:
-                continue
-            if path in backlog.changed:
-                index_file(layout, db, path, backlog.areas[path], backlog.changed[path])
-            elif not os.path.lexists(layout.file(path)):
-                drop_file(db, path)
-        for area in touched:
-            Bookmarks(cache).mark_area(area, "")
+    unfinished = unfinished_paths(layout)
+    while waiting:
+        path = waiting.pop()
+        is_back = path in backlog.gone and os.path.lexists(layout.file(path))
+        if path not in unfinished and not is_back:
+            yield path
+        if deadline.seconds_left() <= 0:
+            return

@@ -10,11 +10,12 @@ import pytest
 
 from mdbrain.recall.context import compose
 from mdbrain.store.cache import backlog, database
+from mdbrain.store.cache.refresh import Deadline
 from mdbrain.store.chores import run_chore
 from mdbrain.store.layout import Layout
 from mdbrain.store.state import background
 from mdbrain.store.state.chats import Sent
-from mdbrain.store.view import Deadline, look
+from mdbrain.store.view import look
 from tests.e2e.rig.waiting import wait_for_workers
 from tests.support import hook, not_on_windows, problems, run, write
 
@@ -173,6 +174,23 @@ def test_a_chore_does_not_bring_back_a_store_that_is_deleted_under_it(store, pro
     for _ in range(2):
         run_chore(Layout(store), "indexing")
         assert not store.exists()
+
+
+@pytest.mark.parametrize("first", ["chore", "prompt", "command"])
+def test_an_opt_out_holds_while_its_drive_is_away_whoever_looks_first(cli, store, project, tmp_path, first):
+    def is_disabled():
+        return look(Layout(store), str(project), time.time(), lambda view: view.is_disabled)
+
+    cli("workspace", "disable")
+    drive = (store / "workspaces").rename(tmp_path / "drive")
+    (store / "workspaces").symlink_to(drive, target_is_directory=True)
+    assert is_disabled()
+    drive.rename(tmp_path / "unplugged")
+    if first == "chore":
+        run_chore(Layout(store), "indexing")
+    if first == "command":
+        cli("list")
+    assert is_disabled()
 
 
 def bridge(text):
