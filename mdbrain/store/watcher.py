@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from filelock import FileLock, Timeout
 from watchdog import events
-from watchdog.observers import Observer
 
 from mdbrain.errors import StoreError
 from mdbrain.store.cache.scan import UNTRUSTED, Listing, list_areas, scan
@@ -15,7 +14,7 @@ from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.files import WATCH_LOCK
 from mdbrain.store.store import Store, is_settled
-from mdbrain.store.watches import CHANGES
+from mdbrain.store.watches import CHANGES, new_observer
 
 # An editor's save is over when the files have stood still for this long.
 _QUIET_S = 0.4
@@ -73,7 +72,7 @@ def _watch_folder(
     identity = _identity(layout)
     root = os.path.realpath(layout.root)  # inotify would watch a link, and not the folder behind it
     waker = _Waker(root)
-    observer = Observer()
+    observer = new_observer()
     observer.schedule(waker, root, recursive=True, event_filter=CHANGES)
     try:
         observer.start()

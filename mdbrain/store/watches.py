@@ -35,9 +35,21 @@ CHANGES: list[type[events.FileSystemEvent]] = [
 _LOCAL = rb"ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|overlay"
 _MAX_WATCHES = 32
 _RETRY_S = 60
+# On macOS watchdog does not say when the system has dropped events, so a scan is trusted for only so long.
+_TRUST_S = 15.0 if sys.platform == "darwin" else None
 
 # Two equal marks of a folder mean that no change in it was noticed between them.
 Mark = tuple[object, ...]
+
+
+def new_observer() -> BaseObserver:
+    if sys.platform == "win32":
+        from watchdog.observers import read_directory_changes, winapi
+
+        # By default, Windows reports a file that was only read as modified.
+        changes = winapi.WATCHDOG_FILE_NOTIFY_FLAGS & ~winapi.FILE_NOTIFY_CHANGE_LAST_ACCESS
+        return read_directory_changes.WindowsApiObserver(notify_filter=changes)
+    return Observer()
 
 
 class _Watch(events.FileSystemEventHandler):
@@ -82,8 +94,9 @@ class Watches:
             watch = self._watches.get(folder)
             if watch is None or watch.identity != identity or not self._is_usable(watch):
                 watch = self._start(folder, identity)
+        period = (time.monotonic() - watch.started) // _TRUST_S if _TRUST_S else 0
         # The folder's own time shows a file that was added or removed there before its event arrives.
-        return (watch, watch.changes, status.st_ctime_ns, status.st_mtime_ns) if watch.scheduled else None
+        return (watch, watch.changes, period, status.st_ctime_ns, status.st_mtime_ns) if watch.scheduled else None
 
     def close(self) -> None:
         with self._lock:
@@ -105,7 +118,7 @@ class Watches:
         try:
             if is_local(real):
                 if self._observer is None:
-                    self._observer = Observer()
+                    self._observer = new_observer()
                     self._observer.start()
                 watch.scheduled = self._observer.schedule(watch, real, recursive=True, event_filter=CHANGES)
         except (OSError, RuntimeError):  # the system has no more watches, or no more threads

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from watchdog import events
@@ -214,3 +215,27 @@ def test_a_cache_that_was_replaced_is_filled_again(ask, settle, store):
     for file in (store / ".git" / "mdbrain").glob("cache*"):
         file.write_bytes(b"made by another release")
     assert "pelicans" in ask()
+
+
+def test_where_lost_events_go_unreported_a_scan_is_trusted_for_a_limited_time(ask, store, settle, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(watches, "_TRUST_S", 15)
+    monkeypatch.setattr(watches, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(watches._Watch, "on_any_event", lambda *_: None)
+    note = write(store, "global/note.md", "---\npaths: nowhere/**\n---\nHerons nest by the lake")
+    settle()
+    note.write_text("---\npinned: true\n---\nOtters swim in the lake")
+    assert "Otters" not in ask()
+    now[0] += 15
+    assert "Otters" in ask()
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows reports access times")
+def test_reading_a_note_is_no_change_on_windows(tmp_path):
+    from watchdog.observers import winapi
+
+    observer = watches.new_observer()
+    observer.schedule(None, str(tmp_path))
+    (emitter,) = observer.emitters
+    assert not emitter.notify_filter & winapi.FILE_NOTIFY_CHANGE_LAST_ACCESS
+    assert emitter.notify_filter & winapi.FILE_NOTIFY_CHANGE_LAST_WRITE
