@@ -62,7 +62,7 @@ def editing_config(store: Store) -> Iterator[MutableMapping[str, object]]:
             raise InputError(f"{file} cannot be read: {cause}.", "Fix it in an editor.") from None
         yield document
         text = tomlkit.dumps(document)
-        replace_file(file, (text.replace("\n", "\r\n") if "\r\n" in source else text).encode())
+        replace_file(file, (text.replace("\n", "\r\n") if "\r\n" in source else text).encode(), durably=True)
 
 
 def _assign(document: MutableMapping[str, object], name: str, value: Value | None) -> None:

@@ -163,19 +163,29 @@ def owner_only(file: str | os.PathLike[str], flags: int) -> int:
     return os.open(file, flags, 0o600)
 
 
-def replace_file(file: str, data: bytes) -> None:
-    """Write a file so that a reader sees the old bytes or the new, never a part. A new one is owner-only."""
+def replace_file(file: str, data: bytes, *, durably: bool = False) -> None:
+    """Write a file so that a reader sees the old bytes or the new, never a part. A new one is owner-only.
+
+    `durably` is for what cannot be made again: it then survives a power cut.
+    """
     os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
     draft = f"{file}.{os.urandom(4).hex()}.tmp"
     mode = os.stat(file).st_mode & 0o777 if os.path.exists(file) else 0o600
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(data)
+            if durably:
+                stream.flush()
+                os.fsync(stream.fileno())
         if mode & ~os.stat(draft).st_mode:  # the umask has taken some of it away
             os.chmod(draft, mode)
         when_free(lambda: os.replace(draft, file))
     finally:
         remove_file(draft)
+    if durably:
+        from mdbrain.store.flushing import flush
+
+        flush([os.path.dirname(file)])
 
 
 def remove_file(file: str | bytes) -> None:

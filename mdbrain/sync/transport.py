@@ -12,7 +12,7 @@ from dulwich.file import FileLocked
 from dulwich.repo import Repo
 
 from mdbrain.errors import StoreError
-from mdbrain.store.git.repository import despite_pack_lock
+from mdbrain.store.git.locks import despite_locks
 from mdbrain.sync.failures import LoginError, RemoteError, UnreachableError, is_unreachable, ssh_login_hint
 from mdbrain.sync.http import LoginNeededError, Requests
 from mdbrain.sync.logins import Logins, origin_of, without_login
@@ -104,7 +104,7 @@ class Transport:
         )
         if isinstance(client, SSHGitClient):
             client.ssh_vendor = Ssh(config, is_automatic=self._is_automatic)
-        return despite_pack_lock(lambda: action(client, os.fsencode(path)))
+        return despite_locks(lambda: action(client, os.fsencode(path)), None)
 
 
 class _WithoutRewrites(StackedConfig):

@@ -6,17 +6,21 @@ import stat
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 from dulwich import errors
 from dulwich.file import FileLocked
-from dulwich.object_store import commit_tree_changes
+from dulwich.object_store import BaseObjectStore, commit_tree_changes
 from dulwich.objects import ZERO_SHA, Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.pack import obj_sha
 from dulwich.refs import Ref
+from dulwich.repo import Repo
 
 from mdbrain.errors import StoreError
-from mdbrain.store.git.repository import despite_pack_lock, open_repository
+from mdbrain.store.flushing import flush, folders_above
+from mdbrain.store.git.locks import despite_locks
+from mdbrain.store.git.repository import open_repository
 from mdbrain.store.layout import BRANCH, UNTRACKED_ROLES, Layout, remove_file, role_of
 from mdbrain.store.sharing import when_free
 from mdbrain.store.state.files import WRITING_OBJECTS
@@ -79,14 +83,31 @@ def _oid(name: str) -> ObjectID:
     return ObjectID(name.encode())
 
 
+class _NewTrees(dict[ObjectID, ShaFile]):
+    """Stands in for the object store while dulwich builds trees, so that a commit's objects are written together."""
+
+    def __init__(self, stored: BaseObjectStore) -> None:
+        self._stored = stored
+
+    def __getitem__(self, name: ObjectID) -> ShaFile:
+        # dulwich changes the tree that it is given, and two folders may have the same one.
+        return super().__getitem__(name).copy() if name in self else self._stored[name]
+
+    def add_object(self, tree: ShaFile) -> None:
+        self[tree.id] = tree
+
+
 class Git:
     """An open repository. Ids are hex strings, and only paths that mdbrain tracks are reported."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, repo: Repo | None = None) -> None:
+        """It is the store's, unless `repo` gives another to read, such as a folder remote."""
         self.layout = layout
+        # The folders of objects that no ref may lead to until they are flushed.
+        self._unflushed: list[bytes] = []
         self._trees: dict[str, frozenset[bytes]] = {}
         self._revisions: dict[str, Revision] = {}
-        self.repo = open_repository(layout)
+        self.repo = repo or open_repository(layout)
         # In a clone made with --depth, the commits whose parents were left behind.
         self.shallow = {name.decode() for name in self.repo.get_shallow()}
 
@@ -281,11 +302,11 @@ class Git:
         count = f"{len(changes)} file{'' if len(changes) == 1 else 's'}"
         lines = [f"{action.capitalize()}: {count}", "", *notes, f"Actor: {actor}", f"Action: {action}", ""]
         commit.message = "\n".join(lines).encode()
+        trees = _NewTrees(self.repo.object_store)
+        with self._reading(parents[0] if parents else ""):
+            commit.tree = commit_tree_changes(cast("BaseObjectStore", trees), base, changes)
         with self._writing():
-            self._add_objects(list({blob.id: blob for blob in blobs.values()}.values()))
-            with self._reading(parents[0] if parents else ""):
-                commit.tree = commit_tree_changes(self.repo.object_store, base, changes)
-            self._add_objects([commit])
+            self._add_objects([*{blob.id: blob for blob in blobs.values()}.values(), *trees.values(), commit])
         return commit.id.decode()
 
     @contextmanager
@@ -304,18 +325,20 @@ class Git:
         remove_file(marker)
 
     def _add_objects(self, objects: Sequence[ShaFile]) -> None:
+        store = self.repo.object_store
         if len(objects) >= _PACK_FROM_OBJECTS:
             pairs = [(item, None) for item in objects]
-            despite_pack_lock(lambda: self.repo.object_store.add_objects(pairs))
+            despite_locks(lambda: store.add_objects(pairs), self.layout.root)
+            self._unflushed.append(os.fsencode(store.pack_dir))
             return
         for item in objects:
-            self.repo.object_store.add_object(item)
+            self._unflushed += folders_above(os.path.join(os.fsencode(store.path), item.id[:2], item.id[2:]))
+            despite_locks(partial(store.add_object, item), self.layout.root)
 
     def move_branch(self, old: str, new: str) -> bool:
         """Point main at `new` if it is still at `old`. This is the one moment at which a write happens."""
         try:
-            expected = _oid(old) if old else ZERO_SHA
-            return when_free(lambda: self.repo.refs.set_if_equals(Ref(BRANCH.encode()), expected, _oid(new)))
+            return self._move(Ref(BRANCH.encode()), _oid(old) if old else ZERO_SHA, new)
         except FileLocked as error:
             raise StoreError(
                 f"Git's lock file {os.fsdecode(error.lockfilename)} is in the way, so nothing was changed.",
@@ -328,7 +351,17 @@ class Git:
     def set_side_ref(self, name: Ref, commit: str) -> None:
         """Point a ref other than main at a commit. Only a killed sync or purge leaves a lock on one, so that goes."""
         remove_file(os.path.join(os.fsencode(self.layout.git), name + b".lock"))
-        self.repo.refs[name] = _oid(commit)
+        if self.side_ref(name) != commit:
+            self._move(name, None, commit)
+
+    def _move(self, name: Ref, expected: ObjectID | None, commit: str) -> bool:
+        flush(self._unflushed)
+        self._unflushed.clear()
+        folders = folders_above(os.path.join(os.fsencode(self.layout.git), name))
+        move = partial(self.repo.refs.set_if_equals, name, expected, _oid(commit))
+        has_moved = despite_locks(lambda: when_free(move), self.layout.root)
+        flush(folders)
+        return has_moved
 
     def tagged(self, name: str) -> str | None:
         """Return the commit that a tag or branch made with C git names."""

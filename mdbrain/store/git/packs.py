@@ -14,6 +14,7 @@ from dulwich.object_format import SHA1
 from dulwich.objects import S_ISGITLINK, Commit, RawObjectID, Tag, Tree
 from dulwich.pack import UnpackedObject, obj_sha, write_pack_data, write_pack_index
 
+from mdbrain.store.flushing import flush
 from mdbrain.store.git.objects import Git, parse_entry
 from mdbrain.store.layout import Layout, remove_file
 from mdbrain.store.state.files import ERASING
@@ -102,6 +103,7 @@ class PackWriter:
                 os.unlink(f"{draft}_{ending}")
             else:
                 os.rename(f"{draft}_{ending}", target)
+        flush([self._folder])
         return name
 
 

@@ -3,20 +3,17 @@
 import io
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import TypeVar
 
 from dulwich.errors import NotGitRepository
-from dulwich.file import FileLocked
 from dulwich.refs import Ref
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from mdbrain.errors import StoreError
-from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace_file
+from mdbrain.store.flushing import flush
+from mdbrain.store.layout import BRANCH, FORMAT_FILE, Layout, read_file, replace_file
 from mdbrain.store.state.files import NEW_REPOSITORY
-
-_Result = TypeVar("_Result")
 
 TRACKING = Ref(b"refs/remotes/origin/main")
 # Where the last sync ended. Unlike the tracking ref, `git fetch` does not move it.
@@ -43,10 +40,12 @@ def create_repository(layout: Layout) -> None:
     draft = layout.state_file(NEW_REPOSITORY)
     shutil.rmtree(draft, ignore_errors=True)
     Repo.init_bare(draft, mkdir=True, default_branch=BRANCH.rpartition("/")[2].encode()).close()
+    flush([*(os.path.join(draft, name) for name in ("HEAD", "config", "refs", "objects")), layout.file(FORMAT_FILE)])
     for name in sorted(os.listdir(draft), key=lambda name: name == "HEAD"):
         if not os.path.exists(os.path.join(layout.git, name)):
             os.rename(os.path.join(draft, name), os.path.join(layout.git, name))
     shutil.rmtree(draft)
+    flush([layout.git, layout.root, os.path.dirname(layout.root)])
 
 
 def open_repository(layout: Layout) -> Repo:
@@ -83,7 +82,7 @@ def configure(repo: Repo, settings: Mapping[str, str] = _SETTINGS) -> None:
     if wrong:
         text = io.BytesIO()
         config.write_to_file(text)
-        replace_file(os.path.join(repo.controldir(), "config"), text.getvalue())
+        replace_file(os.path.join(repo.controldir(), "config"), text.getvalue(), durably=True)
 
 
 def remembered_remote(repo: Repo) -> tuple[str, str]:
@@ -109,14 +108,3 @@ def require_main(layout: Layout) -> None:
             "The store is not on its main branch, so mdbrain will not write to it.",
             f"Run `{command}` in {layout.root}.",
         )
-
-
-def despite_pack_lock(write: Callable[[], _Result]) -> _Result:
-    """Write a pack. It is named by its content, so only a killed run of this same write can have left it locked."""
-    try:
-        return write()
-    except FileLocked as error:
-        if not os.fsdecode(error.lockfilename).endswith(".idx.lock"):
-            raise
-        remove_file(error.lockfilename)
-    return write()

@@ -50,7 +50,9 @@ def require_erasable(git: Git) -> None:
 
 def begin_erasure(layout: Layout, purge_ids: Iterable[str]) -> None:
     earlier = read_file(layout.state_file(ERASING)) or b""
-    replace_file(layout.state_file(ERASING), earlier + "".join(f"{name}\n" for name in purge_ids).encode())
+    replace_file(
+        layout.state_file(ERASING), earlier + "".join(f"{name}\n" for name in purge_ids).encode(), durably=True
+    )
 
 
 def finish_erasure(layout: Layout) -> None:
@@ -100,7 +102,7 @@ def _stash_log(git: Git) -> list[tuple[str, bytes]]:
 def _save_stash_log(git: Git, stashes: list[tuple[str, bytes]]) -> None:
     commits = [ZERO_SHA, *(commit.encode() for commit, _ in stashes)]
     lines = (b" ".join((*pair, rest)) for pair, (_, rest) in zip(pairwise(commits), stashes, strict=True))
-    replace_file(os.path.join(git.layout.git, _STASH_LOG), b"".join(lines))
+    replace_file(os.path.join(git.layout.git, _STASH_LOG), b"".join(lines), durably=True)
 
 
 def _staged_strangers(git: Git) -> list[str]:

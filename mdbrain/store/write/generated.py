@@ -61,4 +61,4 @@ def write_memory_index(view: View, scope: str, *, saved: bytes = b"") -> None:
     rows = view.catalog.select(among, "pinned", memory_index.MAX_LINES)
     wanted = memory_index.render(rows, view.catalog.count(among))
     if wanted != current:
-        Checkout(view.layout, {path: (None if current is None else blob_id(current), wanted)}).apply()
+        Checkout(view.layout, {path: (None if current is None else blob_id(current), wanted)}).apply(durably=False)

@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from mdbrain.store.flushing import flush, folders_above
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.sharing import when_free
@@ -23,7 +24,6 @@ from mdbrain.store.state.files import ASIDE
 _FAR_FOLDER = ".mdbrain-aside"
 _MANIFEST = "manifest.json"
 _KEEP_NS = 2_000_000_000
-_FSYNC_UP_TO_FILES = 64
 
 
 def _top(path: str) -> str:
@@ -86,28 +86,36 @@ class Checkout:
         replace_file(self._batch.manifest, json.dumps(manifest).encode())
         try:
             self._batch.make_folders(files)
+            staged = []
             for number, (path, (_, data)) in enumerate(files.items()):
                 if data is not None:
-                    self._stage(self._batch.place(number, path) + ".new", data)
+                    staged.append(self._batch.place(number, path) + ".new")
+                    with open(staged[-1], "wb", opener=owner_only) as stream:
+                        stream.write(data)
+            # A file that a power cut had left empty would pass for a hand edit.
+            flush(staged)
         except OSError:
             self._batch.remove()
             raise
 
-    def _stage(self, file: str, data: bytes) -> None:
-        with open(file, "wb", opener=owner_only) as stream:
-            stream.write(data)
-            if len(self._files) <= _FSYNC_UP_TO_FILES:
-                stream.flush()
-                os.fsync(stream.fileno())
+    def apply(self, *, durably: bool = True) -> list[str]:
+        """Put the files in place, and return the paths where a hand save was kept instead.
 
-    def apply(self) -> list[str]:
-        """Put the files in place, and return the paths where a hand save was kept instead."""
+        Unless it is done `durably`, a power cut may bring the old files back.
+        """
+        folders = self._folders()
         # Deletions go first: where letter case is ignored, a renamed file's two names are one.
         order = sorted(enumerate(self._files), key=lambda pair: self._files[pair[1]][1] is not None)
         kept = [path for number, path in order if not self._replace(self._batch.place(number, path), path)]
+        if durably:
+            flush(folders | self._folders())
         if self._batch.is_empty():
             self._batch.remove()
         return kept
+
+    def _folders(self) -> set[bytes]:
+        one_in_each = {path.rpartition("/")[0]: path for path in self._files}.values()
+        return {folder for path in one_in_each for folder in folders_above(self._layout.file(path))}
 
     def _replace(self, aside: str, path: str) -> bool:
         expected, data = self._files[path]

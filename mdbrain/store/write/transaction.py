@@ -14,6 +14,8 @@ from mdbrain.errors import ConflictError, InputError, StoreError
 from mdbrain.memory.keys import fold
 from mdbrain.store.cache import refresh, timeline
 from mdbrain.store.cache.database import CacheError, discard_cache
+from mdbrain.store.flushing import flush
+from mdbrain.store.git.locks import clear_if_abandoned
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
 from mdbrain.store.state.files import INTENT
@@ -197,6 +199,8 @@ class Transaction:
 
     def _move_branch(self, commit: str, paths: list[str]) -> None:
         replace_file(self._intent, json.dumps({"old": self.head, "new": commit, "paths": paths}).encode())
+        if paths:  # or else, after a power cut, files that are still to be replaced would pass for hand edits
+            flush([self._intent, self.view.layout.state])
         try:
             if not self.git.move_branch(self.head, commit):
                 raise RacedError("A git program keeps committing to the store, so nothing was written.", "Try again.")
@@ -218,6 +222,8 @@ class Transaction:
 
     def recover(self) -> None:
         """Take in new commits, and finish a write whose process was killed."""
+        for name in ("index", "HEAD", "packed-refs", "shallow", BRANCH):
+            clear_if_abandoned(os.path.join(self.view.layout.git, f"{name}.lock"), self.view.layout.root)
         timeline.catch_up(self.view.layout, self.git, self.view.cache, self.head)
         try:
             intent = json.loads(read_file(self._intent) or "null")

@@ -64,7 +64,7 @@ def load_unwritten(layout: Layout) -> set[str]:
 
 def save_unwritten(layout: Layout, paths: set[str]) -> None:
     if paths != load_unwritten(layout):
-        replace_file(layout.state_file(UNWRITTEN), json.dumps(sorted(paths)).encode())
+        replace_file(layout.state_file(UNWRITTEN), json.dumps(sorted(paths)).encode(), durably=True)
 
 
 def account_for_unwritten(view: View, git: Git) -> None:

@@ -18,11 +18,12 @@ from mdbrain import Brain
 from mdbrain.errors import ConflictError, SecretError, StoreError
 from mdbrain.hosts.events import answer
 from mdbrain.store import sharing
+from mdbrain.store.git import locks
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.store.write import replace
-from tests.support import assert_clean, git, hook, keys, make_project, not_on_windows, problems, write
+from tests.support import HAS_GIT, assert_clean, git, hook, keys, make_project, not_on_windows, problems, require, write
 
 needs_fork = not_on_windows("Windows has no fork")
 
@@ -225,24 +226,50 @@ def test_a_hand_edit_is_its_own_commit_before_it_is_replaced(brain, store):
     assert brain.history()[1].actor == "hand"
 
 
-def test_a_leftover_index_lock_is_kept_and_reported_and_stops_no_save(brain, store):
+def left_behind(store, name, seconds_ago):
+    lock = write(store, f".git/{name}.lock", "")
+    os.utime(lock, (time.time() - seconds_ago,) * 2)
+    return lock
+
+
+@pytest.mark.parametrize("name", ["refs/heads/main", "index", "HEAD", "packed-refs"])
+@pytest.mark.parametrize("days_ago", [3, -3])
+def test_a_lock_that_a_killed_git_left_stops_nothing(brain, store, name, days_ago):
     brain.remember("First", key="a")
-    lock = write(store, ".git/index.lock", "")
+    lock = left_behind(store, name, days_ago * 86400)
     brain.remember("Second", key="b")
-    assert "Second" in git(store, "show", "HEAD:global/b.md")
-    assert "index.lock" in problems(brain)
-    lock.unlink()
-    brain.list()
+    brain.purge("a")
+    assert (texts(brain), problems(brain), lock.exists()) == ({"b": "Second"}, "", False)
     assert_clean(store)
 
 
-def test_a_leftover_branch_lock_is_named_and_nothing_changes(brain, store):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows what other programs have open")
+def test_a_new_lock_is_respected_for_just_as_long_as_its_program_runs(brain, store, monkeypatch):
+    require(HAS_GIT, "the git program")
+    monkeypatch.setattr(locks, "_GRACE_S", 0.1)
     brain.remember("First", key="a")
-    lock = write(store, ".git/refs/heads/main.lock", "")
-    with pytest.raises(StoreError, match=r"main\.lock"):
-        brain.remember("Second", key="a")
-    assert texts(brain) == {"a": "First"}
-    assert lock.exists()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["git", "-C", store, "update-ref", "--stdin"], **pipes) as holder:
+        print("start", "update refs/heads/main main~1", "prepare", sep="\n", file=holder.stdin, flush=True)
+        assert [holder.stdout.readline() for _ in range(2)] == ["start: ok\n", "prepare: ok\n"]
+        with pytest.raises(StoreError, match=r"main\.lock"):
+            brain.remember("Second", key="a")
+        assert texts(brain) == {"a": "First"}
+        holder.kill()
+    brain.remember("Third", key="a")
+    assert texts(brain) == {"a": "Third"}
+
+
+def test_an_index_lock_that_is_held_is_kept_and_reported_and_stops_no_save(brain, store):
+    brain.remember("First", key="a")
+    lock = left_behind(store, "index", 600)
+    with lock.open():
+        brain.remember("Second", key="b")
+        assert "Second" in git(store, "show", "HEAD:global/b.md")
+        assert "index.lock" in problems(brain)
+    lock.unlink()
+    brain.list()
+    assert_clean(store)
 
 
 def test_global_git_settings_are_ignored(brain, store, home):
