@@ -24,9 +24,13 @@ _NO_THINKING: _Request = {
     "thinking": {"type": "disabled"},
     "chat_template_kwargs": {"enable_thinking": False},
 }
+_EFFORTS = ("none", "minimal", "low", "medium", "high")
 _OBJECTING = (400, 422, 500)
-_BUSY = (429, 503)
-_TRIES = 6
+# Too many requests, and any status of a server or gateway that is overloaded or down.
+_BUSY = (429, *range(502, 600))
+_TRIES = 8
+# No model's context is smaller, so a lower count is a placeholder, or leaves out what the server had cached.
+_LEAST_CONTEXT_TOKENS = 500
 _USUAL_WAIT_S = 1.0
 _REASON_CHARS = 200
 _QUOTED_CHARS = 16
@@ -45,7 +49,10 @@ def ask(settings: Settings, name: str, question: Question) -> str:
     variable = settings.text("model.api_key_env")
     key = os.environ.get(variable, "").strip() if variable else ""
     if variable and not (key and key.isascii() and key.isprintable()):
-        raise ModelError(f"The environment variable {variable} (model.api_key_env) is not set to a key.")
+        raise ModelError(
+            f"The environment variable {variable} (model.api_key_env) is not set to a key where mdbrain runs. "
+            "If you have set it, run `mdbrain install HOST` again, so that the host passes it on."
+        )
     way = ""
     try:
         base = httpx2.URL(settings.text("model.base_url"))
@@ -108,9 +115,14 @@ async def _post(client: "httpx2.AsyncClient", url: "httpx2.URL", request: _Reque
 
 
 def _adapted(request: _Request, objection: str) -> _Request:
-    """Leave out the extras that an objection names, or all of them if it names nothing that can be changed."""
+    """Take what an objection offers instead. Else leave out the extras that it names, or all if it names none."""
     if "max_tokens" in request and "max_completion_tokens" in objection:
         return {"max_completion_tokens" if name == "max_tokens" else name: value for name, value in request.items()}
+    effort = request.get("reasoning_effort")
+    if effort in _EFFORTS and re.search(rf"effort|\b{effort}\b", objection):
+        higher = _EFFORTS[_EFFORTS.index(effort) + 1 :]
+        if offered := next((level for level in higher if re.search(rf"\b{level}\b", objection)), None):
+            return request | {"reasoning_effort": offered}
     named = [name for name in _NO_THINKING if name in request and re.search(rf"\b{name}\b", objection)]
     return {name: value for name, value in request.items() if name not in (named or _NO_THINKING)}
 
@@ -132,9 +144,25 @@ def _reason(reply: _Reply, question: Question, key: str) -> str:
     return "." if is_quoting or not reason else f": {reason.rstrip('.')}."
 
 
+def _require_whole_input(usage: object, question: Question) -> None:
+    """Ollama cuts what does not fit into its context and answers all the same. Only its count of tokens tells."""
+    counted = usage.get("prompt_tokens") if isinstance(usage, dict) else None
+    sent = question.system + question.prompt
+    ideographs = len(re.findall(r"[\u3400-\u9fff]", sent))
+    # The thriftiest tokenizers need more than this. Runs of spaces or dashes can take next to nothing.
+    fewest = ideographs // 2 + len(re.findall(r"[^\W\d_\u3400-\u9fff]", sent)) // 6
+    if isinstance(counted, int) and _LEAST_CONTEXT_TOKENS <= counted < fewest:
+        raise ModelError(
+            f"The model read only {counted} tokens of a longer question. "
+            "Give it a larger context; for Ollama, set OLLAMA_CONTEXT_LENGTH."
+        )
+
+
 def _completion_text(body: str, question: Question) -> str:
     try:
-        choice = json.loads(body)["choices"][0]
+        completion = json.loads(body)
+        choice = completion["choices"][0]
+        _require_whole_input(completion.get("usage"), question)
         if choice.get("finish_reason") == "length":
             raise ModelError(f"The model was cut off at {question.max_tokens} tokens; raise the max_tokens setting.")
         content = choice["message"]["content"]

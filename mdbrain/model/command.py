@@ -11,6 +11,9 @@ from contextlib import suppress
 from mdbrain.model.question import MAX_ANSWER_BYTES, ModelError, Question, timed_out
 from mdbrain.store.state.turns import INNER_VARIABLE
 
+# Without the second, Claude Code sends its model any file that the question names as @/some/file.
+_VARIABLES = {INNER_VARIABLE: "1", "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+
 
 def ask(command: list[str], question: Question) -> str:
     # Files rather than pipes: a child that the command leaves behind cannot keep us waiting.
@@ -24,7 +27,7 @@ def ask(command: list[str], question: Question) -> str:
                 stdout=stdout,
                 stderr=subprocess.DEVNULL,
                 cwd=folder,  # an agent's command must not find itself in the user's project
-                env=os.environ | {INNER_VARIABLE: "1"},
+                env=os.environ | _VARIABLES,
                 start_new_session=True,
             )
         except OSError as error:

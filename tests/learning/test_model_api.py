@@ -4,12 +4,15 @@ import json
 import socket
 import socketserver
 import threading
+from contextlib import nullcontext
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from mdbrain.model import ModelError, Question, api
 from mdbrain.settings import Settings
+from mdbrain.template import read_template
 
 QUESTION = Question("Be brief.", "The heron ledger is reconciled nightly.", 50, 30_000)
 ANSWER = (200, {}, {"choices": [{"message": {"content": "fine"}}]})
@@ -40,8 +43,8 @@ def server():
         server.shutdown()
 
 
-def ask(server, host="127.0.0.1", **more):
-    return api.ask(Settings({"model.base_url": f"http://{host}:{server.server_port}/v1"} | more), "small", QUESTION)
+def ask(server, host="127.0.0.1", question=QUESTION, **more):
+    return api.ask(Settings({"model.base_url": f"http://{host}:{server.server_port}/v1"} | more), "small", question)
 
 
 def test_thinking_is_turned_off_in_one_call_where_the_server_allows(server):
@@ -73,6 +76,51 @@ def test_a_busy_server_is_tried_again_and_a_redirect_is_followed(server):
     replies = iter([(429, {"Retry-After": "0"}, {}), (307, {"Location": "/moved"}, {})])
     server.reply = lambda path, _: ANSWER if path == "/moved" else next(replies)
     assert ask(server) == "fine"
+
+
+@pytest.mark.parametrize("status", [502, 503, 504, 529])
+def test_an_overloaded_server_is_tried_once_more(server, status):
+    busy = (status, {"Retry-After": "0"}, {})
+    replies = iter([busy, ANSWER, busy, busy])
+    server.reply = lambda *_: next(replies)
+    assert ask(server) == "fine"
+    with pytest.raises(ModelError, match=str(status)):
+        ask(server)
+
+
+@pytest.mark.parametrize(
+    ("message", "taken", "tried"),
+    [
+        ("'reasoning_effort' does not support 'none'. Use 'high', 'low' or 'minimal'.", "minimal", ["minimal"]),
+        ("Unsupported value: 'none'. Supported values are: low, medium.", "low", ["low"]),
+        ("reasoning_effort must be one of minimal, low", None, ["minimal", "low", None]),
+        ("Unknown parameter: reasoning_effort", None, [None]),
+    ],
+)
+def test_the_lowest_effort_on_offer_is_tried_before_the_field_is_dropped(server, message, taken, tried):
+    server.reply = lambda _, request: ANSWER if request.get("reasoning_effort") == taken else objection(message)
+    assert ask(server) == "fine"
+    assert [request.get("reasoning_effort") for request in server.seen] == ["none", *tried]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "counted", "is_cut"),
+    [
+        ("鹭" * 8000, 4096, True),
+        ("鹭" * 8000, 4900, False),
+        ("The heron ledger is reconciled nightly. " * 1000, 2048, True),
+        ("The heron ledger is reconciled nightly. " * 200, 1400, False),
+        ("-" * 8000, 500, False),
+        ("鹭" * 8000, 0, False),
+        ("鹭" * 8000, None, False),
+    ],
+    ids=range(7),
+)
+def test_a_question_that_the_server_cut_is_reported(server, prompt, counted, is_cut):
+    server.reply = lambda *_: (200, {}, ANSWER[2] | {"usage": {"prompt_tokens": counted}})
+    question = replace(QUESTION, system=read_template("prompts/learn.txt"), prompt=prompt)
+    with pytest.raises(ModelError, match="OLLAMA_CONTEXT_LENGTH") if is_cut else nullcontext():
+        assert ask(server, question=question) == "fine"
 
 
 def test_a_wait_past_the_time_limit_is_not_begun(server):
