@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from abc import ABC, abstractmethod
 
 from mdbrain.hosts.events import RESULT_CLOSING, RESULT_OPENING, Event, Reply
 from mdbrain.hosts.tool_events import text_field
 from mdbrain.store.layout import Layout
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.marks import LAST_INPUT, set_mark
 
 _TOOLS = {
     "run_shell_command": "Bash",
@@ -49,6 +52,14 @@ class Dialect(ABC):
             return Reply(fields={"decision": "block", "reason": result})
         notices = "\n".join(reply.notices for reply in replies if reply.notices)
         return Reply(context, notices, replies[-1].fields)
+
+
+def keep_input(layout: Layout, chat: str, stamp: str) -> None:
+    """Note which input a chat took last. A record that cannot be kept must not cost the chat its memories."""
+    try:
+        set_mark(layout, chat, LAST_INPUT, stamp.encode())
+    except OSError as error:
+        record_fault(layout, time.time(), "hook", cause_of(error))
 
 
 def without_attachments(prompt: str) -> str:

@@ -9,20 +9,21 @@ import json
 import os
 import time
 
-from mdbrain.hosts.dialects.dialect import Dialect, tool_event, without_attachments
+from mdbrain.hosts.dialects.dialect import Dialect, keep_input, tool_event, without_attachments
 from mdbrain.hosts.events import Event
 from mdbrain.hosts.tool_events import text_field
 from mdbrain.recall.query import typed_part
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.chats import close_revocable_turn, open_revocable_turn
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.marks import DELEGATING, READ_TO, clear_mark, marked_at, read_mark, set_mark
+from mdbrain.store.state.marks import DELEGATING, LAST_INPUT, READ_TO, clear_mark, marked_at, read_mark, set_mark
 
 _DELEGATION_TOOL = "invoke_agent"
 _NO_ANSWER = "[no response text]"
 _SUMMARY_TAG = "<state_snapshot>"
 # A transcript is searched from the place last noted, and noting a place costs about as much as searching this much.
 _UNNOTED_BYTES = 1024 * 1024
+_RECENT_S = 60
 
 
 class Gemini(Dialect):
@@ -33,11 +34,8 @@ class Gemini(Dialect):
                 # Gemini would put text before the first prompt, and then leave that prompt out of a resumed chat.
                 return event | {"takes_context": False, "shows_notices": False, "is_unattended": False}
             case "BeforeAgent":
-                typed = _last_typed(event)
-                # A slash command reaches the hook as its template's text, which is not the user's.
-                is_command = typed.startswith("/")
-                prompt = typed if is_command else typed_part(without_attachments(text_field(event, "prompt")))
-                return event | {"hook_event_name": "UserPromptSubmit", "prompt": prompt, "is_unattended": not typed}
+                prompt = typed_part(without_attachments(text_field(event, "prompt")))
+                return event | {"hook_event_name": "UserPromptSubmit", "prompt": prompt}
             case "BeforeTool" | "AfterTool" if event.get("tool_name") == _DELEGATION_TOOL:
                 return event | {"hook_event_name": "SubagentStart", "has_begun": name == "BeforeTool"}
             case "AfterTool":
@@ -60,6 +58,8 @@ class Gemini(Dialect):
         name, chat = text_field(event, "hook_event_name"), text_field(event, "session_id")
         if not chat or not os.path.isdir(layout.state):
             return [event]
+        if name in ("SessionStart", "UserPromptSubmit"):
+            event = event | _origin(layout, chat, event)
         try:
             agent = _subagent(layout, chat, event)
             missed = [] if agent else _follow_history(layout, chat, name, text_field(event, "transcript_path"))
@@ -101,15 +101,48 @@ def _follow_history(layout: Layout, chat: str, name: str, transcript: str) -> li
     return missed if name == "UserPromptSubmit" else [*missed, {"hook_event_name": "SessionStart", "source": "compact"}]
 
 
-def _last_typed(event: Event) -> str:
-    """Return the chat's newest line in the history of the input box, which only the terminal front end keeps."""
+def _origin(layout: Layout, chat: str, event: Event) -> Event:
+    """Return the fields that say whose words a prompt is. Another hook's reason for going on comes as a prompt too.
+
+    The terminal front end logs each typed line, and a line counts for one prompt. A script's run has a single prompt.
+    After `/clear` or `/resume` the chat has a new id, but its lines are still logged under the old one.
+    """
+    lines, is_fresh = _input_history(event)
+    mark = read_mark(layout, chat, LAST_INPUT)
+    try:
+        logged_as, taken, is_first = json.loads(mark or "")
+    except ValueError:
+        logged_as, taken, is_first = chat, "", True
+    source = text_field(event, "source")
+    if source in ("startup", "resume"):
+        logged_as = chat
+    elif lines and (source == "clear" or (is_fresh and lines[-1][1] == text_field(event, "prompt").strip())):
+        logged_as = lines[-1][0]
+    text, stamp = next(((text, stamp) for name, text, stamp in reversed(lines) if name == logged_as), ("", taken))
+    is_start = event["hook_event_name"] == "SessionStart"
+    # An editor's chat reports no start and logs nothing, so there is no telling its prompts apart.
+    if is_start or mark or text:
+        keep_input(layout, chat, json.dumps([logged_as, "" if source == "startup" else stamp, is_start]))
+    if is_start:
+        return {}
+    if stamp != taken:
+        # The line as it was typed, since a slash command reaches the hook as its template's text.
+        return {"prompt": text, "is_unattended": False}
+    return {"is_unattended": True} if is_first else {"is_typed": False}
+
+
+def _input_history(event: Event) -> tuple[list[tuple[str, str, str]], bool]:
+    """Return the chat, the text and a stamp of each line typed in this project, and whether the last is recent."""
     folder = os.path.dirname(os.path.dirname(text_field(event, "transcript_path")))
     try:
         with open(os.path.join(folder, "logs.json") if folder else "", "rb") as file:
-            lines = json.load(file)
-        return next((str(line["message"]) for line in reversed(lines) if line["sessionId"] == event["session_id"]), "")
+            lines = [
+                (line["sessionId"], str(line["message"]), f"{number} {line.get('timestamp')}")
+                for number, line in enumerate(json.load(file))
+            ]
+            return lines, abs(time.time() - os.fstat(file.fileno()).st_mtime) < _RECENT_S
     except (OSError, ValueError, LookupError, TypeError):
-        return ""
+        return [], False
 
 
 def _new_summary(layout: Layout, chat: str, transcript: str) -> str:

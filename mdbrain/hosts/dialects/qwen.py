@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 
-from mdbrain.hosts.dialects.dialect import Dialect, tool_event, without_attachments
+from mdbrain.hosts.dialects.dialect import Dialect, keep_input, tool_event, without_attachments
 from mdbrain.hosts.events import Event
 from mdbrain.hosts.tool_events import text_field
+from mdbrain.store.layout import Layout
+from mdbrain.store.state.marks import LAST_INPUT, read_mark
 
 
 class Qwen(Dialect):
@@ -25,6 +27,17 @@ class Qwen(Dialect):
             case "PostToolUse" | "PostToolUseFailure":
                 return tool_event(event, text_field(event, "error"), "directory")
         return event
+
+    def expand(self, layout: Layout, event: Event) -> list[Event]:
+        """A Stop hook's reason comes as another prompt of its turn. Vim mode, too, has no `submitted_prompt`."""
+        chat, turn = text_field(event, "session_id"), text_field(event, "prompt_id")
+        is_prompt = event.get("hook_event_name") == "UserPromptSubmit" and not event.get("agent_id")
+        if is_prompt and chat and turn and os.path.isdir(layout.state):
+            if read_mark(layout, chat, LAST_INPUT) != turn.encode():
+                keep_input(layout, chat, turn)
+            elif not event.get("submitted_prompt"):
+                event = event | {"is_typed": False}
+        return super().expand(layout, event)
 
 
 def _is_unattended(event: Event) -> bool:

@@ -16,6 +16,8 @@ STARTED = "started"
 # For a host that tells hooks neither: a sub-agent is at work; how far the transcript was searched for compactions.
 DELEGATING = "delegating"
 READ_TO = "read-to"
+# For a host that sends other programs' text as prompts: which input of the person's or the script's was taken last.
+LAST_INPUT = "last-input"
 # The latest message may have been off the record, or only about a program that should not save.
 WITHHELD = "withheld"
 
