@@ -54,7 +54,7 @@ def read_tool_event(event: Mapping[str, object]) -> ToolUse | None:
         return ToolUse(directory, [])
     command = text_field(arguments, "command")
     match text_field(event, "tool_name"):
-        case "Bash":
+        case "Bash" | "PowerShell":
             # Claude Code's `cwd` is where the command ended. Codex, whose events have a turn, gives where it began.
             has_moved = bool(event.get("cwd_follows", not event.get("turn_id")))
             return command_use(directory, command, _failure(event), has_moved=has_moved)

@@ -24,10 +24,10 @@ _HOOKS = {
     "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt")),
     "PostToolUse": Hook(
         (*_TOOL, "tool_input.file_path", "tool_input.notebook_path"),
-        matcher="Read|Edit|Write|NotebookEdit|Bash",
+        matcher="Read|Edit|Write|NotebookEdit|Bash|PowerShell",
         is_essential=False,
     ),
-    "PostToolUseFailure": Hook((*_TOOL, "error"), matcher="Bash", is_essential=False),
+    "PostToolUseFailure": Hook((*_TOOL, "error"), matcher="Bash|PowerShell", is_essential=False),
     "SubagentStart": Hook(_CHAT, is_essential=False),
     "Stop": Hook((*_CHAT, "prompt_id", "last_assistant_message")),
     "PreCompact": Hook(),

@@ -6,6 +6,7 @@ import pytest
 from mdbrain.hosts.event_tool import answer_event
 from mdbrain.hosts.events import answer
 from mdbrain.hosts.tool_events import read_tool_event
+from mdbrain.install.installing import HOSTS
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from tests.support import hook, run, write
@@ -131,3 +132,12 @@ def test_the_bridge_tells_of_a_file_once_until_the_chat_is_compacted(brain, stor
     assert "cents" in ask("used", file="src/b.py")
     brain.configure({"context.subagents": False})
     assert ask("standing", subagent=True) == ""
+
+
+@pytest.mark.parametrize("shell", ["Bash", "PowerShell"])
+def test_a_failure_in_either_of_claude_codes_shells_is_read(project, shell):
+    failed = event(project, shell, {"command": "heronctl sync"}, error=f"Exit code 1\n{ERROR}")
+    use = read_tool_event(failed | {"hook_event_name": "PostToolUseFailure"})
+    assert (use.command, use.failure) == ("heronctl sync", ERROR)
+    for name in ("PostToolUse", "PostToolUseFailure"):
+        assert shell in HOSTS["claude-code"].wanted_hooks[name].matcher.split("|")
