@@ -19,7 +19,7 @@ from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, s
 from mdbrain.store.state.background import start_detached
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.files import LEARNED_TURNS, WORKER_LOCK
-from mdbrain.store.state.turns import Turn, next_turn, queue_length
+from mdbrain.store.state.turns import NOT_LEARNED, Turn, next_turn, queue_length, report_failure
 from mdbrain.store.store import BusyError, Store
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def drain(
     except Timeout:
         pass
     except Exception as error:  # noqa: BLE001 (the turn stays queued for the next worker)
-        record_fault(store.layout, store.clock(), "learner", cause_of(error))
+        report_failure(store.layout, store.clock(), "Learning is held up, and will be tried again", cause_of(error))
 
 
 def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
@@ -88,10 +88,10 @@ def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
                         is_pending = lesson.action == "pending"
                         announce(there, LEARNED, lesson.id, lesson.text, lesson.commit, is_pending=is_pending)
             replace_file(done_file, b"\n".join([*done, name][-_DONE_KEPT:]))
-    except Exception as error:
-        if not isinstance(error, StoreError):  # trying this turn again would only fail again
-            remove_file(turn.file)
+    except (StoreError, OSError):
         raise
+    except Exception as error:  # noqa: BLE001 (this turn would only fail again, and must not hold up the others)
+        report_failure(store.layout, store.clock(), NOT_LEARNED, cause_of(error))
     remove_file(turn.file)
 
 

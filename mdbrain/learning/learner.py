@@ -19,8 +19,7 @@ from mdbrain.operations.writing import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.results.learning import Lesson
 from mdbrain.settings import Settings, model_route
-from mdbrain.store.state.faults import record_fault
-from mdbrain.store.state.turns import bounded, why_not_learning
+from mdbrain.store.state.turns import NOT_LEARNED, bounded, report_failure, why_not_learning
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
@@ -65,7 +64,8 @@ def learn(
     if sentences and may_ask and model_route(settings):
         verdicts, outcome.failure = _ask(settings, host, sentences, known)
     if outcome.failure and not dry_run:
-        record_fault(store.layout, store.clock(), "learner", f"{outcome.failure} The rules were used instead.")
+        cause = f"{outcome.failure} The rules were used instead."
+        report_failure(store.layout, store.clock(), "The model for learning keeps failing", cause, is_loss=False)
 
     def attempt(transaction: Transaction, candidate: Candidate) -> Lesson:
         reason = why_not_learning(transaction.view) if is_wanted() else "it was cancelled"
@@ -91,7 +91,7 @@ def learn(
         except InputError as refusal:
             outcome.skipped.append((candidate.text, refusal.message))
             if isinstance(refusal, FullError) and not dry_run:
-                record_fault(store.layout, store.clock(), "learner", str(refusal))
+                report_failure(store.layout, store.clock(), NOT_LEARNED, str(refusal))
     return outcome
 
 

@@ -3,15 +3,18 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
+from mdbrain.hosts.chat import Chat, Delivery
 from mdbrain.hosts.worker import start_worker
 from mdbrain.store.layout import Layout
+from mdbrain.store.state.notices import take_notices
 from tests.e2e.rig.waiting import PATIENCE_S, learned, until, wait_for_workers
-from tests.support import SCRIPTS, hook
+from tests.support import SCRIPTS, hook, run, write
 
 TABS, PNPM, TEA = "I prefer tabs over spaces.", "I prefer pnpm over yarn.", "I prefer green tea over coffee."
 NOTHING = {"memories": []}
@@ -74,11 +77,51 @@ def test_a_secret_never_reaches_the_queue(store, turn, busy_worker):
         assert secret not in opened + queued
 
 
-def test_a_full_queue_drops_new_turns(brain, store, turn, busy_worker):
+def test_a_burst_of_turns_is_learned_whole(brain, store, project, busy_worker, monkeypatch):
+    monkeypatch.setattr("mdbrain.hosts.worker.start_worker", lambda *_: None)
+    with busy_worker:
+        for number in range(40):
+            chat = Chat(Layout(store), str(project), time.time(), Delivery("hook", stays=True), f"chat {number}")
+            chat.prompt(f"Remember that service number {number} is called svc{number}x.", "turn")
+            chat.turn_ended("turn")
+    start_worker(Layout(store))
+    assert len(learned(brain, store)) == 40
+
+
+def test_a_model_that_fails_again_is_told_of_once(brain, store):
+    use_script(brain, "raise SystemExit(3)")
+    told = []
+    for text in (TABS, PNPM, TEA):
+        brain.learn(text)
+        told.append("exited with status 3" in take_notices(Layout(store)))
+    assert told == [False, True, False]
+
+
+def test_a_store_that_cannot_be_written_is_told_of_and_loses_no_turn(brain, store, turn):
+    head = (store / ".git/HEAD").read_bytes()
+    write(store, ".git/HEAD", "ref: refs/heads/other\n")
+    turn(1, TABS)
+    until(lambda: "Learning is held up" in take_notices(Layout(store)), "the notice")
+    wait_for_workers(store)
+    write(store, ".git/HEAD", head)
+    turn(2, PNPM)
+    assert learned(brain, store) == sorted([TABS, PNPM])
+
+
+def test_a_setting_that_stops_learning_is_told_of(store, project, turn):
+    write(store, "config.toml", '[context]\nmax_chars = "lots"\n')
+    turn(1, TABS, stop=False)
+    stop = {"hook_event_name": "Stop", "session_id": "chat", "cwd": str(project)}
+    assert b"Nothing is learned until" in run("mdbrain-hook", stdin=json.dumps(stop).encode()).stdout
+
+
+def test_a_turn_past_the_queues_limit_is_told_of(brain, store, project, turn, busy_worker):
     brain.configure({"learning.max_queue": 2})
     with busy_worker:
         for number, text in enumerate((TABS, PNPM, TEA)):
-            turn(number, text)
+            turn(number, text, stop=text != TEA)
+        stop = {"hook_event_name": "Stop", "session_id": "chat", "prompt_id": "turn-2", "cwd": str(project)}
+        assert b"was not learned" in run("mdbrain-hook", stdin=json.dumps(stop).encode()).stdout
         assert brain.status().learning.queued == 2
         assert "learning.max_queue" in brain.status().learning.last_failure
     start_worker(Layout(store))

@@ -13,14 +13,19 @@ import time
 from mdbrain.memory.off_record import on_the_record
 from mdbrain.memory.secrets import without_secrets
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.faults import record_fault
+from mdbrain.store.state.faults import read_faults, record_fault
 from mdbrain.store.state.files import OPEN_TURNS, QUEUE
+from mdbrain.store.state.marks import marked_at, set_mark
+from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View
 
 # Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
 INNER_VARIABLE = "MDBRAIN_INNER"
+NOT_LEARNED = "Something that you said was not learned"
 _OPEN_SECONDS = 86400
 _MAX_SAVED = 20
+_REPEAT_SECONDS = 86400
+_RETELL_SECONDS = 3600
 
 
 class Turn:
@@ -52,6 +57,24 @@ def why_not_learning(view: View) -> str:
     if view.is_disabled:
         return "this workspace is disabled"
     return "learning.mode is off" if view.settings.text("learning.mode") == "off" else ""
+
+
+def report_failure(layout: Layout, now: float, effect: str, cause: str, *, is_loss: bool = True) -> None:
+    """Record why learning failed, and tell the person its `effect`: at once if it is a loss, else once it recurs."""
+    recurs = any(where == "learner" and abs(now - then) < _REPEAT_SECONDS for then, where, _ in read_faults(layout))
+    record_fault(layout, now, "learner", cause)
+    if is_loss or recurs:
+        _tell(layout, effect, cause)
+
+
+def _tell(layout: Layout, effect: str, cause: str) -> None:
+    """What fails at every turn is told once an hour."""
+    if abs(time.time() - marked_at(layout, effect, "told")) > _RETELL_SECONDS:
+        add_notice(layout, f"{effect}: {cause}")
+        try:
+            set_mark(layout, effect, "told")
+        except OSError:  # then the notice could not be written either
+            return
 
 
 def bounded(view: View, text: str) -> str:
@@ -118,11 +141,15 @@ def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
     """Queue an open turn, under a new id if one is given. Return whether the queue now holds any work."""
     layout = view.layout
     turn = _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
+    if view.setting_errors and not view.is_disabled:
+        _tell(layout, "Nothing is learned until config.toml is mended", view.setting_errors[0])
     if turn:
         opened = turn.file
-        if queue_length(layout) >= view.settings.number("learning.max_queue"):
-            record_fault(layout, view.now, "learner", "The queue was full (learning.max_queue), so a turn was dropped.")
-        elif turn.text.strip() and not why_not_learning(view):
+        is_wanted = turn.text.strip() and not why_not_learning(view)
+        if is_wanted and queue_length(layout) >= view.settings.number("learning.max_queue"):
+            cause = "The queue was full (learning.max_queue), so a turn was dropped. Run `mdbrain doctor`."
+            report_failure(layout, view.now, NOT_LEARNED, cause)
+        elif is_wanted:
             turn.id = rename or turn.id
             turn.file = layout.state_file(QUEUE, f"{time.time_ns():020}-{os.path.basename(opened)}")
             turn.save()
