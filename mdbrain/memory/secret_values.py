@@ -33,6 +33,16 @@ _POINTING_AWAY = (
     "ask stored kept hashed encrypted rotated vault keychain bitwarden keepass keepassxc bcrypt scrypt"
 )
 
+# How much a word looks like a password by itself: only digits; letters with digits, as many names have too; a word
+# with a number after it, or with digits for letters; and one that has a symbol as well.
+DIGITS, MIXED, LIKELY, UNMISTAKABLE = range(1, 5)
+# A path, an address, a package at a version, an option, an attribute, an escape or a sum.
+_TECHNICAL = r"[/:=]\D|://|\.[A-Za-z]{2}|\d\.\d|^[a-z-]+@(?:v\d+|\d\d?|[a-z][a-z\d-]*)$|^[-#@.~^&]|%[\dA-F]{2}|&&|\*\*"
+_WORD_AND_NUMBER = (
+    r"[A-Za-z]*[a-z]{3}\d{2,}[A-Za-z]{0,2}|(?:[A-Z][a-z]{2,}[-_]?)+(?:[a-z]{3,}[-_]?)*\d{2,}|[a-z]{3,}(?:_|#)\d{3,}"
+    r"|\d{2,}[A-Z][a-z]{3,}[A-Za-z]*"
+)
+
 
 def is_masked(token: str) -> bool:
     """Return whether something of a token's shape has filler where the random part would be."""
@@ -83,6 +93,24 @@ def is_password_like(value: str) -> bool:
         return False
     is_passphrase = re.fullmatch(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){3,}", plain)
     return bool(is_passphrase or re.search(r"\d|[!@#$%^&*]\w|\w[@#$%^&]", plain) or is_generated(plain))
+
+
+def password_shape(value: str) -> int:
+    """Return one of the grades above, or 0 for a word that is plainly something else."""
+    if value.isdecimal():
+        return DIGITS if 4 <= len(value) <= 12 else 0
+    if len(value) < 6 or re.search(_TECHNICAL, value) or not re.search("[A-Za-z]", value):
+        return 0
+    if not is_password_like(value) or is_placeholder(value):
+        return 0
+    plain = re.sub(_STANDARD, "", value)
+    if re.fullmatch(_WORD_AND_NUMBER, plain) and not re.fullmatch(r"[a-f\d]+", plain):
+        return LIKELY
+    if re.search(r"[!@#$%^&*]", plain) and not re.fullmatch(r"[A-Za-z-]*[A-Z-][a-z]?#\d+|[a-z-]+[#!]\d\d?", plain):
+        return UNMISTAKABLE if re.search(r"\d", plain) else MIXED
+    has_digits_for_letters = re.fullmatch(r"[A-Z][a-z]*(?:[013457][a-z]+)+\d*", plain)
+    is_jumble = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d[A-Za-z])(?!.*[a-z]{4})[A-Za-z\d]{8,}", plain)
+    return LIKELY if has_digits_for_letters or is_jumble else MIXED
 
 
 def _is_worded(value: str) -> bool:

@@ -1,7 +1,7 @@
 """Recognises credentials in text. It names the kind that it found and never repeats the value.
 
 A credential is known by its issuer's shape, or by where it stands: in a login, or after its name. This module finds
-those places, and `secret_values` judges what is in them.
+those places, `logins` finds the looser ones of everyday talk, and `secret_values` judges what is in them.
 """
 
 from __future__ import annotations
@@ -10,13 +10,15 @@ import re
 from collections.abc import Iterator
 
 from mdbrain.errors import SecretError
+from mdbrain.memory.logins import passwords
 from mdbrain.memory.secret_values import is_code, is_generated, is_masked, is_password_like, is_placeholder
 
 # Issuers whose tokens are a prefix and then one long run.
 _PREFIXES = ("dop_v1_", "shpat_", "shpss_", "whsec_", "gsk_", "xai-", "pplx-", "lin_api_", "ntn_", "sbp_", "hvs.")
+_PRIVATE_KEY = r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END[A-Z ]{0,50}-----|\Z)"
 # Each shape is (kind, lower-case hints, pattern). A pattern is compiled only when a hint is in the text.
 _SHAPES = (
-    ("a private key", ("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"),
+    ("a private key", ("private key",), _PRIVATE_KEY),
     ("a GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{20,}"),
     ("a GitHub token", ("github_pat_",), r"github_pat_\w{20,}"),
     ("a GitLab token", ("glpat-",), r"glpat-[\w-]{20,}"),
@@ -40,9 +42,10 @@ _SHAPES = (
         _PREFIXES,
         rf"(?<![\w-])(?:{'|'.join(map(re.escape, _PREFIXES))})(?=[a-z_]{{0,40}}[A-Z\d])\w{{24,}}",
     ),
-    ("a basic-auth header", ("authorization",), r"(?i:authorization: *basic) +[A-Za-z0-9+/]{12,}"),
+    ("a basic-auth header", ("authorization",), r"(?i:authorization: *basic) +[A-Za-z0-9+/]{12,}=*"),
 )
 
+_LONGEST_VALUE = 4000
 _VALUE = r"(?P<quote>[\"'`]?)(?P<value>[!#-&(-+\--:<-_a-~]{3,200})"
 _ARGUMENTS = r"\b[^\n|;&`]{0,200}?[ \t]"
 # Where a URL or a command takes a password, in the same form as the shapes.
@@ -94,7 +97,7 @@ _VALUE_THEN_NAME = (
 
 def find_secret(text: str) -> tuple[str, int] | None:
     """Return the kind and line number of the first credential found, if there is one."""
-    for kind, position in _secrets(text):
+    for kind, position, _ in _secrets(text):
         return kind, text.count("\n", 0, position) + 1
     return None
 
@@ -117,21 +120,49 @@ def without_secrets(text: str) -> str:
     return "" if find_secret(kept) else kept
 
 
-def _secrets(text: str) -> Iterator[tuple[str, int]]:
+def secret_spans(text: str) -> list[tuple[int, int]]:
+    """Return where each credential starts and ends. They may overlap."""
+    spans = [(start, end) for _, start, end in _secrets(text)]
+    # Once a word is known for a password, it is one wherever else it stands.
+    known = {text[start:end] for start, end in spans if end - start <= 200 and is_password_like(text[start:end])}
+    for word in re.finditer(r"[!#-&*+\-.0-9?-Z^_a-z~]{6,}", text) if known else ():
+        if (value := word[0].rstrip(".?*")) in known:
+            spans.append((word.start(), word.start() + len(value)))
+    return spans
+
+
+def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
     lowered = text.lower()
     for kind, hints, pattern in (*_SHAPES, *_LOGINS):
         if any(hint in lowered for hint in hints):
             for match in re.finditer(pattern, text, re.ASCII):
-                if not (is_placeholder(match["value"].rstrip(")")) if match.lastgroup else is_masked(match[0])):
-                    yield kind, match.start()
+                if not match.lastgroup:
+                    if pattern == _PRIVATE_KEY or not is_masked(match[0]):
+                        yield kind, *match.span()
+                elif not is_placeholder(match["value"].rstrip(")")):
+                    yield kind, *_extent(match)
     if any(hint in lowered for hint in _NAME_HINTS):
         for match in re.finditer(_NAMED_VALUE, text, re.IGNORECASE | re.ASCII):
             if _is_credential(match):
-                yield _kind(match), match.start()
+                yield _kind(match), *_extent(match)
         if any(f" {verb} {article} " in lowered for verb in ("is", "as") for article in ("the", "my", "our")):
             for match in re.finditer(_VALUE_THEN_NAME, text, re.IGNORECASE | re.ASCII):
                 if _stands_out(match):
-                    yield _kind(match), match.start()
+                    yield _kind(match), *_extent(match)
+    for start, end in passwords(text):
+        yield "a password", start, end
+
+
+def _extent(match: re.Match[str]) -> tuple[int, int]:
+    """Return all of a value, of which the start was enough to judge by: up to its closing quote, or to a space."""
+    start, end = match.span("value")
+    quote = match.groupdict().get("quote")
+    if quote is None:
+        return start, end
+    rest = match.string[end : end + _LONGEST_VALUE].partition("\n")[0]
+    if quote and quote in rest:
+        return start, end + rest.index(quote)
+    return start, start + len((match["value"] + re.split(r"[^!-~]", rest)[0]).rstrip(".,;`'\")"))
 
 
 def _kind(match: re.Match[str]) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from mdbrain.memory.secrets import find_secret
+from mdbrain.memory.secrets import find_secret, secret_spans
 
 NOISE = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 HEX = "9f3a07c1" * 4
@@ -63,6 +63,21 @@ HEX = "9f3a07c1" * 4
         f"https://shop.blob.core.windows.net/a?sv=2024&sig={NOISE}{NOISE[:8]}",
         f"abc8Q~{NOISE[:34]}",
         f"shpat_{HEX}",
+        "The staging login is admin / Tr0ub4dor&3",
+        "The pw is Zebra!2291",
+        "the wifi code is sunflower4482",
+        "user: admin, pass: Walnut_8841",
+        "Log in to Grafana as ops with Maple-Tree-77",
+        "测试账号 admin / Lanhua@2291",
+        "后台登录用 admin 和 Qingcha#771",
+        "creds: deploy/Otter5521",
+        "root:Fj0rd!and9 gets you into the NAS",
+        "The door code is 48213.",
+        "My PIN is 7731",
+        "I reset the password this morning, it's now pelican8830",
+        "Sign in with kim@example.com and Birch#4410",
+        "| password | `Heron4471` |",
+        "门禁码 662190",
     ],
 )
 def test_credentials_are_recognised(text):
@@ -116,7 +131,35 @@ def test_credentials_are_recognised(text):
         "curl -u user:password https://example.com",
         'curl -u "$USER:$TOKEN" https://example.com',
         "密码使用bcrypt加密",
+        "Login uses OAuth2 with PKCE since v2.14.0",
+        "Log in as deploy01 on server12",
+        "The login bug was fixed in 3a5e5d2, see PROJ-1234 and auth#41",
+        "The admin account is ops@example.com",
+        "The login page is in web/login2024.tsx, on the branch fix/login-1234",
+        "Log in with actions/checkout@v4 and react@18",
+        "Tests pass: 1204",
+        "The exit code is 1603",
+        "Pin to node18 for the admin app",
+        "The password is in the vault, and the user is backup2024",
+        "| user | password |\n|---|---|\n| ci | $CI_PASSWORD |\n| ops | see vault |",
+        "测试账号是 tester01，密码问运维",
     ],
 )
 def test_prose_about_credentials_is_not_one(text):
     assert find_secret(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("| service | user | password |\n|---|---|---|\n| jenkins | ci | Kettle#9034 |", {"Kettle#9034"}),
+        ("host,user,pwd\r\ndb01,app,quince7\r\ndb02,app,damson9\r\n", {"quince7", "damson9"}),
+        ("Here is the staging password:\nZebra!2291\nlog in and check", {"Zebra!2291"}),
+        (f"The API key:\n\n{HEX}", {HEX}),
+        ("Use postgres://app:s3cret@localhost/shop for development", {"s3cret"}),
+        ('{"password": "open sesame", "port": 5432}', {"open sesame"}),
+        ("password = ab1,cd;2ef then restart", {"ab1,cd;2ef"}),
+    ],
+)
+def test_the_whole_value_is_found_and_nothing_else(text, values):
+    assert {text[start:end] for start, end in secret_spans(text)} == values
