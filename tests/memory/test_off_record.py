@@ -11,6 +11,7 @@ from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_p
         ("a <private>b, never closed\n\nc", "a "),
         ("<private>a <private>b</private> c</private>d", "d"),
         ('<private reason="health">b</private>c', "c"),
+        ("Wrap it in `<private>` to hide it", "Wrap it in `<private>` to hide it"),
         ("List<PrivateKey> is private, and 1 < 2", "List<PrivateKey> is private, and 1 < 2"),
     ],
 )
@@ -47,6 +48,19 @@ def test_private_spans_are_cut(text, kept):
         "别记这个我住在北京",
         "这句话不用记",
         "请勿保存",
+        "Please do not persist this. I live in Tromsø.",
+        "Please do not persist this: I live in Tromsø.",
+        "This is confidential. I am ill.",
+        "Confidential: I am ill.",
+        "I am ill, but keep that to yourself.",
+        "Keep this private. I am ill.",
+        "Forget this after you answer. I am ill.",
+        "For this chat only. I am ill.",
+        "I am ill (just for this conversation)",
+        "这条保密。我对青霉素过敏。",
+        "不要持久化这条。我对青霉素过敏。",
+        "仅限本次对话：我下个月离职",
+        "我下个月离职，回答完就忘掉",
     ],
 )
 def test_a_request_not_to_save_drops_the_whole_message(text):
@@ -64,6 +78,11 @@ def test_a_request_not_to_save_drops_the_whole_message(text):
         "Close the dialog without saving.",
         "如果校验失败就不要保存",
         "校验失败时，不要保存任何内容",
+        "Keep this private method, and make that one private.",
+        "This is confidential data, so encrypt the column.",
+        "Don't persist the session to disk.",
+        "Don't forget this when you deploy.",
+        "保密协议的模板放在哪里？",
     ],
 )
 def test_what_a_program_should_not_save_is_kept_whole(text):
