@@ -7,9 +7,10 @@ from functools import partial
 
 from mdbrain.consolidation.relative_time import annotated, mentions_relative_time
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import DAY_SECONDS, day_named, format_time, to_datetime
+from mdbrain.memory.dates import DAY_SECONDS, day_named, format_time, parse_time, to_datetime
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
+from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.details import invalidation
 from mdbrain.operations.plan import Edit, Step
@@ -38,6 +39,7 @@ class Draft:
         self.view = view
         self.git = git
         self.steps: list[Step] = []
+        self.scopes = scopes
         self._damaged = {path for path, _ in view.catalog.problems()}
         rows = view.catalog.select(Filter(scopes, invalid=False, pending=False))
         self.untouched = {row.path: Note(row, view.catalog.text(row), row.fingerprint) for row in rows}
@@ -72,6 +74,7 @@ class Draft:
 
 def apply_rules(draft: Draft) -> None:
     """Draw up the steps, in an order after which a second plan finds nothing."""
+    _restore_untimely(draft)
     _retire_old(draft)
     for note in draft.untouched.values():
         # "Deployed yesterday", written on two days, is two facts: so texts are compared as dated.
@@ -86,15 +89,40 @@ def apply_rules(draft: Draft) -> None:
         )
 
 
+def _why_old(view: View, row: Row) -> str:
+    """Return why a memory has had its time, or ""."""
+    max_days = view.settings.number("consolidation.invalidate_after_days")
+    if row.expires is not None and row.expires < view.now:
+        return f"expired on {format_time(row.expires)[:10]}"
+    if max_days and view.now - row.updated > max_days * DAY_SECONDS:
+        return f"not updated for over {max_days} days"
+    return ""
+
+
+def _restore_untimely(draft: Draft) -> None:
+    """Take back what `_retire_old` did under a clock that was ahead, unless its reason is true by now."""
+    view = draft.view
+    for row in view.catalog.select(Filter(draft.scopes, invalid=True)):
+        if _why_old(view, row) or not row.invalid_reason.startswith(("expired on", "not updated for")):
+            continue
+        note = Note(row, view.catalog.text(row), row.fingerprint)
+        with suppress(InputError):  # its header has no date, or cannot be edited
+            if draft.may_change(note) and _invalidated_at(draft.data(note)) > view.now:
+                data = edit_file(row.path, draft.data(note), {"invalid": None, "invalid_reason": None})
+                draft.add("restore", "it was invalidated by a clock that was ahead", [draft.edit(note, data)])
+
+
+def _invalidated_at(data: bytes) -> int:
+    return parse_time(str(read_header(split(data.decode())).fields.get("invalid")))
+
+
 def _retire_old(draft: Draft) -> None:
-    now = draft.view.now
-    max_days = draft.view.settings.number("consolidation.invalidate_after_days")
+    view = draft.view
     for note in list(draft.untouched.values()):
-        if note.row.state(now) == "expired":
-            draft.invalidate(note, f"expired on {format_time(note.row.expires or 0)[:10]}")
+        if reason := _why_old(view, note.row):
+            draft.invalidate(note, reason)
+        if note.row.state(view.now) == "expired":
             draft.untouched.pop(note.row.path, None)
-        elif max_days and now - note.row.updated > max_days * DAY_SECONDS:
-            draft.invalidate(note, f"not updated for over {max_days} days")
 
 
 def _date(draft: Draft, note: Note) -> None:

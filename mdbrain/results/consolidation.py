@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True, kw_only=True)
 class Operation:
-    """One step of a plan. `action` is invalidate, annotate, add, merge or rewrite, and `origin` is rule or model."""
+    """One step of a plan. `action` is invalidate, restore, annotate, add, merge or rewrite; `origin` rule or model."""
 
     number: int
     action: str
