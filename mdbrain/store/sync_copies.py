@@ -1,11 +1,14 @@
-"""Knows the names that file-sync tools give to the losing side of a conflict.
+"""Knows the names that file-sync tools give to the losing side of a conflict, and to a file that is only in the cloud.
 
 Only names that no one would choose for a note count. `note 2.md` and `note (1).md` may be such copies, but may not.
 """
 
+import os
 import re
 
 REASON = "is named as a file-sync tool's conflict copy. Merge it into the original and delete it, or rename it."
+EVICTED_REASON = "has been moved off this disk by iCloud. Download it, and choose Keep Downloaded for its folder."
+PLACEHOLDER_ENDING = ".icloud"
 
 _DATE = r"\d{4}-\d\d-\d\d"
 _CONFLICTED_COPY = (
@@ -27,7 +30,29 @@ _MARKS = (
 )
 # The mark ends the name of the file or of a folder above it, but for a number that tells two copies apart.
 _COPY = rf"(?:{'|'.join(_MARKS)})(?: ?\(\d+\))?(?:/|\.(?i:md)$)"
+# OneDrive adds only the computer's name, so it takes one that Windows or macOS made up, and the original beside it.
+_COMPUTER = (
+    r"(?:DESKTOP|LAPTOP|TABLET|WIN|PC)-(?=\d*[A-Z])[A-Z0-9]{6,11}"
+    r"|[^\W\d_]+(?:['’]s |s-|的)(?:MacBook(?:[ -](?:Pro|Air))?|iMac|Mac[ -](?:mini|Studio|Pro))"
+)
+_ONEDRIVE_COPY = rf"(.+?)-(?:{_COMPUTER})(?:-\d+| \(\d+\))*(\.(?i:md))"
 
 
 def is_sync_copy(path: str) -> bool:
     return re.search(_COPY, path) is not None
+
+
+def is_onedrive_copy(file: bytes) -> bool:
+    folder, name = os.path.split(file)
+    match = re.fullmatch(_ONEDRIVE_COPY, name.decode("utf-8", "replace"))
+    return bool(match and os.path.exists(os.path.join(folder, (match[1] + match[2]).encode())))
+
+
+def placeholder_of(file: bytes) -> bytes:
+    """Return where iCloud leaves a placeholder when it moves this file off the disk."""
+    folder, name = os.path.split(file)
+    return os.path.join(folder, b".%s%s" % (name, PLACEHOLDER_ENDING.encode()))
+
+
+def is_evicted(file: bytes) -> bool:
+    return os.path.lexists(placeholder_of(file)) and not os.path.lexists(file)

@@ -73,3 +73,13 @@ def test_a_home_folder_or_project_of_dot_files_is_refused(brain, store, name):
     with pytest.raises(StoreError, match="holds other things"):
         brain.remember("Tea")
     assert not (store / ".git").exists()
+
+
+def test_onedrives_copy_is_held_out_only_beside_its_original(brain, store):
+    computers = ["DESKTOP-ABC123", "LAPTOP-7H2K9QLM-2", "Ann’s MacBook Pro", "Anns-Mac-mini", "小明的MacBook Air"]
+    copies = [f"staging-db-{computer}" for computer in computers]
+    notes = ["staging-db", "staging-db-JIRA-123456", "staging-db-desktop-layout", "setup-DESKTOP-ABC123"]
+    for key in copies + notes:
+        write(store, f"global/{key}.md", f"About {key}\n")
+    assert sorted(keys(brain.list())) == sorted(notes)
+    assert problems(brain).count("Merge it into the original") == len(copies)

@@ -142,9 +142,9 @@ def _read(layout: Layout, path: str, role: str) -> tuple[bytes, int, str]:
         return b"", 0, "has a name that is not UTF-8, or that git reserves. Rename it."
     if path in LINKABLE:
         return b"", 0, layout.dead_link(path)
-    if role == "memory" and sync_copies.is_sync_copy(path):
-        return b"", 0, sync_copies.REASON
     file = layout.file(path)
+    if role == "memory" and (sync_copies.is_sync_copy(path) or sync_copies.is_onedrive_copy(file)):
+        return b"", 0, sync_copies.REASON
     try:
         status = os.stat(file, follow_symlinks=role == "config")
         if not stat.S_ISREG(status.st_mode):
@@ -154,7 +154,9 @@ def _read(layout: Layout, path: str, role: str) -> tuple[bytes, int, str]:
         with open(file, "rb") as stream:
             return stream.read(), int(status.st_mtime), ""
     except FileNotFoundError:
-        raise
+        if role in ("", "index") or not sync_copies.is_evicted(file):
+            raise
+        return b"", 0, sync_copies.EVICTED_REASON
     except OSError as error:
         return b"", 0, f"cannot be read: {error.strerror}. Check the file and its permissions."
 

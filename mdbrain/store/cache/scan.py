@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from mdbrain.store.layout import AUDIT, INDEX_FILE, LINKABLE, RECORD_FILE, ROOT_FILES, TEAM_ENDINGS, TOMBSTONES, Layout
 from mdbrain.store.scopes import GLOBAL, KEY_MARK, WORKSPACES, is_team
+from mdbrain.store.sync_copies import PLACEHOLDER_ENDING, is_evicted
 
 # A file changed twice within one tick of its file system's clock keeps its signature. So a signature
 # is not trusted until the tick has passed: a few milliseconds where times have fractions, else two seconds.
@@ -18,6 +19,8 @@ UNTRUSTED = 0
 
 _TOMBSTONES = TOMBSTONES.encode()
 _ENDINGS = (".md", ".MD", ".Md", ".mD")
+# The signature of a file that iCloud has replaced by a placeholder. It is listed, so that it is not taken as deleted.
+_EVICTED = 1
 # On Windows, st_ctime is when the file was made; elsewhere any change moves it.
 # A folder's listing has no inodes there, and must give the same signature as asking about one file does.
 _stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_file_attributes" if os.name == "nt" else "st_ino")
@@ -53,7 +56,8 @@ def scan(layout: Layout, area: str) -> Listing:
         try:
             listing[path.encode()] = _signature(_stamp(os.stat(layout.file(path))), now)
         except FileNotFoundError:
-            continue
+            if is_evicted(layout.file(path)):
+                listing[path.encode()] = _EVICTED
         except OSError:  # such as a link to itself, which reading it reports
             listing[path.encode()] = UNTRUSTED
     # A link that leads nowhere is listed so that it is reported, as a file that cannot be read is.
@@ -150,6 +154,12 @@ def _read_folder(folder: bytes, any_ending: bool, now: int) -> tuple[list[str], 
                     continue
                 names.append(name)
                 signatures.append(hash(stamp) if stamp[0] < long_ago else _signature(stamp, now))
+            elif name.endswith(PLACEHOLDER_ENDING):
+                name = name[1:].removesuffix(PLACEHOLDER_ENDING)
+                is_wanted = name != INDEX_FILE and not name.startswith(".") and (any_ending or name.endswith(_ENDINGS))
+                if is_wanted and is_evicted(os.path.join(folder, os.fsencode(name))):
+                    names.append(name)
+                    signatures.append(_EVICTED)
     finally:
         if descriptor is not None:
             os.close(descriptor)

@@ -19,6 +19,7 @@ from mdbrain.store.git.locks import clear_if_abandoned
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
 from mdbrain.store.state.files import INTENT
+from mdbrain.store.sync_copies import is_evicted
 from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
 from mdbrain.store.write.generated import update_derived
@@ -33,6 +34,9 @@ from mdbrain.store.write.unwritten import (
 
 # What a commit does to each path: its new bytes, or None to delete it.
 Files = Mapping[str, bytes | None]
+
+# The note in a commit that appends. It tells sync that two new memories with one key may be joined.
+APPENDED = "Appended"
 
 _EMPTY_LOCK_WAIT_S = 0.5
 
@@ -70,7 +74,13 @@ class Transaction:
                 raise InputError(f"{path} is held out of the store, and was left alone.", f"{path} {held[path]}")
 
     def commit(
-        self, action: str, files: Files, *, actor: str | None = None, times: Mapping[str, tuple[int, int]] | None = None
+        self,
+        action: str,
+        files: Files,
+        *,
+        actor: str | None = None,
+        times: Mapping[str, tuple[int, int]] | None = None,
+        is_append: bool = False,
     ) -> str | None:
         """Change these files in one commit and return its id, or None if they are already so.
 
@@ -84,7 +94,7 @@ class Transaction:
         self._check(changes)
         now = int(self.view.now)
         changed = {path: files[path] for path in changes}
-        notes = timeline.date_notes(times or {})
+        notes = [*timeline.date_notes(times or {}), *([f"{APPENDED}: yes"] if is_append else [])]
         commit = self.git.write_commit(self._parents, changed, actor or self.actor, action, (now, now), notes)
         self._publish(commit, changes)
         return commit
@@ -102,7 +112,7 @@ class Transaction:
         present = self.view.catalog.files_in_git().keys() - unwritten - leaving if arriving else set()
         refused = unwritable(layout, arriving, present)
         changes = {
-            path: (None if path in unwritten else old, self.git.content(new))
+            path: (None if path in unwritten or is_evicted(layout.file(path)) else old, self.git.content(new))
             for path, old, new in differences
             if path not in refused and (new or path not in unwritten)
         }
