@@ -10,6 +10,7 @@ from mdbrain.memory.header import read_header, split
 from mdbrain.memory.personality_file import State, read_state, write_state
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.linking import edit_record
+from mdbrain.sync.lines import merge_lines
 
 _Value = TypeVar("_Value")
 
@@ -37,20 +38,12 @@ def merge_memory(path: str, base: bytes, earlier: bytes, later: bytes) -> bytes 
             *({name.lower(): value for name, value in header.fields.items()} for header in headers)
         )
         old, first, second = (tidy_text(parts.body) for parts in sides)
-        text = _merge_text(old, first, second)
+        text = merge_lines(old, first, second)
         if clashes or text is None:
             return None
         return edit_file(path, later, fields, text=None if text == second else text)
     except (InputError, UnicodeDecodeError):
         return None
-
-
-def _merge_text(base: str, earlier: str, later: str) -> str | None:
-    if base in (earlier, later) or earlier == later:
-        return pick(base, earlier, later)
-    if base and all(side.startswith(base + "\n") for side in (earlier, later)):
-        return earlier + later.removeprefix(earlier if (later + "\n").startswith(earlier + "\n") else base)
-    return None
 
 
 def _is_field(value: object) -> TypeGuard[Field]:

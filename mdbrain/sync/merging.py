@@ -14,47 +14,28 @@ from mdbrain.store.layout import role_of, tombstone_path
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.write.hand_edits import conflict_copy
 from mdbrain.sync.files import merge_memory, merge_personality, merge_record
-
-_FORGETTING = ("forget", "reject")
-_BY_HAND = ("hand", "git")
+from mdbrain.sync.namesakes import common_start, part_namesakes
+from mdbrain.sync.sides import Work
 
 
 @dataclass
 class Merge:
-    """The changes to make here, as new bytes or as the remote has them, and what the person should hear of."""
+    """The changes to make to the first parent, as new bytes or as the remote has them, and what the person hears of."""
 
+    parents: list[str] = field(default_factory=list)
     files: dict[str, bytes | None] = field(default_factory=dict)
     carried: dict[bytes, Leaf | None] = field(default_factory=dict)
     conflicts: list[str] = field(default_factory=list)
     forgotten: list[str] = field(default_factory=list)
 
 
-class _Side:
-    """What one side did since the two parted."""
-
-    def __init__(self, git: Git, base: str | None, head: str, shared: set[str]) -> None:
-        self.head = head
-        self.leaves = git.diff_all(base, head)
-        self.changes = {change.path: change for change in git.diff(base, head)}
-        self.changed_at: dict[str, int] = {}
-        self.forgot: set[str] = set()
-        # Who made each file that is new, or whose name has been used again.
-        self.makers: dict[str, str] = {}
-        for revision in (item for item in git.walk(head, shared.__contains__) if len(item.parents) < 2):
-            for path, old, new in git.changes(revision):
-                self.changed_at[path] = revision.authored
-                if new is None and revision.action in _FORGETTING:
-                    self.forgot.add(path)
-                else:
-                    self.forgot.discard(path)
-                if old is None:
-                    self.makers[path] = revision.actor
-
-
-def merge(git: Git, base: str | None, ours: str, theirs: str, now: float) -> Merge:
+def merge(git: Git, base: str | None, ours: str, theirs: str, now: int) -> Merge:
     shared = git.ancestry(base or "")
-    here, there = (_Side(git, base, head, shared) for head in (ours, theirs))
-    result = Merge()
+    here, there = (Work(git, base, head, shared, now) for head in (ours, theirs))
+    if (parted := part_namesakes(git, here, there, now)) != (ours, theirs):
+        ours, theirs = parted
+        here, there = (Work(git, base, head, shared, now) for head in parted)
+    result = Merge([ours, theirs])
     for name, (old, new) in there.leaves.items():
         local = here.leaves[name][1] if name in here.leaves else old
         if local == old:
@@ -77,14 +58,15 @@ def merge(git: Git, base: str | None, ours: str, theirs: str, now: float) -> Mer
 
 
 def _merge_file(
-    git: Git, result: Merge, path: str, blobs: list[str | None], here: _Side, there: _Side, now: float
+    git: Git, result: Merge, path: str, blobs: list[str | None], here: Work, there: Work, now: float
 ) -> None:
     old, local, new = blobs
     if old in (local, new) or local == new:  # one side changed only its mode
         result.files[path] = git.content(new if old == local else local)
     elif local and new:
         sides = sorted([(here.changed_at.get(path, 0), local), (there.changed_at.get(path, 0), new)])
-        _combine(result, path, git.content(old) or b"", git.blob(sides[0][1]), git.blob(sides[1][1]), now)
+        start = git.content(old) if old or role_of(path) != "memory" else common_start(git, path, here, there)
+        _combine(result, path, start, git.blob(sides[0][1]), git.blob(sides[1][1]), now)
     elif _was_forgotten(git, path, old, *((there, here) if local else (here, there))):
         result.files[path] = None
         result.forgotten.append(path)
@@ -92,9 +74,9 @@ def _merge_file(
         result.files[path] = git.blob(new)
 
 
-def _was_forgotten(git: Git, path: str, old: str | None, removing: _Side, keeping: _Side) -> bool:
+def _was_forgotten(git: Git, path: str, old: str | None, removing: Work, keeping: Work) -> bool:
     """Return whether one side forgot the very memory that the other edited, and not an empty note or a namesake."""
-    return path in removing.forgot and path not in keeping.makers and not is_form(prose_of(git.content(old) or b""))
+    return path in removing.forgot and path not in keeping.starts and not is_form(prose_of(git.content(old) or b""))
 
 
 def _beside(name: bytes, leaf: Leaf) -> bytes:
@@ -109,7 +91,7 @@ def _folders_of(name: bytes) -> list[bytes]:
     return [b"/".join(parts[:count]) for count in range(1, len(parts))]
 
 
-def _make_room(result: Merge, here: _Side) -> None:
+def _make_room(result: Merge, here: Work) -> None:
     """Where one side has a file and the other a folder of that name, the file moves aside."""
     ours = {name: leaf for name, (_, leaf) in here.leaves.items() if leaf}
     theirs = {name: leaf for name, leaf in result.carried.items() if leaf}
@@ -119,14 +101,15 @@ def _make_room(result: Merge, here: _Side) -> None:
         result.carried[_beside(name, theirs[name])] = result.carried.pop(name)
 
 
-def _combine(result: Merge, path: str, base: bytes, earlier: bytes, later: bytes, now: float) -> None:
+def _combine(result: Merge, path: str, base: bytes | None, earlier: bytes, later: bytes, now: float) -> None:
+    """Merge two versions of a file. Two memories with no `base` clash."""
     role = role_of(path)
     if role == "personality":
-        result.files[path] = merge_personality(path, base, earlier, later)
+        result.files[path] = merge_personality(path, base or b"", earlier, later)
     elif role == "record":
-        result.files[path] = merge_record(base, earlier, later)
+        result.files[path] = merge_record(base or b"", earlier, later)
     elif role == "memory":
-        merged = merge_memory(path, base, earlier, later)
+        merged = None if base is None else merge_memory(path, base, earlier, later)
         if merged is None or len(merged) > MAX_FILE_BYTES:
             # Each side stays whole, so that either can be chosen.
             copy_path, copy = conflict_copy(path, earlier, now)
@@ -136,7 +119,7 @@ def _combine(result: Merge, path: str, base: bytes, earlier: bytes, later: bytes
         result.files[path] = merged
 
 
-def _follow_renames(git: Git, result: Merge, base: str, here: _Side, there: _Side, now: float) -> None:
+def _follow_renames(git: Git, result: Merge, base: str, here: Work, there: Work, now: float) -> None:
     """Carry one side's edit over to the name that the other side gave the memory."""
     for moving, editing in ((here, there), (there, here)):
         gone = {path for path, change in moving.changes.items() if not change.new and path in editing.changes}
@@ -152,7 +135,7 @@ def _follow_renames(git: Git, result: Merge, base: str, here: _Side, there: _Sid
                 gone.remove(source)
 
 
-def _drop_forgotten_text(git: Git, result: Merge, here: _Side, there: _Side) -> None:
+def _drop_forgotten_text(git: Git, result: Merge, here: Work, there: Work) -> None:
     """Remove a memory that one side saved or renamed while the other forgot the same text.
 
     A file that the person made by hand stays, as it would on one machine: it may only be from the same template.
@@ -167,7 +150,7 @@ def _drop_forgotten_text(git: Git, result: Merge, here: _Side, there: _Side) -> 
             if old or not new or role_of(path) != "memory" or path in forgetting.changes:
                 continue
             data = git.blob(new)
-            is_same_memory = adding.makers.get(path) not in _BY_HAND or (new in renamed and not is_form(prose_of(data)))
+            is_same_memory = not adding.is_made_by_hand(path) or (new in renamed and not is_form(prose_of(data)))
             if is_same_memory and tombstone_path(scope_of(path), fingerprint(read_document(data).text)) in tombstones:
                 result.files[path] = None
                 result.forgotten.append(path)
