@@ -30,7 +30,7 @@ def _confirm_whose(app: App, remote: str) -> None:
 
 @click.command()
 @click.argument("remote", type=PATH, required=False)
-@click.option("--force", is_flag=True, help="Send a purge, or the loss of most of a scope, without asking.")
+@click.option("--force", is_flag=True, help="Send a purge, or the loss of all or most of a scope, without asking.")
 @click.option("--rejoin", is_flag=True, help="Merge with a remote whose history someone else has replaced.")
 @pass_app
 def sync(app: App, remote: str | None, force: bool, rejoin: bool) -> None:

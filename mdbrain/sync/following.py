@@ -47,14 +47,12 @@ class Alignment:
     # The ids of the purges whose text this store's objects may still hold.
     to_erase: list[str] = field(default_factory=list)
     followed: int = 0
-    # A purge has been made, on either side, since the last sync.
-    has_new_purge: bool = False
 
 
 def align(git: Git, ours: str, theirs: str, last_seen: str, checked: str, progress: Callable[[str], None]) -> Alignment:
     """`checked` is where the last sync ended. Its history was clean then, so only later commits are looked at."""
     here, there, settled, seen = (purges_in(git.walk(head)) for head in (ours, theirs, checked, last_seen))
-    result = Alignment(Side(ours), Side(theirs), last_seen, has_new_purge=bool((here | there).keys() - settled))
+    result = Alignment(Side(ours), Side(theirs), last_seen)
     for name, purge in (here | there).items():
         earlier = [(result.theirs.head, there), (result.last_seen, seen), (checked, settled)]
         published = git.ancestry(*(head for head, known in earlier if purge.followed and name not in known))

@@ -2,7 +2,6 @@
 
 import random
 import time
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -15,30 +14,28 @@ from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.cache.timeline import note_own_side
 from mdbrain.store.git.objects import Git
 from mdbrain.store.git.repository import CHECKED
-from mdbrain.store.layout import FORMAT, FORMAT_FILE, blob_id, role_of
+from mdbrain.store.layout import FORMAT, FORMAT_FILE
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.purge.record import purges_in
-from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.auto_sync import note_success
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.sync import withholding
 from mdbrain.sync.following import Alignment, align
+from mdbrain.sync.losses import losses
 from mdbrain.sync.merging import Merge, merge
 from mdbrain.sync.remote import Remote, not_a_store
 
 _ATTEMPTS = 8
-# Losing most of a scope that is larger than this needs the person's word.
-_LARGE_SCOPE = 20
 
 
 class ForceNeededError(ConflictError):
-    """What would be sent replaces the remote's history, or removes most of a scope."""
+    """What would be sent replaces the remote's history, or removes a scope or most of one."""
 
 
 class PurgeWaitingError(ConflictError):
-    """A purge cannot be undone, so an automatic sync neither sends one nor follows one."""
+    """Sending a purge replaces the remote's history, which an automatic sync never does."""
 
 
 class RemoteMovingError(ConflictError):
@@ -69,6 +66,8 @@ class Exchange:
     head: str = ""
     has_erased: bool = False
     has_hidden: bool = False
+    # Why nothing may be sent, though the remote has been taken in.
+    refusal: ForceNeededError | None = None
 
 
 def sync(store: Store, given: str | None, *, force: bool, rejoin: bool, progress: Callable[[str], None]) -> Sync:
@@ -84,7 +83,7 @@ def run_exchange(store: Store, given: str | None, exchange: Exchange) -> Sync:
         # Opened afresh for each step, since a purge replaces every pack.
         with closing(Git(store.layout)) as git:
             remote = Remote(git, given, store.layout.root, is_automatic=exchange.is_automatic)
-            if exchange.is_automatic and _has_unsent_purge(git):  # a fetch would bring its text back
+            if exchange.is_automatic and _has_unsent_purge(git, remote.last_seen):  # a fetch would bring its text back
                 raise PurgeWaitingError(
                     "A purge made here has not been sent.", "Run `mdbrain sync`. Until then nothing is synced."
                 )
@@ -99,6 +98,8 @@ def run_exchange(store: Store, given: str | None, exchange: Exchange) -> Sync:
         with closing(Git(store.layout)) as git:
             remote = Remote(git, given, store.layout.root, is_automatic=exchange.is_automatic)
             remote.note(exchange.taken_in)
+            if exchange.refusal:
+                raise exchange.refusal
             if outgoing == theirs or remote.push(theirs, outgoing):
                 remote.note(outgoing)
                 git.set_side_ref(CHECKED, outgoing)
@@ -108,10 +109,10 @@ def run_exchange(store: Store, given: str | None, exchange: Exchange) -> Sync:
     raise RemoteMovingError("The remote kept moving, so this store's changes have not been sent.", "Sync again.")
 
 
-def _has_unsent_purge(git: Git) -> bool:
+def _has_unsent_purge(git: Git, last_seen: str) -> bool:
     checked = git.side_ref(CHECKED)
     recent = purges_in(git.walk(git.layout.head(), lambda commit: commit == checked))
-    return bool(recent and recent.keys() - purges_in(git.walk(checked)))
+    return bool(recent and recent.keys() - purges_in(git.walk(checked)) - purges_in(git.walk(last_seen)).keys())
 
 
 def remarks(result: Sync) -> list[str]:
@@ -160,16 +161,10 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
         _check_format(git, url, theirs)
     aligned = align(git, transaction.head, theirs, last_seen, checked, exchange.progress)
     ours, theirs = aligned.ours.head, aligned.theirs.head
-    must_ask = exchange.is_automatic and (aligned.has_new_purge or aligned.ours.is_rewritten)
-    if aligned.to_erase and not must_ask:
+    if aligned.to_erase:
         require_erasable(git)
         begin_erasure(git.layout, aligned.to_erase)  # even if this sync is refused: the fetch brought the text back
         exchange.has_erased = True
-    if must_ask:
-        raise PurgeWaitingError(
-            "A memory that was purged has yet to be erased on this machine.",
-            "Run `mdbrain sync` to do that. Until then nothing is synced.",
-        )
 
     remote_history = git.walk(theirs)
     sent = {revision.id for revision in remote_history}
@@ -180,8 +175,10 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
         )
     local_history = git.ancestry(ours)
     base = next((revision.id for revision in reversed(remote_history) if revision.id in local_history), None)
-    if not exchange.force:
-        _require_word(git, aligned, base)
+    exchange.refusal = None if exchange.force else _refusal(git, aligned, base)
+    # Another machine's purge is followed even so, or its text would be served for as long as the question is open.
+    if exchange.refusal and (aligned.theirs.is_rewritten or not aligned.followed):
+        raise exchange.refusal
 
     merged = Merge()
     if not theirs or base == theirs:
@@ -193,7 +190,8 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
     else:
         ours = withholding.make_way(git, aligned.ours, base, theirs, now)
         merged = merge(git, base, ours, theirs, now)
-        commit = git.write_commit([ours, theirs], merged.files, "sync", "merge", (now, now), carried=merged.carried)
+        ours = merged.parents[0]
+        commit = git.write_commit(merged.parents, merged.files, "sync", "merge", (now, now), carried=merged.carried)
     # Measured from the rewritten head, so that a purged memory, whose key is made from its text, is not named.
     received = {change.path for change in git.diff(ours, commit)}
 
@@ -215,35 +213,23 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
     return outgoing
 
 
-def _require_word(git: Git, aligned: Alignment, base: str | None) -> None:
-    """Refuse to send what the person may not have meant. One refusal names it all, since one word allows it all."""
-    losses = _losses(git, base, aligned.ours.head) if base else []
+def _refusal(git: Git, aligned: Alignment, base: str | None) -> ForceNeededError | None:
+    """Return why not to send what the person may not have meant. It names it all, since one word allows it all."""
     reasons = [
         f"This would remove {lost} of the {total} memories in {scope}/ from every machine."
-        for scope, lost, total in losses
+        for scope, lost, total in (losses(git, base, aligned.ours.head) if base else [])
     ]
-    hint = "If you meant that, run `mdbrain sync --force`. If not, put the files back, or `mdbrain undo` the commit."
+    if reasons:
+        hint = (
+            "If you meant that, run `mdbrain sync --force`. If not, put the files back, or `mdbrain undo` the commit."
+        )
+    else:
+        hint = "Run `mdbrain sync --force` to do that. Other machines follow at their next sync."
     if aligned.theirs.is_rewritten:
         reasons.append(
             "The remote still holds a memory that was purged, and removing it replaces the remote's history."
         )
-    if reasons:
-        raise ForceNeededError(
-            " ".join(reasons),
-            hint if losses else "Run `mdbrain sync --force` to do that. Other machines follow at their next sync.",
-        )
-
-
-def _losses(git: Git, base: str, head: str) -> list[tuple[str, int, int]]:
-    """Return (scope, lost, total) for each large scope that has mostly been deleted or emptied, and not moved."""
-    changes = [change for change in git.diff(base, head) if role_of(change.path) == "memory"]
-    empty = blob_id(b"")
-    moved = {change.new for change in changes} | {empty}
-    lost = Counter(scope_of(path) for path, old, new in changes if old not in moved and new in (None, empty))
-    if all(count <= _LARGE_SCOPE // 2 for count in lost.values()):
-        return []
-    totals = Counter(scope_of(change.path) for change in git.diff(None, base) if role_of(change.path) == "memory")
-    return [(scope, count, totals[scope]) for scope, count in lost.items() if _LARGE_SCOPE < totals[scope] < 2 * count]
+    return ForceNeededError(" ".join(reasons), hint) if reasons else None
 
 
 def _check_format(git: Git, url: str, commit: str) -> None:

@@ -214,7 +214,7 @@ def test_the_loss_of_a_scope_waits_for_the_person(machines, remote, cli):
     assert "sync" not in problems(first.brain)
 
 
-def test_a_purge_is_neither_sent_nor_followed_unasked(machines, remote):
+def test_a_purge_is_not_sent_unasked_but_is_followed(machines, remote):
     machines[0].brain.remember(f"The code is {MARKER}", key="code")
     first, second = join(machines, remote)
     first.brain.purge("code", token=first.brain.purge("code", dry_run=True).token)
@@ -225,10 +225,8 @@ def test_a_purge_is_neither_sent_nor_followed_unasked(machines, remote):
     first.brain.sync(force=True)
     second.brain.remember("Tea at four.", key="tea")
     second.rest()
-    assert "has yet to be erased on this machine" in second.start_chat()
-    assert "code" in keys(second.brain.list()) and "global/code.md" not in files_of(remote)
-
-    assert second.brain.sync().purged == 1
+    assert "code" not in keys(second.brain.list()) and "global/code.md" not in files_of(remote)
+    assert "Erased 1 memory that another machine had purged" in second.start_chat()
     assert first.start_chat() == ""
     assert traces(second.store) == [] and "tea" in keys(first.brain.list())
 
