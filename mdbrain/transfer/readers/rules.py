@@ -10,6 +10,7 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import slug
+from mdbrain.memory.off_record import without_private
 from mdbrain.memory.outline import without_code
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.project import as_text
@@ -152,7 +153,8 @@ class _RuleFile:
 
 
 def _content(file: Path, name: str) -> str:
-    content = decode(read_bytes(file, MAX_FILE_BYTES), name)
+    # A span may reach over several rules, which would each lose a tag.
+    content = without_private(decode(read_bytes(file, MAX_FILE_BYTES), name))
     if (lines := content.rstrip().count("\n") + 1) > MAX_LINES:
         raise InputError(f"It has {lines} lines, over the limit of {MAX_LINES} for a rule file.")
     return content

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from mdbrain.errors import InputError
+from mdbrain.memory.off_record import without_private
 from mdbrain.transfer.readers.files import opening, read_text
 from mdbrain.transfer.readers.values import file_name, list_of, text_of, time_fields, time_of
 from mdbrain.transfer.source import Item, ProjectClues, Source, memory_file
@@ -52,7 +53,7 @@ def read_export(document: dict[str, Any]) -> Source:
 
 
 def read_profile(file: Path, source: Source) -> Source:
-    preamble, *sections = re.split(r"(?m)^## ", read_text(file))
+    preamble, *sections = re.split(r"(?m)^## ", without_private(read_text(file)))
     pinned: list[str] = []
     with source.record(f"{file.name} pinned keys"):
         pinned = list(json.loads(unquote(_comments(preamble).get("pinned-keys", "[]"))))
