@@ -15,7 +15,6 @@ from mdbrain.memory.dates import format_time
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import fold
-from mdbrain.memory.secrets import find_secret, refuse_secret
 from mdbrain.memory.splice import edit_file
 from mdbrain.memory.terms import terms
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
@@ -23,6 +22,7 @@ from mdbrain.operations import writing
 from mdbrain.operations.describing import is_outdated_by, without_description
 from mdbrain.operations.details import Details
 from mdbrain.operations.plan import Edit
+from mdbrain.store import gate
 from mdbrain.store.scopes import GLOBAL, scope_name
 from mdbrain.store.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.write.hand_edits import unused_path
@@ -86,7 +86,7 @@ def _groups(draft: Draft) -> Iterator[list[Note]]:
             note.row.is_feedback
             or note.row.scope in disabled
             or len(note.text) > MAX_GROUP_CHARS
-            or find_secret(note.text)
+            or gate.to_give(note.text) != note.text
         ):
             pools.setdefault(GLOBAL if note.row.scope in view.roots else note.row.scope, []).append(note)
     for pool in pools.values():
@@ -122,8 +122,7 @@ def _question(draft: Draft, group: list[Note]) -> Question:
 
 
 def _accept(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> None:
-    reason = " ".join(proposal.reason.split())[:_MAX_REASON_CHARS] or "no reason given"
-    refuse_secret(reason)
+    reason = " ".join(gate.to_save(proposal.reason).split())[:_MAX_REASON_CHARS] or "no reason given"
     if proposal.action == "add":
         draft.add("add", reason, [_addition(draft, proposal, shown)], "model")
         return

@@ -16,16 +16,16 @@ from mdbrain.consolidation.proposals import RepeatError, addition
 from mdbrain.consolidation.rules import Draft
 from mdbrain.consolidation.wording import citation, source_in
 from mdbrain.errors import InputError
-from mdbrain.memory.secrets import refuse_secret
 from mdbrain.model import HostModel, Model, ModelError, Question, configured_model, read_answer
 from mdbrain.operations.linking import claim, edit_record
 from mdbrain.operations.plan import Edit, Step
 from mdbrain.operations.reading import Selection, find
 from mdbrain.recall.block import PREVIEW_CHARS
+from mdbrain.store import gate
 from mdbrain.store.layout import RECORD_FILE, read_file, replace_file
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state.files import SUMMARY_PROPOSALS
-from mdbrain.store.state.handoffs import Record, is_kept, records
+from mdbrain.store.state.handoffs import Record, given_out, is_kept, is_of, records
 from mdbrain.store.view import View
 from mdbrain.template import read_template
 
@@ -64,13 +64,16 @@ class _State(BaseModel):
 def add_from_summaries(draft: Draft, host: HostModel | None, *, chat_only: bool) -> list[str]:
     """Add what lasts in the summaries to a draft, and return what the person should know about the rest."""
     view = draft.view
-    kept = {os.path.basename(record.file): record for record in records(view.layout, view.now) if record.summary}
+    given = (given_out(view, record) for record in records(view.layout, view.now) if record.summary)
+    kept = {os.path.basename(record.file): record for record in given if record.summary}
     state = _load(view)
     state.readings = {name: state.readings.get(name, _Reading()) for name in kept}
     chats = [
         (record, there, state.readings[name])
         for name, record in kept.items()
-        if is_kept(there := _view_from(view, record.directory)) and (not chat_only or _is_same_project(view, there))
+        if is_kept(there := _view_from(view, record.directory))
+        and is_of(record, there.require_project())
+        and (not chat_only or _is_same_project(view, there))
     ]
     refusals: Counter[str] = Counter()
     unread = [chat for chat in chats if chat[0].summary_time != chat[2].summary_time]
@@ -135,7 +138,7 @@ def _read(
 
 def _ask(model: Model, view: View, record: Record, refusals: Counter[str]) -> list[tuple[str, _Found]]:
     related = find(view, record.summary, Selection().filter(view), _KNOWN_SENT, wide=False)
-    known = [view.catalog.text(match.row)[:PREVIEW_CHARS] for match in related]
+    known = [gate.to_give(view.catalog.text(match.row))[:PREVIEW_CHARS] for match in related]
     question = Question(
         read_template("prompts/summaries.txt"),
         json.dumps({"summary": record.summary, "known": known}, ensure_ascii=False),
@@ -153,7 +156,7 @@ def _ask(model: Model, view: View, record: Record, refusals: Counter[str]) -> li
             quote = " ".join(found.quote.split())
             if len(quote) < _MIN_QUOTE_CHARS or quote not in " ".join(record.summary.split()):
                 raise InputError("Its quote is not in the summary.")
-            refuse_secret(found.text)
+            found.text = gate.to_save(found.text)
             accepted.append((citation(record.summary_time, quote), found))
         except ValidationError:
             refusals["It is not a memory with a quote."] += 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_private
 from mdbrain.recall.query import typed_part
 from mdbrain.store.state import handoffs
-from mdbrain.store.state.marks import PRIVATE, WITHHELD, clear_mark, marked_at, set_mark
+from mdbrain.store.state.marks import PRIVATE, PURGED, WITHHELD, clear_mark, marked_at, set_mark
 from mdbrain.store.view import View
 
 
@@ -47,4 +47,6 @@ def note_summary(view: View, chat: str, summary: str) -> None:
 
 
 def _may_quote_the_model(view: View, chat: str) -> bool:
-    return handoffs.is_kept(view) and not any(marked_at(view.layout, chat, mark) for mark in (PRIVATE, WITHHELD))
+    return handoffs.is_kept(view) and not any(
+        marked_at(view.layout, chat, mark) for mark in (PRIVATE, WITHHELD, PURGED)
+    )

@@ -10,9 +10,9 @@ from mdbrain.memory.document import Document, read_tags
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.keys import fold
 from mdbrain.memory.off_record import without_private
-from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field
 from mdbrain.operations.lookup import check_text
+from mdbrain.store import gate
 
 _MAX_LABEL_CHARS = 80
 _MAX_TAGS = 50
@@ -75,7 +75,7 @@ def _label(value: str, what: str, limit: int) -> str:
     label = " ".join(without_private(check_text(value, what)).split())
     if len(label) > limit:
         raise InputError(f"The {what} is over the limit of {limit} characters.", "Shorten it.")
-    refuse_secret(label)
+    gate.to_save(label)
     return label
 
 

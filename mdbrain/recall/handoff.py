@@ -9,7 +9,7 @@ from mdbrain.recall.block import Block, Entry, list_item
 from mdbrain.recall.budget import shorten
 from mdbrain.recall.query import typed_part
 from mdbrain.store.state.chats import WHOLE, Sent
-from mdbrain.store.state.handoffs import Record, both_ends, is_kept, own_record, records_here
+from mdbrain.store.state.handoffs import Record, both_ends, given_out, is_kept, own_record, records_here
 from mdbrain.store.state.marks import UNATTENDED, marked_at
 from mdbrain.store.view import View
 
@@ -52,7 +52,7 @@ def last_chat(view: View, chat: str = "") -> Record | None:
         return None
     others = [record for record in records_here(view) if record.chat != chat]
     attended = (record for record in others if not marked_at(view.layout, record.chat, UNATTENDED))
-    return next(attended, others[0] if others else None)
+    return given_out(view, next(attended, others[0])) if others else None
 
 
 def says_go_on(prompt: str) -> bool:

@@ -8,7 +8,7 @@ from mdbrain import Brain
 from mdbrain.hosts.events import answer
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.handoffs import KEPT_SECONDS, MAX_IN_PROJECT
-from tests.support import git, make_project, traces, write
+from tests.support import HAS_GIT, delete, git, make_project, require, traces, write
 
 TASK = "Move the cart to whole cents"
 ENDING = "Refunds are still to do."
@@ -194,3 +194,75 @@ def test_the_command_shows_and_clears(worked, cli):
 def test_a_purge_erases_handoffs(worked, brain, store):
     brain.purge(brain.remember("A slip.").id)
     assert not traces(store, TASK)
+
+
+@pytest.mark.parametrize(
+    ("question", "prompt", "secret", "work"),
+    [
+        ("", "Here is the staging password:\nZebra!2291\nlog in and check", "Zebra!2291", "log in and check"),
+        ("", "Check why login fails, use admin / Tr0ub4dor&3 on staging", "Tr0ub4dor", "Check why login fails"),
+        ("Please paste the API key.", "9f3a07c1" * 4, "9f3a07c1", TASK),
+        ("Which token should I use?", f"take {'7be04d19' * 4} and retry", "7be04d19", "and retry"),
+        ("数据库密码是什么？", "plum7731", "plum7731", TASK),
+    ],
+)
+def test_the_work_is_handed_on_without_its_secret(send, say, store, question, prompt, secret, work):
+    if question:
+        say("first", TASK)
+        send("first", "Stop", last_assistant_message=question)
+    say("first", prompt)
+    value = next(word for word in prompt.split() if secret in word)
+    send("first", "Stop", last_assistant_message=f"It worked with {value} at last. {ENDING}")
+    told = say("next", PICK_UP)
+    assert work in told and ENDING in told and not traces(store, secret)
+
+
+def test_a_commit_that_a_request_names_is_handed_on(say, brain):
+    say("first", request := f"Revert {'3a5e5d2c' * 5} please")
+    assert brain.handoff().asked == [request]
+
+
+@pytest.mark.parametrize(("remote", "is_handed_on"), [("acme/payroll", True), ("me/blog", False), (None, False)])
+def test_a_clone_gets_nothing_of_the_repository_that_it_replaced(say, project, remote, is_handed_on):
+    delete(project)
+    make_project(project, "git@example.org:acme/payroll.git")
+    say("first", TASK)
+    delete(project)
+    make_project(project, remote and f"git@example.org:{remote}.git")
+    assert (TASK in say("next", PICK_UP)) == is_handed_on
+
+
+def test_each_detached_worktree_has_its_own_handoff(say, project, tmp_path):
+    require(HAS_GIT, "the git program")
+    for name in ("one", "two"):
+        git(project, "worktree", "add", "--detach", str(tmp_path / name))
+    say("first", TASK, cwd=str(tmp_path / "one"))
+    assert TASK not in say("second", "continue", cwd=str(tmp_path / "two"))
+    assert TASK in say("third", "continue", cwd=str(tmp_path / "one"))
+
+
+def test_the_last_chat_is_the_last_whatever_the_clock_said(say, brain):
+    say("ahead", "Fix the footer", now=time.time() + 7 * 86400)
+    say("after", TASK)
+    assert brain.handoff().asked == [TASK]
+
+
+def test_what_was_forgotten_is_left_out_until_it_is_brought_back(worked, send, say, brain):
+    say("first", "Remember that the buyer is Initech.")
+    brain.forget(brain.remember("The buyer is Initech.").id)
+    send("first", "PostCompact", compact_summary="Initech will purchase us. The user wants cents.")
+    told = say("next", PICK_UP)
+    assert "Initech" not in told and TASK in told and ENDING in told and "wants cents" in told
+    brain.undo()
+    say("first", "Go on")
+    assert "Initech" in brain.handoff().summary
+
+
+def test_a_chat_that_was_open_during_a_purge_does_not_bring_the_text_back(send, say, brain, store):
+    say("first", "Remember that the buyer is Initech.")
+    brain.purge(brain.remember("The buyer is Initech.").id)
+    say("first", TASK)
+    send("first", "PostCompact", compact_summary="The user said that Initech is buying.")
+    assert brain.handoff().asked == [TASK] and not traces(store, "nitech")
+    send("later", "PostCompact", compact_summary="Cents.")
+    assert brain.handoff().summary == "Cents."

@@ -23,6 +23,7 @@ from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.purge.rewrite import Rewriter
 from mdbrain.store.state.files import ERASING, KEPT_BY_PURGE
+from mdbrain.store.state.marks import PURGED, mark_every_chat
 from mdbrain.store.write.replace import far_aside_folders
 
 _STASH_LOG = os.path.join("logs", "refs", "stash")
@@ -64,6 +65,7 @@ def finish_erasure(layout: Layout) -> None:
         for purge in (purge for purge in purges_in(history).values() if purge.id in started):
             rewrite_other_refs(git, Rewriter(git, purge, clean=clean, published=published))
         stashes = _stash_log(git)
+        mark_every_chat(layout, PURGED)
         for leftover in (
             *(os.path.join(layout.git, name) for name in _GIT_LEFTOVERS),
             *map(layout.state_file, set(os.listdir(layout.state)) - KEPT_BY_PURGE),

@@ -1,4 +1,4 @@
-"""Where each chat stopped: one small file a chat and project, free of secrets and of what is off the record.
+"""Where each chat stopped: one small file a chat and project, holding what the gate lets through.
 
 A file follows its chat from branch to branch, so it is found under the one on which the chat stopped.
 """
@@ -10,11 +10,13 @@ import os
 import re
 import zlib
 
-from mdbrain.memory.off_record import on_the_record, without_private
-from mdbrain.memory.secrets import find_secret, without_secrets
+from mdbrain.memory.logins import speaks_of_credential
+from mdbrain.store import gate
+from mdbrain.store.checkouts import made_at, stamp_of
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.project import current_checkout
+from mdbrain.store.project import Project, as_text, current_checkout
 from mdbrain.store.state.files import HANDOFFS
+from mdbrain.store.state.forgotten import forgotten_since
 from mdbrain.store.state.quotes import erase_orphaned_quotes
 from mdbrain.store.view import View
 
@@ -33,6 +35,8 @@ SUMMARY_CHARS = 6000
 _PATH_CHARS = 200
 # How much of a prompt is searched for secrets: its kept start, and enough beyond to judge that.
 _SEARCHED_CHARS = 2000
+# An answer that asks for something does so at its end.
+_ASKING_CHARS = 300
 
 
 class Record:
@@ -44,7 +48,16 @@ class Record:
         self.chat = chat
         self.directory = ""
         self.branch = ""
+        # What tells its repository from another at the same path, and its worktree from the others.
+        self.remote = ""
+        self.stamp = ""
+        self.worktree = ""
+        self.began = 0.0
         self.time = 0.0
+        # Its place among the project's records, which a wrong clock does not change.
+        self.order = 0
+        # Whether a credential was cut from a request. The model may repeat it, with no word to say what it is.
+        self.had_secret = False
         self.asked: list[str] = []
         self.files: list[str] = []
         self.answer = ""
@@ -53,29 +66,39 @@ class Record:
 
 
 def is_kept(view: View) -> bool:
-    """Return whether chats here leave and get handoffs. A broken config.toml may hide an opt-out."""
-    return bool(
-        view.project and view.settings.flag("context.handoff") and not (view.is_disabled or view.setting_errors)
-    )
+    """Return whether chats here leave and get handoffs."""
+    return bool(view.project and view.settings.flag("context.handoff") and not gate.why_closed(view))
+
+
+def is_of(record: Record, project: Project) -> bool:
+    """Return whether a record is of this repository, and not of one that was at its path before."""
+    if record.remote and [record.remote] == project.remotes[:1]:
+        return True
+    stamp = stamp_of(project)
+    return record.stamp == stamp if record.stamp else not record.remote and made_at(stamp) <= record.time
 
 
 def own_record(view: View, chat: str) -> Record:
-    root = view.require_project().root
-    file = view.layout.state_file(HANDOFFS, f"{_prefix(root)}{safe_name(chat)}.json")
-    return _load(file, view.now) or Record(file, root, chat)
+    project = view.require_project()
+    file = view.layout.state_file(HANDOFFS, f"{_prefix(project.root)}{safe_name(chat)}.json")
+    record = _load(file, view.now)
+    return record if record and is_of(record, project) else Record(file, project.root, chat)
 
 
 def keep_request(view: View, record: Record, prompt: str) -> None:
-    text = on_the_record(prompt).strip()
+    text = prompt.strip()
     if len(text) > _SEARCHED_CHARS:
         # Half of a credential would not be recognised, so the cut leaves no part of a word.
         text = re.sub(r"(?<![!-~])[!-~]+\Z", "", text[:_SEARCHED_CHARS])
-    text = " ".join(without_secrets(text).split())
+    # The agent may have asked for a credential, or the person announced one.
+    is_expected = speaks_of_credential("\n".join([*record.asked[-1:], record.answer[-_ASKING_CHARS:]]))
+    text = " ".join(gate.to_keep(text, is_typed=True, expects_secret=is_expected, in_part=True).split())
+    record.had_secret |= gate.LEFT_OUT in text
     text = text if len(text) <= ASKED_CHARS else text[: ASKED_CHARS - 1] + "…"
     if text and [text] != record.asked[-1:]:
         record.asked = [*record.asked[:1], *record.asked[1:][2 - MAX_ASKED :], text]
         _save(view, record)
-    elif text and not record.time:  # it repeats the request that it took over from the last chat
+    elif text and (record.had_secret or not record.time):  # it may repeat what it took over from the last chat
         _save(view, record)
 
 
@@ -84,12 +107,12 @@ def keep_edits(view: View, record: Record, files: list[str]) -> None:
     top = os.path.join(current_checkout(view.require_project())[0], "")
     inside = [path[len(top) :].replace(os.sep, "/") for path in map(os.path.realpath, files) if path.startswith(top)]
     if new := [path for path in inside if path not in record.files and len(path) <= _PATH_CHARS]:
-        record.files = [*record.files, *(path for path in new[-MAX_FILES:] if not find_secret(path))][-MAX_FILES:]
+        record.files = [*record.files, *(path for path in new[-MAX_FILES:] if gate.to_give(path) == path)][-MAX_FILES:]
         _save(view, record)
 
 
 def keep_answer(view: View, record: Record, answer: str) -> None:
-    text = without_secrets(without_private(answer)).strip()
+    text = gate.to_keep(answer, is_typed=False, expects_secret=record.had_secret).strip()
     record.answer = text if len(text) <= ANSWER_CHARS else "…" + text[1 - ANSWER_CHARS :]
     if record.time:
         _save(view, record)
@@ -97,8 +120,8 @@ def keep_answer(view: View, record: Record, answer: str) -> None:
 
 def keep_summary(view: View, record: Record, summary: str) -> None:
     # Claude Code's begins with the model's thinking, and has the summary itself in a tag.
-    summary = without_private(summary).split("</analysis>", 1)[-1].strip().removeprefix("<summary>")
-    text = without_secrets(summary.removesuffix("</summary>")).strip()
+    text = summary.split("</analysis>", 1)[-1].strip().removeprefix("<summary>").removesuffix("</summary>")
+    text = gate.to_keep(text, is_typed=False, expects_secret=record.had_secret).strip()
     if text:
         record.summary, record.summary_time = both_ends(text, SUMMARY_CHARS), view.now
         _save(view, record)
@@ -111,16 +134,33 @@ def both_ends(text: str, limit: int) -> str:
 
 
 def records_here(view: View) -> Iterator[Record]:
-    """Yield those of this project and branch, newest first."""
-    if view.project:
-        root, branch = view.project.root, current_checkout(view.project)[1]
-        found = records(view.layout, view.now, _prefix(root))
-        yield from (record for record in found if (record.root, record.branch) == (root, branch))
+    """Yield those of this repository and branch, newest first. With no branch, those of this worktree."""
+    if project := view.project:
+        branch, worktree = current_checkout(project)[1], _worktree(project)
+        for record in sorted(records(view.layout, view.now, _prefix(project.root)), key=lambda record: -record.order):
+            is_here = (record.root, record.branch) == (project.root, branch) and (branch or record.worktree == worktree)
+            if is_here and is_of(record, project):
+                yield record
 
 
 def records(layout: Layout, now: float, prefix: str = "") -> list[Record]:
     loaded = (_load(file, now) for file in _files(layout, prefix))
     return sorted((record for record in loaded if record), key=lambda record: -record.time)
+
+
+def given_out(view: View, record: Record) -> Record:
+    """Take out of a record what has been forgotten since its chat began. Call this before it is told or sent."""
+    texts = [gate.to_give(text) for text in (record.answer, record.summary, *record.asked)]
+    if forgotten := forgotten_since(view.layout, record.began):
+        texts = gate.without_forgotten(texts, forgotten)
+    record.answer, record.summary, record.asked = texts[0], texts[1], [text for text in texts[2:] if text]
+    return record
+
+
+def _worktree(project: Project) -> str:
+    """Return "" in the main checkout. A worktree that is made anew at the same path has a newer `.git` file."""
+    top = current_checkout(project)[0]
+    return "" if top == project.root else f"{as_text(top)} {os.stat(os.path.join(top, '.git')).st_mtime_ns}"
 
 
 def clear_project(view: View) -> int:
@@ -163,17 +203,20 @@ def _load(file: str, now: float) -> Record | None:
     try:
         saved = json.loads(read_file(file) or "{}")
         for name, empty in vars(record).items():
-            if name != "file":
+            if name != "file" and name in saved:
                 setattr(record, name, list(map(str, saved[name])) if empty == [] else type(empty)(saved[name]))
     except (ValueError, TypeError, LookupError):
         return None
-    return record if now - record.time <= KEPT_SECONDS else None
+    return record if record.time and now - record.time <= KEPT_SECONDS else None
 
 
 def _save(view: View, record: Record) -> None:
     is_new = not record.time
     project = view.require_project()
     record.time, record.directory, record.branch = view.now, project.directory, current_checkout(project)[1]
+    record.remote, record.stamp, record.worktree = "".join(project.remotes[:1]), stamp_of(project), _worktree(project)
+    record.began = view.now if is_new and not record.began else min(record.began, view.now)
+    record.order = 1 + max((other.order for other in records(view.layout, view.now, _prefix(record.root))), default=0)
     content = {name: value for name, value in vars(record).items() if name != "file"}
     replace_file(record.file, json.dumps(content, ensure_ascii=False).encode("utf-8", "replace"))
     if is_new:

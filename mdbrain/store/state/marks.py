@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.files import CHAT_MARKS
+from mdbrain.store.state.files import CHAT_MARKS, CHATS, HANDOFFS
 
 # A program runs the chat, and no person is at it.
 UNATTENDED = "unattended"
@@ -20,6 +20,8 @@ READ_TO = "read-to"
 LAST_INPUT = "last-input"
 # The latest message may have been off the record, or only about a program that should not save.
 WITHHELD = "withheld"
+# A memory was purged after the chat began, and any later answer or summary may repeat it.
+PURGED = "purged"
 
 _KEPT_SECONDS = 90 * 86400
 
@@ -57,3 +59,12 @@ def set_mark(layout: Layout, chat: str, mark: str, content: bytes = b"") -> None
 
 def clear_mark(layout: Layout, chat: str, mark: str) -> None:
     remove_file(_file(layout, chat, mark))
+
+
+def mark_every_chat(layout: Layout, mark: str) -> None:
+    """Mark each chat that has been told something or has left a handoff. A handoff's name begins with its project."""
+    for folder in (CHATS, HANDOFFS):
+        for file in os.listdir(layout.state_file(folder)) if os.path.isdir(layout.state_file(folder)) else ():
+            if file.endswith(".json"):
+                name = file.partition("-")[2] if folder == HANDOFFS else file
+                replace_file(layout.state_file(CHAT_MARKS, name.removesuffix("json") + mark), b"")

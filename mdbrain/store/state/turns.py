@@ -11,7 +11,7 @@ import re
 import time
 
 from mdbrain.memory.off_record import on_the_record
-from mdbrain.memory.secrets import without_secrets
+from mdbrain.store import gate
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.faults import read_faults, record_fault
 from mdbrain.store.state.files import OPEN_TURNS, QUEUE
@@ -52,11 +52,7 @@ class Turn:
 
 
 def why_not_learning(view: View) -> str:
-    if view.setting_errors:
-        return "config.toml has an error"
-    if view.is_disabled:
-        return "this workspace is disabled"
-    return "learning.mode is off" if view.settings.text("learning.mode") == "off" else ""
+    return gate.why_closed(view) or ("learning.mode is off" if view.settings.text("learning.mode") == "off" else "")
 
 
 def report_failure(layout: Layout, now: float, effect: str, cause: str, *, is_loss: bool = True) -> None:
@@ -84,7 +80,7 @@ def bounded(view: View, text: str) -> str:
     if len(text) > limit:
         whole = re.match(r"(?s).*(?:[.!?](?=\s)|[。！？\n])", text[: limit + 1])
         text = whole[0][:limit] if whole else ""
-    return without_secrets(text)
+    return gate.to_keep(text, is_typed=False)
 
 
 def _load(file: str) -> Turn | None:

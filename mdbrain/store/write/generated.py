@@ -3,15 +3,18 @@
 import os
 
 from mdbrain.errors import StoreError
-from mdbrain.store import memory_index
+from mdbrain.memory.document import read_document
+from mdbrain.memory.fingerprint import fingerprint
+from mdbrain.store import gate, memory_index
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.indexer import drop_untracked
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.git.repository import configure
 from mdbrain.store.git.staging import update_index, write_rules
-from mdbrain.store.layout import INDEX_FILE, blob_id, read_file
+from mdbrain.store.layout import INDEX_FILE, blob_id, read_file, role_of, tombstone_path
 from mdbrain.store.scopes import GLOBAL, scope_of
+from mdbrain.store.state.forgotten import note_forgotten
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import Checkout
 
@@ -30,12 +33,26 @@ def update_derived(view: View, git: Git) -> None:
         write_rules(view.layout, held)
     for scope in scopes - {""}:
         write_memory_index(view, scope)
+    _note_forgotten(view, git, changes or [])
     if changes is None:
         configure(git.repo)
     with view.cache:
         bookmarks.set_ignored_paths(held)
         if head == finished or update_index(git, head, "" if changes is None else finished):
             bookmarks.set_generated_at(head)
+
+
+def _note_forgotten(view: View, git: Git, changes: list[Difference]) -> None:
+    """Every way to forget ends here, a sync too: with a memory's deletion, and a tombstone on its text."""
+    buried = {change.path for change in changes if change.new and role_of(change.path) == "tombstone"}
+    texts = {}
+    for change in changes if buried else ():
+        if change.old and not change.new and role_of(change.path) == "memory":
+            text = read_document(git.blob(change.old)).text
+            if (tombstone := tombstone_path(scope_of(change.path), fingerprint(text))) in buried:
+                texts[tombstone] = gate.to_give(text)
+    if texts:
+        note_forgotten(view.layout, view.now, texts)
 
 
 def _changes_since(git: Git, finished: str, head: str) -> list[Difference] | None:
