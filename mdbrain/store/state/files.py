@@ -16,6 +16,9 @@ NAME_PROBE = "probe"
 ERASING = "erasing"
 UNWRITTEN = "unwritten.json"
 OWN_SIDES = "own-sides"
+# For undo: this machine's last change before a sync, and a folder of what each move did in a project.
+ARRIVALS = "arrivals.json"
+TEAM_MOVES = "team-moves"
 # A folder: how the last syncs went, and what the user has yet to hear of them.
 AUTO_SYNC = "auto-sync"
 
@@ -35,6 +38,8 @@ USAGE_LOG = "usage.jsonl"
 USAGE_TOTALS = "usage.json"
 # The folders of team notes that the user has been told of.
 SUGGESTED = "suggested"
+# A folder: for each checkout, the files that its default branch has otherwise.
+UNMERGED = "unmerged"
 
 PLANS = "plans"
 SUMMARY_PROPOSALS = "summary-proposals.json"
@@ -62,7 +67,7 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 # None of these holds text, or the name of a memory that is no longer in the store.
 KEPT_BY_PURGE = frozenset(
     {
-        *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES),
+        *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, ARRIVALS),
         *(CHAT_MARKS, SUGGESTED, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK, SYNC_LOCK, SYNC_CLAIM),
         *(USAGE_LOG, USAGE_TOTALS),
