@@ -14,7 +14,7 @@ from mdbrain.store.addresses import Address
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE
-from mdbrain.store.project import Project, ancestors, find_project
+from mdbrain.store.project import Project, ancestors
 from mdbrain.store.scopes import TEAM, WORKSPACE, WORKSPACES
 from mdbrain.store.team import folder_of
 from mdbrain.store.view import View
@@ -25,6 +25,7 @@ from mdbrain.store.workspaces import (
     disabled_scopes,
     known_workspaces,
     match_repository,
+    writers,
 )
 
 if TYPE_CHECKING:
@@ -65,9 +66,8 @@ def claim(view: View, project: Project, known: Workspace | None) -> tuple[Worksp
 def _newly_at(view: View, address: Address) -> Workspace | None:
     """Return the workspace of a checkout on this machine that has been given this remote since its last write."""
     known = known_workspaces(view.catalog)
-    for path in (path for workspace in known for path in workspace.paths):
-        other = find_project(path, by_path=False)
-        if other and other.urls and other.root == path:
+    for other in (other for workspace in known for other in writers(workspace).values()):
+        if other.urls:
             theirs = address_of(other.urls[0], other)
             workspace = match_repository(known, other, by_path=False) if address.among(theirs.names) else None
             if workspace and not theirs.among(workspace.remotes) and not address.is_apart_from(theirs.access):

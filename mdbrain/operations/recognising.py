@@ -1,9 +1,7 @@
 """What a workspace's record must learn, at a write, to know a checkout again. `store/workspaces.py` reads it."""
 
-import os
-
-from mdbrain.store.addresses import Address, usual_name
-from mdbrain.store.checkouts import last_commit, stamp_of
+from mdbrain.store.addresses import Address
+from mdbrain.store.checkouts import configured_at, own_commit, stamp_of
 from mdbrain.store.project import Project
 from mdbrain.store.workspaces import Workspace
 
@@ -27,21 +25,20 @@ def record_lacks(workspace: Workspace, project: Project, address: Address | None
         add("remotes", workspace.remotes, address.names)
         add("access", workspace.access, address.access)
         has_moved = before not in (None, origin) or not address.among(workspace.remotes)
-        if has_moved and (left := _left_for(workspace, address, now)) != workspace.left:
+        if has_moved and (left := _left_for(workspace, address, min(now, configured_at(project)))) != workspace.left:
             fields["left"] = [f"{time} {name}" for name, time in left.items()]
     elif stamp and not workspace.remotes and not workspace.commits:
-        add("commits", [], [last_commit(project)])
+        add("commits", [], [own_commit(project)])
     if stamp and before != origin:
         checkouts = workspace.checkouts | {stamp: origin}
         fields["checkouts"] = [f"{known} {remote}".strip() for known, remote in checkouts.items()][-_MAX_CHECKOUTS:]
     return fields
 
 
-def _left_for(workspace: Workspace, address: Address, now: float) -> dict[str, int]:
+def _left_for(workspace: Workspace, address: Address, since: float) -> dict[str, int]:
     """A fork, or a move to another owner or host, keeps the name. With another name, the old may be a template."""
-    names = {os.path.basename(usual_name(name)) for name in address.names}
     return {
-        remote: workspace.left.get(remote, int(now * 1000))
+        remote: workspace.left.get(remote, int(since * 1000))
         for remote in workspace.remotes
-        if os.path.basename(usual_name(remote)) not in names
+        if not address.is_named_like(remote)
     }

@@ -8,7 +8,7 @@ import re
 from mdbrain.store.project import GitConfig, Project, normal_remote, read_git_config, read_settings_file
 
 _MAX_INCLUDE_DEPTH = 5
-_URL = r"(\w[\w+]*)://(?:([^/]*)@)?(\[[^\]/]*\]|[^/:]+)(?::(\d*))?(.*)"
+_URL = r"(\w[\w+]*)://(?:([^/]*)@)?(\[[^\]/]*\]|[^/:?#]+)(?::(\d*))?(.*)"
 _SCP = r"()(?:([^/]*)@)?([^/:\\]{2,}):()(.*)"
 _USUAL_PORTS = ("", "22", "80", "443")
 # Bitbucket Data Center serves SSH here, and has `scm` before the same path over HTTP.
@@ -42,6 +42,10 @@ class Address:
         """Return those of some recorded names that are this address."""
         own = {usual_name(name) for name in (*self.names, self.written)}
         return [name for name in recorded if usual_name(name) in own]
+
+    def is_named_like(self, recorded: str) -> bool:
+        """Return whether a recorded name ends as this address does, as after a fork or a move to another owner."""
+        return os.path.basename(usual_name(recorded)) in {os.path.basename(usual_name(name)) for name in self.names}
 
     def is_apart_from(self, recorded: list[str]) -> bool:
         """Return whether it uses another port or account than those recorded. SSH's port says nothing of HTTP's."""

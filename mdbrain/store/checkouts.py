@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from mdbrain.store.project import Project, read_settings_file
+from mdbrain.store.project import Project, find_project, read_settings_file
 
 _FIRST_LINE_BYTES = 4096
 
@@ -14,11 +14,42 @@ def stamp_of(project: Project) -> str:
 
     That is the time and inode of `description`, which git writes when it makes a repository, and never again.
     """
+    return _stamp(project.git) if project.git else ""
+
+
+def _stamp(git: str) -> str:
     try:
-        status = os.stat(os.path.join(project.git, "description")) if project.git else None
-    except OSError:
+        status = os.stat(os.path.join(git, "description"))
+    except (OSError, ValueError):
         return ""
-    return f"{status.st_mtime_ns}-{status.st_ino}" if status else ""
+    return f"{status.st_mtime_ns}-{status.st_ino}"
+
+
+def find_checkouts(stamps: list[str], paths: list[str]) -> dict[str, Project]:
+    """Return, by stamp and in that order, the checkouts that are still at these paths or were renamed beside them."""
+    found: dict[str, Project | None] = {}
+    for path in paths if stamps else ():
+        project = find_project(path, by_path=False)
+        if project and (stamp := stamp_of(project)) in stamps:
+            found[stamp] = project
+            continue
+        for folder in _beside(path):
+            if (stamp := _stamp(os.path.join(folder, ".git"))) in stamps:
+                found[stamp] = find_project(folder, by_path=False)
+    return {stamp: project for stamp in stamps if (project := found.get(stamp))}
+
+
+def _beside(path: str) -> list[str]:
+    parent = os.path.dirname(path)
+    try:
+        return [os.path.join(parent, name) for name in os.listdir(parent)]
+    except (OSError, ValueError):
+        return []
+
+
+def configured_at(project: Project) -> float:
+    """Return when a checkout's settings last changed, in seconds. Its remote was set then or earlier."""
+    return os.path.getmtime(os.path.join(project.git, "config"))
 
 
 def made_at(stamp: str) -> float:
@@ -36,10 +67,13 @@ def cloned_from(project: Project) -> str:
         return ""
 
 
-def last_commit(project: Project) -> str:
-    """Return the id of the commit that HEAD last moved to, or ""."""
-    words = read_settings_file(os.path.join(project.git, "logs", "HEAD")).rstrip().rpartition("\n")[2].split()
-    return words[1] if len(words) > 1 else ""
+def own_commit(project: Project) -> str:
+    """Return the id of the last commit that was made in a checkout, or "". One that was cloned may be a template's."""
+    for line in reversed(read_settings_file(os.path.join(project.git, "logs", "HEAD")).splitlines()):
+        move, _, action = line.partition("\t")
+        if action.startswith("commit"):
+            return move.partition(" ")[2].partition(" ")[0]
+    return ""
 
 
 def has_commit(project: Project, commit: str) -> bool:

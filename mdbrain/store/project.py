@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 
 from mdbrain.store.layout import read_file
 
 # Each setting's section, subsection, name and value.
 GitConfig = list[tuple[str, str, str, str]]
+
+# In the name of a query's parameter: it says who asks, and not for which repository.
+_CREDENTIAL = r"token|auth|key|pass|pwd|secret|sig|user|login|credential|jwt|session|expire"
 
 
 class Project:
@@ -132,7 +136,18 @@ def _urls(config: GitConfig) -> list[str]:
 def normal_remote(url: str, base: str) -> str:
     """Return one spelling, free of credentials, for the SSH and HTTPS addresses of a repository."""
     url = url.removeprefix("file://")
-    match = re.match(r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([^/:\\]{2,}):)([^?#]*)", url)
+    match = re.match(r"(?:\w[\w+]*://(?:[^/]*@)?([^/:?#]+)(?::\d*)?|(?:[^/]*@)?([^/:\\]{2,}):)([^?#]*)([^#]*)", url)
     if match is None:
         return os.path.normpath(os.path.join(base, url)).removesuffix(".git").rstrip("/\\")
-    return f"{match[1] or match[2]}/{match[3].strip('/').removesuffix('.git')}".lower()
+    path = match[3].strip("/")
+    if match[4] and not path.endswith(".git"):
+        path = "/".join(filter(None, [path, *_named_in(match[4][1:])]))
+    return f"{match[1] or match[2]}/{path.removesuffix('.git')}".lower()
+
+
+def _named_in(query: str) -> list[str]:
+    """Return what tells repositories apart in a query, such as gitweb's. A value that may be a token is hashed."""
+    pairs = [pair.partition("=")[::2] for pair in sorted(query.lower().replace(";", "&").split("&")) if pair]
+    pairs = [(name, value.rstrip("/")) for name, value in pairs if not re.search(_CREDENTIAL, name)]
+    repositories = [value for _, value in pairs if value.endswith(".git")]
+    return repositories or [f"{zlib.crc32(os.fsencode(name + value)):08x}" for name, value in pairs]

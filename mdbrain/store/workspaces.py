@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.cache.catalog import Catalog
-from mdbrain.store.checkouts import cloned_from, has_commit, made_at, stamp_of
-from mdbrain.store.project import Project, ancestors, as_text, current_checkout, find_project
+from mdbrain.store.checkouts import cloned_from, find_checkouts, has_commit, made_at, stamp_of
+from mdbrain.store.project import Project, ancestors, as_text, current_checkout, find_project, normal_remote
 from mdbrain.store.scopes import scope_of
 
 TYPE_CHECKING = False
@@ -70,23 +70,48 @@ def match_repository(known: list[Workspace], project: Project, *, by_path: bool)
         return next(iter(at_path), None)
     stamp = stamp_of(project)
     stamped = [workspace for workspace in known if _stamp_in(workspace, stamp)]
-    origin = next(iter(project.remotes), "")
+    origin = _origin(project)
     for workspace in stamped:
         if not workspace.remotes or workspace.checkouts[_stamp_in(workspace, stamp)] == origin:
             return workspace
 
     # A path can be reused by another project, which its remotes or its history give away.
     for workspace in at_path:
-        if _is_same_repository(workspace, project, stamp):
+        if _is_same_repository(workspace, project, stamp, known):
             return workspace
     # Only the first remote counts here: unrelated projects often share an upstream template.
     if project.urls:
         address = address_of(project.urls[0], project)
-        found = [workspace for workspace in known if _is_at(workspace, address, stamp)]
+        found = [workspace for workspace in known if _is_at(workspace, address, stamp, known)]
         if found:
             return max(found, key=lambda workspace: (workspace in stamped, origin in workspace.remotes))
-    # The remote has changed. The workspace follows, unless it has followed another checkout from that address.
-    return next((item for item in stamped if item.checkouts[_stamp_in(item, stamp)] not in item.left), None)
+    return next((item for item in stamped if _follows(item, _stamp_in(item, stamp), origin)), None)
+
+
+def _origin(project: Project) -> str:
+    return next(iter(project.remotes), "")
+
+
+def writers(workspace: Workspace) -> dict[str, Project]:
+    """Return the checkouts on this machine that have written in a workspace, as they are now, the first first."""
+    return find_checkouts(list(workspace.checkouts), workspace.paths)
+
+
+def new_addresses(workspace: Workspace) -> list[Address]:
+    """Return the remotes that a workspace's checkouts have been given since their last write."""
+    changed = [item for stamp, item in writers(workspace).items() if _origin(item) != workspace.checkouts[stamp]]
+    return [address_of(project.urls[0], project) for project in changed if project.urls]
+
+
+def _follows(workspace: Workspace, stamp: str, origin: str) -> bool:
+    """A workspace follows a checkout to a new remote, unless it has gone elsewhere with one that wrote earlier."""
+    before = workspace.checkouts[stamp]
+    for other, project in writers(workspace).items():
+        if other == stamp:
+            break
+        if workspace.checkouts[other] != _origin(project) != origin:
+            return False
+    return before not in workspace.left
 
 
 def address_of(url: str, project: Project) -> Address:
@@ -107,22 +132,33 @@ def _stamp_in(workspace: Workspace, stamp: str) -> str:
     return same_time if is_moved else ""
 
 
-def _is_same_repository(workspace: Workspace, project: Project, stamp: str) -> bool:
+def _is_same_repository(workspace: Workspace, project: Project, stamp: str, known: list[Workspace]) -> bool:
+    if not workspace.checkouts and not workspace.remotes:
+        return True
     if not workspace.remotes:
-        return not workspace.checkouts or any(
-            project.git and has_commit(project, commit) for commit in workspace.commits
-        )
+        # A clone that was given another remote has set out as a project of its own, whatever history it has.
+        is_as_cloned = not project.urls or _origin(project) == normal_remote(cloned_from(project), project.root)
+        return bool(project.git) and is_as_cloned and any(has_commit(project, commit) for commit in workspace.commits)
     # Where no checkout was stamped, as by the first release, git's log may tell what the remote used to be.
     urls = project.urls if workspace.checkouts or not project.git else [*project.urls, cloned_from(project)]
-    return any(_is_at(workspace, address_of(url, project), stamp) for url in urls if url)
+    return any(_is_at(workspace, address_of(url, project), stamp, known) for url in urls if url)
 
 
-def _is_at(workspace: Workspace, address: Address, stamp: str) -> bool:
+def _is_at(workspace: Workspace, address: Address, stamp: str, known: list[Workspace]) -> bool:
     """An address that the project has left, such as a template's, counts only for clones that were made before."""
     names = address.among(workspace.remotes)
     made_ms = made_at(stamp) * 1000
     is_open = any(made_ms <= workspace.left.get(name, made_ms) for name in names)
-    return is_open and not address.is_apart_from(workspace.access)
+    if not is_open or address.is_apart_from(workspace.access):
+        return False
+    return stamp in workspace.checkouts or not _is_leaving(workspace, address, known)
+
+
+def _is_leaving(workspace: Workspace, address: Address, known: list[Workspace]) -> bool:
+    """Return whether all its checkouts here have a remote of another name, or none, that no write has recorded yet."""
+    recorded = {remote for item in known for remote in (*item.remotes, *item.checkouts.values()) if remote}
+    origins = [_origin(project) for project in writers(workspace).values()]
+    return bool(origins) and not any(origin in recorded or address.is_named_like(origin) for origin in origins)
 
 
 def disabled_at(known: list[Workspace], project: Project, *, by_path: bool) -> str:

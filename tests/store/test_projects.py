@@ -124,6 +124,65 @@ def test_projects_made_from_one_template_part_ways(app, tmp_path):
     assert seen_from(repoint(early, "https://example.invalid/me/blog")) == []
 
 
+def clone(source, folder):
+    git(folder.parent, "clone", "-q", source, folder)
+    return folder
+
+
+SHOP, BLOG = "git@example.invalid:me/shop.git", "git@example.invalid:me/blog.git"
+
+
+@pytest.mark.parametrize("course", ["in turn", "both cloned first", "the folder renamed", "the first writes again"])
+def test_a_template_s_next_clone_does_not_take_the_first_one_s_workspace(tmp_path, course):
+    starter, blog = make_project(tmp_path / "starter"), tmp_path / "app"
+    if course == "both cloned first":
+        clone(starter, blog)
+    shop = repoint(save_in(clone(starter, blog if "renamed" in course else tmp_path / "shop"), "port"), SHOP)
+    if "renamed" in course:
+        shop = shop.rename(tmp_path / "shop")
+    if not blog.exists():
+        clone(starter, blog)
+    if "again" in course:
+        save_in(shop, "port")
+    assert seen_from(blog) == []
+    save_in(repoint(save_in(blog, "posts"), BLOG), "hugo")
+    assert (seen_from(shop), sorted(seen_from(blog))) == (["port"], ["hugo", "posts"])
+
+
+@pytest.mark.parametrize("remote", [BLOG, "the template's", None])
+@pytest.mark.parametrize("moved_to", ["shop", "far/away"])
+def test_a_shared_first_commit_makes_no_two_projects_one(tmp_path, remote, moved_to):
+    starter = make_project(tmp_path / "starter")
+    git(app := clone(starter, tmp_path / "app"), "remote", "remove", "origin")
+    git(save_in(app, "port"), "remote", "add", "origin", SHOP)
+    (tmp_path / "far").mkdir()
+    shop = app.rename(tmp_path / moved_to)
+    clone(starter, app)
+    if remote == BLOG:
+        repoint(app, remote)
+    elif remote is None:
+        git(app, "remote", "remove", "origin")
+    assert (seen_from(save_in(app, "hugo")), seen_from(shop)) == (["hugo"], ["port"])
+
+
+def test_of_two_checkouts_that_part_the_first_to_have_written_keeps_the_workspace(app, tmp_path):
+    second = save_in(make_project(tmp_path / "second", REMOTE))
+    repoint(app, "https://example.invalid/one/app")
+    assert seen_from(save_in(repoint(second, "https://example.invalid/two/app"), "own")) == ["own"]
+    assert seen_from(app) == ["db"]
+
+
+@pytest.mark.parametrize("query", ["/gitweb?p={}.git", "/gitweb.cgi?a=summary;p={}.git", "?repo={}", "/git?id={}&x=1"])
+def test_a_query_can_name_the_repository_and_no_token_in_it_is_recorded(tmp_path, store, query):
+    def checkout(folder, name, token):
+        return make_project(tmp_path / folder, f"https://example.invalid{query.format(name)}&{token}")
+
+    save_in(checkout("shop", "shop", "private_token=hunter2"))
+    assert seen_from(save_in(checkout("blog", "blog", "t=hunter2"), "own")) == ["own"]
+    assert seen_from(checkout("again", "shop", "private_token=other")) == ["db"]
+    assert "hunter2" not in git(store, "log", "-p")
+
+
 def test_projects_with_no_origin_do_not_share_by_their_upstream(tmp_path):
     for name in ("shop", "blog"):
         git(make_project(tmp_path / name), "remote", "add", "upstream", REMOTE)
