@@ -514,9 +514,9 @@ class Brain:
 
     def enable_workspace(self, enabled: bool = True) -> Workspace:
         """Turn recall and learning on or off for this project."""
-        from mdbrain.operations import linking
+        from mdbrain.operations import opting_out
 
-        return self._store.write(linking.set_enabled, enabled)
+        return opting_out.set_enabled(self._store, enabled)
 
     def identities(self) -> builtins.list[Identity]:
         """Return every identity, the main one first."""

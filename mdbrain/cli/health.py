@@ -16,7 +16,7 @@ _CHOSEN_BY = {
     "flag": "as named by --identity or the host",
     "environment": "as named by MDBRAIN_IDENTITY",
     "data_dir": "whose store was named by --data-dir or MDBRAIN_HOME",
-    "directory": "as this project is under one of its folders",
+    "directory": "as this project is under one of its folders, or has a clone or a link there",
     "chat": "which this chat started with",
     "default": "the default",
 }

@@ -53,7 +53,7 @@ def add(app: App, name: str, under: tuple[str, ...]) -> None:
         f"The identity {added.name} keeps its memories in {added.data_dir}.\n"
         f"It is used {where}with --identity {added.name} or MDBRAIN_IDENTITY={added.name}.",
     )
-    app.remark("Memories, settings and opt-outs are not shared between identities, and none were moved.")
+    app.remark("It has memories and settings of its own, and none were moved. What you turned off stays off.")
 
 
 @identity.command()
@@ -69,3 +69,4 @@ def remove(app: App, name: str) -> None:
     app.show(removed, f"{done}. Its memories stay in {removed.data_dir}.")
     if removed.under:
         app.remark(f"New chats under {', '.join(removed.under)} use the identity of the folder above, or else main.")
+        app.remark(f"If learning or handoffs were off for {removed.name}, they are now off for that identity too.")

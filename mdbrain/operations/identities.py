@@ -4,15 +4,19 @@ import os
 from collections.abc import Iterator, MutableMapping, Sequence
 from typing import Any
 
-from mdbrain.errors import InputError, NotFoundError, command
-from mdbrain.operations.configuring import editing_config
+from mdbrain.errors import InputError, NotFoundError
+from mdbrain.operations.configuring import change_settings, editing_config
 from mdbrain.operations.health import note, ok, problem
+from mdbrain.operations.opting_out import take_over
 from mdbrain.results.health import Finding, Identity
 from mdbrain.settings import IDENTITIES_TABLE
-from mdbrain.store.identities import identity_under, main_store
+from mdbrain.store.identities import main_store
 from mdbrain.store.identity_list import Listed, identity_name, listed_identities, real_folder, store_of
 from mdbrain.store.layout import MAIN, Layout
+from mdbrain.store.opt_outs import turned_off
+from mdbrain.store.owners import Owners
 from mdbrain.store.store import Store
+from mdbrain.store.top_level import read_top_level
 from mdbrain.store.workspaces import known_workspaces
 
 Folder = str | os.PathLike[str]
@@ -33,6 +37,7 @@ def add_identity(home: Layout, typed: str, under: Folder | Sequence[Folder]) -> 
     folders = [_checked_folder(folder) for folder in ([under] if isinstance(under, str | os.PathLike) else under)]
     if name == MAIN and not folders:
         raise InputError(f"{MAIN} is the name of the main store, which is always there.", "Choose another name.")
+    before = _owners_of(main, folders)
     with editing_config(Store(main)) as document:
         owners = {_real(folder): owner for owner, owned in listed_identities(main).items() for folder in owned}
         added = []
@@ -46,17 +51,24 @@ def add_identity(home: Layout, typed: str, under: Folder | Sequence[Folder]) -> 
                 )
         Store(Layout(store_of(main, name))).catch_up()
         _add_entry(document, name, added)
+    for owner in before - {name}:
+        _keep_off(main, owner, name)
     return name
 
 
 def remove_identity(home: Layout, typed: str, current: str | None) -> Identity:
-    """Take an identity off the list, and return it as it was. Its store stays where it is."""
+    """Take an identity off the list, and return it as it was. Its store stays where it is.
+
+    The main store takes over its opt-outs, so that they outlast that store.
+    """
     main, name = main_store(home)[0], identity_name(typed)
     if name not in listed_identities(main):
         if name == MAIN:
             raise InputError("The main store cannot be removed.")
         raise NotFoundError(f"There is no identity {name}.", "`mdbrain identity list` shows the names.")
     removed = next(identity for identity in list_identities(home, current) if identity.name == name)
+    if name != MAIN:
+        Store(main).write(take_over, read_top_level(Layout(store_of(main, name)))[1])
     with editing_config(Store(main)) as document:
         for section in _spellings(document, IDENTITIES_TABLE):
             table: Any = document[section]
@@ -64,7 +76,26 @@ def remove_identity(home: Layout, typed: str, current: str | None) -> Identity:
                 del table[spelling]
             if not document.get(section):
                 document.pop(section, None)
+    for heir in _owners_of(main, removed.under) - {name}:
+        _keep_off(main, name, heir)
     return removed
+
+
+def _owners_of(main: Layout, folders: list[str]) -> set[str]:
+    owners = Owners(main)
+    try:
+        return {owners.listing(real_folder(folder)) or MAIN for folder in folders}
+    except InputError:
+        return {MAIN}  # two identities have one folder, which this change may be there to mend
+
+
+def _keep_off(main: Layout, owner: str, heir: str) -> None:
+    """Turn off, for the identity that gets some folders, what the one that had them had turned off."""
+    store = Store(Layout(store_of(main, heir)))
+    chosen = read_top_level(main)[0] | read_top_level(Layout(store_of(main, owner)))[0]
+    inherited = store.inspect(lambda view: turned_off(view.settings.chosen))
+    if changes := {name: value for name, value in turned_off(chosen).items() if name not in inherited}:
+        change_settings(store, changes)
 
 
 def _checked_folder(given: Folder) -> str:
@@ -106,7 +137,7 @@ def check_identities(store: Store) -> list[Finding]:
         listed = listed_identities(main)
         if not listed:
             return []
-        findings = [*_check_folders(listed), *_check_left_behind(main, listed)]
+        findings = [*_check_folders(listed), *_check_left_behind(main)]
     except InputError as error:
         return [problem(str(error))]
     return [ok(f"The identity here is {store.layout.identity}. `mdbrain status` says why."), *findings]
@@ -116,21 +147,14 @@ def _check_folders(listed: Listed) -> Iterator[Finding]:
     for name, folders in listed.items():
         for folder in folders:
             try:
-                links = sorted(entry.path for entry in os.scandir(_real(folder)) if entry.is_symlink())
+                os.listdir(_real(folder))
             except OSError as error:
                 yield note(f"The identity {name} is under {folder}, which cannot be read: {error.strerror}.")
-                continue
-            for link in filter(os.path.isdir, links):
-                if (found := identity_under(listed, link) or MAIN) != name:
-                    yield note(
-                        f"{link} is a link out of {folder}, so chats there use {found}. "
-                        f"To change that: {command('identity', 'add', name, '--under', link)}."
-                    )
 
 
-def _check_left_behind(main: Layout, listed: Listed) -> Iterator[Finding]:
+def _check_left_behind(main: Layout) -> Iterator[Finding]:
+    owners = Owners(main)
     for workspace in Store(main).inspect(lambda view: known_workspaces(view.catalog)):
-        for path in workspace.paths:
-            if (name := identity_under(listed, path) or MAIN) != MAIN:
-                what = "whose opt-out does not hold" if workspace.disabled else "which is not used"
-                yield note(f"{path} belongs to {name}, but has a workspace in the main store, {what} there.")
+        for path in () if workspace.disabled else workspace.paths:
+            if (name := owners.owner(path) or MAIN) != MAIN:
+                yield note(f"{path} belongs to {name}, but has a workspace in the main store, which is not used there.")

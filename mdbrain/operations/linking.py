@@ -1,4 +1,4 @@
-"""Making, listing, linking and disabling workspaces. Nothing is ever written into a project."""
+"""Making, listing and linking workspaces. Nothing is ever written into a project."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from mdbrain.errors import InputError, NotFoundError, command
+from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.keys import fold, slug
 from mdbrain.operations.recognising import record_lacks
 from mdbrain.store.addresses import Address
@@ -21,7 +21,6 @@ from mdbrain.store.view import View
 from mdbrain.store.workspaces import (
     Workspace,
     address_of,
-    disabled_at,
     disabled_scopes,
     known_workspaces,
     match_repository,
@@ -127,7 +126,7 @@ def _describe(view: View, workspace: Workspace, off: set[str]) -> results.Worksp
     )
 
 
-def _current(view: View) -> results.Workspace:
+def current_workspace(view: View) -> results.Workspace:
     return next(workspace for workspace in list_workspaces(view) if workspace.current)
 
 
@@ -144,7 +143,7 @@ def link(transaction: Transaction, name: str | None) -> results.Workspace:
             changed = [*linked, directory] if other == scope else [link for link in linked if link != directory]
             files |= record_change(transaction, other, {"links": changed})
     transaction.commit("link", files)
-    return _current(view)
+    return current_workspace(view)
 
 
 def unlink(transaction: Transaction) -> results.Workspace:
@@ -173,25 +172,3 @@ def _scope_named(view: View, name: str) -> str:
     if len(found) > 1:
         raise InputError(f"{name} could be {' or '.join(found)}.", "Give the full name.")
     return f"{WORKSPACES}/{found[0]}"
-
-
-def set_enabled(transaction: Transaction, enabled: bool) -> results.Workspace:
-    view = transaction.view
-    project = view.require_project()
-    workspace, fields = claim(view, project, view.workspace)
-    if workspace.disabled == enabled:
-        fields["disabled"] = not enabled
-    files = record_change(transaction, workspace.scope, fields)
-    others = [other for other in known_workspaces(view.catalog) if other.scope != workspace.scope]
-    for other in others if enabled else ():
-        if other.disabled and project.root in other.paths:  # another project was turned off at this path
-            other.paths.remove(project.root)
-            files |= record_change(transaction, other.scope, {"paths": other.paths})
-    by_path = view.settings.text("store.workspace_match") == "path"
-    if enabled and (above := disabled_at(others, project, by_path=by_path)):
-        raise InputError(
-            f"Memory is turned off in {above}, which covers everything below it.",
-            f"Run {command('workspace', 'enable', '--workspace', above)}.",
-        )
-    transaction.commit("enable" if enabled else "disable", files)
-    return _current(transaction.view)

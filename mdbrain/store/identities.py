@@ -8,9 +8,8 @@ from __future__ import annotations
 import os
 
 from mdbrain.errors import InputError
-from mdbrain.store.identity_list import Listed, identity_name, listed_identities, real_folder, store_of
-from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
-from mdbrain.store.project import ancestors, as_text, find_project
+from mdbrain.store.identity_list import identity_name, listed_identities, names_ever_listed, store_of
+from mdbrain.store.layout import MAIN, Layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def choose_store(
     elif own != MAIN:
         name, reason = own, "data_dir"
     else:
-        found = identity_under(listed_identities(main), directory)
+        found = owner_of(main, directory)
         name, reason = (found, "directory") if found else (MAIN, "default")
         if kept not in (MAIN, name):
             name, reason = kept, "chat"
@@ -77,49 +76,27 @@ def other_stores(layout: Layout) -> dict[str, Layout]:
     return {name: Layout(store_of(main, name)) for name in (MAIN, *listed_identities(main)) if name != own}
 
 
+def sibling_stores(layout: Layout) -> dict[str, Layout]:
+    """Like `other_stores`, with those that have left the list, since an opt-out in one of them still holds."""
+    main, own = main_store(layout)
+    return {name: Layout(store_of(main, name)) for name in (MAIN, *names_ever_listed(main)) if name != own}
+
+
 def other_owner(layout: Layout, directory: str) -> str | None:
     """Return the identity that a directory belongs to, unless that is this store's.
 
     An identity without folders is named wherever it is wanted, so to it only the listed folders are another's.
     """
     main, own = main_store(layout)
-    listed = listed_identities(main)
-    owner = identity_under(listed, directory) or (MAIN if listed.get(own) else own)
+    owner = owner_of(main, directory) or (MAIN if listed_identities(main).get(own) else own)
     return None if owner == own else owner
 
 
-def identity_under(listed: Listed, directory: str | None) -> str | None:
-    """Return the identity with the deepest folder that holds a directory, or the repository of its worktree."""
-    if not directory or not any(listed.values()):
+def owner_of(main: Layout, directory: str | None) -> str | None:
+    """Return the identity that claims a directory, if any does."""
+    if not any(listed_identities(main).values()):
         return None
-    places = [os.path.realpath(directory)]
-    project = find_project(directory, by_path=False)
-    if project and project.root not in map(as_text, ancestors(places[0])):
-        places.append(project.root)
-    claims: dict[tuple[int, bool], dict[str, str]] = {}
-    for name, folders in listed.items():
-        for folder in folders:
-            for place in places:
-                if depth := _depth_of(folder, place):
-                    claims.setdefault((depth, place == places[0]), {})[name] = folder
-    if not claims:
-        return None
-    (name, folder), *rivals = claims[max(claims)].items()
-    if rivals:
-        raise InputError(
-            f"No memory is used, because the identities {name} and {rivals[0][0]} are both under {folder}.",
-            f"Take it from one of them in the main store's {CONFIG_FILE}.",
-        )
-    return name
+    # Imported here, since most people have no identities and their prompts must not pay for the module.
+    from mdbrain.store.owners import Owners
 
-
-def _depth_of(folder: str, place: str) -> int:
-    """Return how deep a listed folder lies, or 0 if it does not hold the place."""
-    folder = real_folder(folder)
-    depth, above = len(ancestors(folder)), ancestors(place)
-    if depth > len(above) or above[-depth].casefold() != folder.casefold():
-        return 0
-    try:
-        return depth if os.path.samefile(folder, above[-depth]) else 0
-    except OSError:
-        return depth  # there are not two folders whose names differ in case, so this is the one that was meant
+    return Owners(main).owner(directory)

@@ -53,7 +53,7 @@ def names_beside(main: Layout) -> list[str]:
 
 def listed_identities(main: Layout) -> Listed:
     file = os.path.join(main.root, CONFIG_FILE)
-    known_digest, known = _last_read(main)
+    known_digest, known, names = _last_read(main)
     try:
         if not os.path.isfile(file):
             if os.path.lexists(file) and (known or names_beside(main)):
@@ -74,22 +74,33 @@ def listed_identities(main: Layout) -> Listed:
         raise InputError(
             f"No memory is used, because the identities in {file} cannot be read: {cause}", "Fix it in an editor."
         ) from None
-    _keep(main, digest, listed)
+    _keep(main, digest, listed, sorted({*names, *listed}))
     return listed
 
 
-def _last_read(main: Layout) -> tuple[str, Listed]:
+def names_ever_listed(main: Layout) -> list[str]:
+    """Return the identities that this machine has or has had, as far as the list could ever be read."""
     try:
-        digest, listed = json.loads(read_file(main.state_file(IDENTITIES)) or '["", {}]')
-        return digest, {name: list(map(str, folders)) for name, folders in listed.items()}
-    except (OSError, ValueError, TypeError, AttributeError):
-        return "", {}
+        listed = listed_identities(main)
+    except InputError:
+        listed = {}
+    return sorted({*listed, *_last_read(main)[2]})
 
 
-def _keep(main: Layout, digest: str, listed: Listed) -> None:
+def _last_read(main: Layout) -> tuple[str, Listed, list[str]]:
+    try:
+        digest, listed, *former = json.loads(read_file(main.state_file(IDENTITIES)) or '["", {}]')
+        folders = {name: list(map(str, folders)) for name, folders in listed.items()}
+        return digest, folders, [*listed, *map(identity_name, former)]
+    except (InputError, OSError, ValueError, TypeError, AttributeError):
+        return "", {}, []
+
+
+def _keep(main: Layout, digest: str, listed: Listed, names: list[str]) -> None:
+    former = [name for name in names if name not in listed]
     try:
         if os.path.isdir(main.state):
-            replace_file(main.state_file(IDENTITIES), json.dumps([digest, listed]).encode())
+            replace_file(main.state_file(IDENTITIES), json.dumps([digest, listed, *former]).encode())
     except OSError:
         pass  # a read-only store is parsed each time
 

@@ -9,11 +9,14 @@ from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
 from mdbrain.store.cache.refresh import Deadline, drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
-from mdbrain.store.layout import CONFIG_FILE, Layout
+from mdbrain.store.identities import sibling_stores
+from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
+from mdbrain.store.opt_outs import disabled_at, turned_off
 from mdbrain.store.project import Project, find_project
 from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACE, Scope, is_team, visible_scopes
 from mdbrain.store.team import attached_root, is_attached
-from mdbrain.store.workspaces import Workspace, disabled_at, disabled_scopes, known_workspaces, match_workspace
+from mdbrain.store.top_level import read_top_level
+from mdbrain.store.workspaces import Workspace, disabled_scopes, known_workspaces, match_workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,6 +111,9 @@ class View:
 
     def load_top_level(self) -> None:
         chosen, errors, self.unknown_settings = read_settings(self.catalog.parsed("config").get(CONFIG_FILE, {}))
+        siblings = {name: read_top_level(layout) for name, layout in sibling_stores(self.layout).items()}
+        if MAIN in siblings:
+            chosen = turned_off(siblings[MAIN][0]) | chosen
         self.settings = unattended(Settings(chosen)) if self.is_unattended else Settings(chosen)
         self.setting_errors = [f"{CONFIG_FILE}: {error}" for error in errors]
         self.setting_errors += [f"{CONFIG_FILE} {problem}" for _, problem in self.catalog.problems(CONFIG_FILE)]
@@ -115,8 +121,11 @@ class View:
         self.project = find_project(self.directory, by_path=by_path) if self.directory else None
         known = known_workspaces(self.catalog)
         self.workspace = match_workspace(known, self.project, by_path=by_path) if self.project else None
-        self.disabled_at = disabled_at(known, self.project, by_path=by_path) if self.project else ""
-        if self._scope in (workspace_folders(self.layout) if self._scope else ()):
+        records = [known, *(theirs for _, theirs in siblings.values())]
+        places = (disabled_at(each, self.project, by_path=by_path) for each in records if self.project)
+        self.disabled_at = next(filter(None, places), "")
+        is_another = self._scope and self._scope != (self.workspace and self.workspace.scope)
+        if is_another and self._scope in workspace_folders(self.layout):
             self.workspace = next(
                 (item for item in known if item.scope == self._scope), Workspace(str(self._scope), {})
             )

@@ -6,7 +6,7 @@ import os
 
 from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.checkouts import cloned_from, find_checkouts, has_commit, made_at, stamp_of
-from mdbrain.store.project import Project, ancestors, as_text, current_checkout, find_project, normal_remote
+from mdbrain.store.project import Project, ancestors, as_text, normal_remote
 from mdbrain.store.scopes import scope_of
 
 TYPE_CHECKING = False
@@ -21,7 +21,19 @@ class Workspace:
     project left an address for one with another name. `commits` serves a repository that has no remote.
     """
 
-    __slots__ = ("access", "checkouts", "commits", "disabled", "left", "links", "paths", "remotes", "scope", "team")
+    __slots__ = (
+        "access",
+        "checkouts",
+        "commits",
+        "disabled",
+        "enabled",
+        "left",
+        "links",
+        "paths",
+        "remotes",
+        "scope",
+        "team",
+    )
 
     def __init__(self, scope: str, record: dict[str, object]) -> None:
         self.scope = scope
@@ -34,6 +46,8 @@ class Workspace:
         self.checkouts = dict(_pairs(record.get("checkouts")))
         self.left = {name: int(time) for time, name in _pairs(record.get("left")) if time.isdecimal() and not time[20:]}
         self.disabled = record.get("disabled") is True
+        # The person has turned it on, which counts for more than an address shared with a disabled project.
+        self.enabled = record.get("disabled") is False
 
     @property
     def name(self) -> str:
@@ -97,12 +111,6 @@ def writers(workspace: Workspace) -> dict[str, Project]:
     return find_checkouts(list(workspace.checkouts), workspace.paths)
 
 
-def new_addresses(workspace: Workspace) -> list[Address]:
-    """Return the remotes that a workspace's checkouts have been given since their last write."""
-    changed = [item for stamp, item in writers(workspace).items() if _origin(item) != workspace.checkouts[stamp]]
-    return [address_of(project.urls[0], project) for project in changed if project.urls]
-
-
 def _follows(workspace: Workspace, stamp: str, origin: str) -> bool:
     """A workspace follows a checkout to a new remote, unless it has gone elsewhere with one that wrote earlier."""
     before = workspace.checkouts[stamp]
@@ -161,31 +169,13 @@ def _is_leaving(workspace: Workspace, address: Address, known: list[Workspace]) 
     return bool(origins) and not any(origin in recorded or address.is_named_like(origin) for origin in origins)
 
 
-def disabled_at(known: list[Workspace], project: Project, *, by_path: bool) -> str:
-    """Return the outermost folder, at or above a project, in which memory is turned off, or ""."""
-    if not any(workspace.disabled for workspace in known):
-        return ""
-    places = _disabled_places(known)
-    found = ""
-    checkout = current_checkout(project)[0]
-    for folder in dict.fromkeys([*ancestors(project.directory), *ancestors(project.root)]):
-        if os.path.normcase(folder) in places:
-            found = folder
-        elif len(folder) < len(checkout) and os.path.exists(os.path.join(folder, ".git")):
-            # A repository around this one may be a clone or a worktree that no record names.
-            outer = find_project(folder, by_path=by_path)
-            workspace = outer and match_workspace(known, outer, by_path=by_path)
-            found = folder if workspace and workspace.disabled else found
-    return found
-
-
-def _disabled_places(known: list[Workspace]) -> set[str]:
+def disabled_places(known: list[Workspace]) -> set[str]:
     return {os.path.normcase(place) for item in known if item.disabled for place in item.paths + item.links}
 
 
 def disabled_scopes(known: list[Workspace]) -> set[str]:
     """Return the workspaces that are disabled, or have a checkout below the folder of one that is."""
-    places = _disabled_places(known)
+    places = disabled_places(known)
 
     def is_below(place: str) -> bool:
         return not places.isdisjoint(ancestors(os.path.normcase(place)))

@@ -29,7 +29,7 @@ from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_paths
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.transfer import bundle, origins
-from mdbrain.transfer.mapping import Maps, map_projects, remarks_on
+from mdbrain.transfer.mapping import Maps, map_projects, remarks_on, without_others
 from mdbrain.transfer.readers import markdown, rules
 from mdbrain.transfer.readers.detect import read_source
 from mdbrain.transfer.source import Item, Source
@@ -62,7 +62,8 @@ def run_import(
         raise InputError(f"{options.policy!r:.40} is not a policy.", f"Use {' or '.join(POLICIES)}.")
     if options.scope not in (None, GLOBAL, WORKSPACE):
         raise InputError(f"{options.scope!r:.40} is not a scope to import into.", f"Use {GLOBAL} or {WORKSPACE}.")
-    source = read_source(Path(os.path.abspath(os.path.expanduser(origin))), is_global=options.scope == GLOBAL)
+    place = Path(os.path.abspath(os.path.expanduser(origin)))
+    source = without_others(store.layout, place, read_source(place, is_global=options.scope == GLOBAL))
 
     def preview(view: View) -> Import:
         plan = _Planner(view, source, options, progress)

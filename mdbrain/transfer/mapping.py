@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from mdbrain.errors import InputError
 from mdbrain.operations.linking import claim, edit_record, new_scope
 from mdbrain.operations.plan import Edit
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.identities import other_owner
-from mdbrain.store.layout import RECORD_FILE, is_safe_path, read_file
+from mdbrain.store.identities import main_store, other_owner
+from mdbrain.store.layout import RECORD_FILE, Layout, is_safe_path, read_file
+from mdbrain.store.owners import Owners
 from mdbrain.store.project import find_project
 from mdbrain.store.scopes import GLOBAL, WORKSPACE, WORKSPACES
 from mdbrain.store.view import View
@@ -19,6 +22,27 @@ from mdbrain.transfer.readers import markdown, rules
 from mdbrain.transfer.source import ProjectClues, Source
 
 Maps = Mapping[str, str | os.PathLike[str]]
+
+_ANOTHERS = "{} belongs to another identity. Import it with --identity {}."
+
+
+def without_others(layout: Layout, origin: Path, source: Source) -> Source:
+    """Leave out, and name, whatever lies in another identity's folder."""
+    main, own = main_store(layout)
+    owner_of = cache(Owners(main).owner)
+    if (owner := owner_of(str(origin if origin.is_dir() else origin.resolve().parent))) not in (None, own):
+        return Source(source.format, warnings=[_ANOTHERS.format(origin, owner)])
+    items, projects = [], set()
+    remarks: dict[str | None, str] = {}
+    for item in source.items:
+        folder = (source.folder / item.label).parent if source.folder else None
+        if folder and (owner := owner_of(str(folder))) not in (None, own):
+            remarks.setdefault(owner, _ANOTHERS.format(folder, owner))
+            projects.add(item.project)
+        else:
+            items.append(item)
+    rule_files = {name: project for name, project in source.rule_files.items() if project not in projects}
+    return replace(source, items=items, rule_files=rule_files, warnings=[*remarks.values(), *source.warnings])
 
 
 def map_projects(view: View, source: Source, maps: Maps, chosen: str | None) -> tuple[dict[str, str], dict[str, Edit]]:
@@ -76,7 +100,7 @@ def remarks_on(view: View, source: Source, scopes: Mapping[str, str], chosen: st
             )
             remarks.append(f"{name} {cause}.")
         elif name not in scopes and clues.directory and (owner := other_owner(view.layout, clues.directory)):
-            remarks.append(f"{clues.directory} belongs to another identity. Import it with --identity {owner}.")
+            remarks.append(_ANOTHERS.format(clues.directory, owner))
         elif clues.directory and scopes.get(name) == GLOBAL and not chosen:
             remarks.append(
                 f"{clues.paths[0]} is no known project, so its rules go to global. "

@@ -14,6 +14,9 @@ from starlette.testclient import TestClient
 from mdbrain import Brain, InputError
 from mdbrain.cli.app import App
 from mdbrain.errors import StoreError
+from mdbrain.hosts.places import follow
+from mdbrain.store.identities import choose_store
+from mdbrain.store.layout import Layout
 from mdbrain.web.server import make_app
 from tests.e2e.rig.waiting import learned
 from tests.support import SCRIPTS, all_objects, git, hook, make_project, run, traces, write
@@ -100,11 +103,50 @@ def test_a_prompt_parses_no_toml_for_the_list(brain, office, has_identities):
     assert (b"tea" in done.stdout, done.stderr.strip()) == (True, b"False")
 
 
-def test_a_chat_keeps_its_identity_wherever_its_agent_goes(work, office, project):
-    for chat, start, later, word in (("a", project, office, PRIVATE), ("b", office, project, WORK)):
-        hook(name="SessionStart", source="startup", session_id=chat, cwd=start)
-        assert whose(hook(name="SessionStart", source="compact", session_id=chat, cwd=later)) == [word]
-        assert whose(hook(name="SubagentStart", session_id=chat, agent_id="sub", cwd=later)) == [word]
+def test_a_chat_keeps_its_identity_in_a_folder_that_none_claims(work, office, project):
+    hook(name="SessionStart", source="startup", session_id="a", cwd=office)
+    assert whose(hook(name="SessionStart", source="compact", session_id="a", cwd=project)) == [WORK]
+    assert whose(hook(name="SubagentStart", session_id="a", agent_id="sub", cwd=project)) == [WORK]
+
+
+def talk(word, **where):
+    """A turn that would be learned from and handed on, and a compaction."""
+    hook(f"Remember that the VPN is called {word}.", **where)
+    hook(f"/brain remember The proxy is called {word}", **where)
+    hook(name="Stop", last_assistant_message=f"The {word} merger closes in May", **where)
+    hook(name="PostCompact", compact_summary=f"We spoke of the {word} merger.", **where)
+
+
+@pytest.mark.parametrize("named", [None, {"MDBRAIN_IDENTITY": "main"}])
+def test_a_work_chat_that_is_resumed_elsewhere_leaves_nothing_in_the_main_store(work, store, office, project, named):
+    hook(name="SessionStart", source="startup", session_id="a", cwd=office)
+    where = {"session_id": "a", "cwd": project, "env": {"CLAUDE_PROJECT_DIR": str(project), **(named or {})}}
+    assert PRIVATE not in hook(name="SessionStart", source="resume", **where)
+    talk("Quokka", **where)
+    assert "Quokka" not in hook("where did we leave off?", session_id="b", cwd=project)
+    assert traces(store, "Quokka") == []
+    assert whose(hook(name="SessionStart", source="compact", session_id="a", cwd=office)) == [WORK]
+
+
+@pytest.mark.parametrize("way", ["from home", "from a project", "resumed"])
+def test_a_personal_chat_keeps_nothing_of_a_work_folder(work, store, work_store, home, office, project, way):
+    hook(name="SessionStart", source="startup", session_id="a", cwd=home if way == "from home" else project)
+    if way == "resumed":
+        assert hook(name="SessionStart", source="resume", session_id="a", cwd=office) == ""
+    talk("Quokka", session_id="a", cwd=office)
+    assert traces(store, "Quokka") == traces(work_store, "Quokka") == []
+
+
+@pytest.mark.parametrize("way", ["went", "read"])
+def test_a_chat_that_has_been_in_another_identitys_folder_stays_without_memory(work, store, office, project, way):
+    hook(name="SessionStart", source="startup", session_id="a", cwd=project)
+    layout = choose_store(Layout(store), str(project))
+    current, files = (office, []) if way == "went" else (project, [str(office / "plan.md")])
+    with pytest.raises(InputError, match="two identities"):
+        follow(layout, str(project), str(current), 0, "a", files)
+    talk("Quokka", session_id="a", cwd=project)
+    assert traces(store, "Quokka") == []
+    assert whose(hook("hello", session_id="b", cwd=project)) == [PRIVATE]
 
 
 def test_a_chat_whose_identity_is_removed_does_not_fall_to_the_main_one(work, brain, office):
@@ -148,7 +190,7 @@ def test_a_shared_server_refuses_the_chat_of_another_identity(work, store, offic
         listing,
         ("brain_event", prompt("a", office)[1] | {"prompt": "/brain list"}),
     )
-    assert whose(own) == whose(own_call) == whose(moved) == [PRIVATE]
+    assert (whose(own), whose(own_call), whose(moved)) == ([PRIVATE], [PRIVATE], [])
     assert list(json.loads(other)) == ["systemMessage"]
     for refused in (other, others_call, unnamed_call):
         assert (whose(refused), "belongs to the identity work" in refused) == ([], True)
@@ -244,6 +286,19 @@ def test_rules_in_a_plain_folder_of_another_identity_are_left_out(work, brain, o
     preview = brain.import_memories(write(office.parent, "CLAUDE.md", f"Always say {WORK}."))
     assert preview.added == []
     assert "--identity work" in preview.warnings[0]
+
+
+@pytest.mark.parametrize("scope", [None, "global"])
+@pytest.mark.parametrize("origin", ["work/notes", "work/notes/vpn.md", "link", "."])
+def test_notes_in_a_folder_of_another_identity_are_left_out(brain, store, home, origin, scope):
+    write(home, "work/notes/vpn.md", f"The VPN is called {WORK}.")
+    write(home, "diary/monday.md", f"Call me {PRIVATE}.")
+    (home / "link").symlink_to(home / "work/notes")
+    brain.add_identity("work", under=home / "work")
+    preview = Brain(store, home).import_memories(home / origin, scope=scope)
+    assert whose(preview.diff) == ([PRIVATE] if origin == "." else [])
+    assert "--identity work" in preview.warnings[0]
+    assert WORK in Brain(store, home, "work").import_memories(home / origin, scope=scope).diff
 
 
 def test_an_import_of_many_projects_leaves_out_those_of_another_identity(work, brain, home, office, project):

@@ -4,7 +4,8 @@ import pytest
 
 from mdbrain import Brain, InputError, NotFoundError
 from tests.cli.test_commands import ASCII_LOCALE
-from tests.support import git, problems, run, write
+from tests.store.test_projects import REMOTE, add_submodule, clone
+from tests.support import git, make_project, problems, run, write
 
 
 def chosen(*arguments):
@@ -40,6 +41,61 @@ def test_a_link_and_a_worktree_belong_where_their_repository_is(work, store, off
     (tmp_path / "link").symlink_to(office)
     git(office, "worktree", "add", "-q", tmp_path / "branch")
     assert chosen(store, tmp_path / "link") == chosen(store, tmp_path / "branch") == ("work", "directory")
+
+
+def test_a_submodule_belongs_to_its_repository_in_any_worktree(work, store, office, tmp_path):
+    add_submodule(office, tmp_path)
+    git(office, "commit", "-qm", "Add the library")
+    git(office, "worktree", "add", "-q", tmp_path / "trees/fix")
+    git(tmp_path / "trees/fix", "submodule", "update", "-q", "--init")
+    assert chosen(store, tmp_path / "trees/fix/lib/src") == ("work", "directory")
+    assert chosen(store, tmp_path / "library") == ("main", "default")
+
+
+@pytest.mark.parametrize("folder", ["play", "play/deep/er"])
+def test_only_an_exception_takes_a_checkout_from_its_identity(work, store, office, tmp_path, folder):
+    git(office, "remote", "add", "origin", REMOTE)
+    for listed, owner in ((tmp_path / folder, "work"), (office.parent / "own", "main")):
+        git(office, "worktree", "add", "-q", "--detach", listed / "fix")
+        make_project(listed / "again", REMOTE)
+        work.add_identity("main", under=listed)
+        assert chosen(store, listed / "fix")[0] == chosen(store, listed / "again")[0] == owner
+    work.add_identity("main", under=tmp_path / folder / "again")
+    assert chosen(store, tmp_path / folder / "again")[0] == "main"
+
+
+def test_every_clone_of_a_repository_is_its_identitys(work, store, office, tmp_path):
+    shop = make_project(office.parent / "team/shop", REMOTE)
+    again = make_project(tmp_path / "again", "git@example.invalid:team/app")
+    for folder in (again, make_project(again / "vendor/lib"), clone(office, tmp_path / "copy")):
+        assert chosen(store, folder)[0] == "work"
+    Brain(store, shop).remember("tea", scope="workspace")
+    shop.rename(tmp_path / "moved")
+    assert chosen(store, again)[0] == chosen(store, tmp_path / "moved")[0] == "work"
+
+
+def test_a_personal_repository_is_not_claimed_by_a_worktree_or_a_name(work, store, office, tmp_path):
+    blog = make_project(tmp_path / "blog", REMOTE)
+    git(blog, "worktree", "add", "-q", office.parent / "draft")
+    Brain(store, office.parent / "draft").remember("tea", scope="workspace")
+    Brain(store, blog, "work").remember("coffee", scope="workspace")
+    assert (chosen(store, blog)[0], chosen(store, office.parent / "draft")[0]) == ("main", "work")
+
+
+def test_a_project_that_an_identitys_folder_links_to_is_its_own(work, store, office, project, tmp_path):
+    (office.parent / "api").symlink_to(api := make_project(tmp_path / "srv/api"))
+    (office.parent / "up").symlink_to(tmp_path)
+    assert [chosen(store, folder)[0] for folder in (api, office.parent / "api", project)] == ["work", "work", "main"]
+    Brain(store, project, "work").remember("tea", scope="workspace")
+    work.link_workspace(project.name)
+    assert chosen(store, project)[0] == "work"
+
+
+def test_a_checkout_that_two_identities_have_gets_no_memory(work, store, office, tmp_path):
+    git(office, "worktree", "add", "-q", tmp_path / "club/fix")
+    work.add_identity("club", under=tmp_path / "club")
+    with pytest.raises(InputError, match="both club and work"):
+        chosen(store, tmp_path / "club/fix")
 
 
 @pytest.mark.parametrize("name", ["wrok", "", "../store", "a/b", "x" * 41])
