@@ -3,9 +3,10 @@
 Usage: python benchmarks/soak.py [SECONDS] [SEED]
 
 Each write carries a mark of its own. A mark saved to a file of its own must end up in both stores' files. One added
-to the note that everybody edits may lose to a hand save, so it must be in the files or in history. One that is being
-shared must be in the store or among the team's notes. A running server must give each hand edit of a team rule at the
-next prompt. Both stores sync automatically, and only one also by command. Needs C git.
+to the note that everybody edits may lose to a hand save, so it must be in the files or in history. One added to the
+note that both stores only append to must be in that note, once, with no conflict. One that is being shared must be in
+the store or among the team's notes. A running server must give each hand edit of a team rule at the next prompt. Both
+stores sync automatically, and only one also by command. Needs C git.
 """
 
 import json
@@ -37,6 +38,8 @@ JOBS = [
     *((job, STORES[0]) for job in ("sync", "watch", "hooks", "consolidate", "share")),
 ]
 CONTESTED = "contested"
+# Neither store has this note at the start.
+LOG = "log"
 MARK = r"mark[0-9a-f]{12}"
 EXPECTED_REFUSALS = r"saved by hand|keeps changing|kept moving|changed since|still held"
 MEAN_KILL_GAP_S = 1.0
@@ -54,15 +57,15 @@ def note(folder: Path, kind: str, detail: str = "") -> None:
 
 def use_tools(folder: Path, store: Path) -> None:
     mark = new_mark()
-    is_contested = random.random() < 0.3
+    kind, key = random.choice([("write", ""), ("write", ""), ("contested write", CONTESTED), ("append", LOG)])
     arguments = {"text": f"The build id is {mark}.", "scope": "global"}
-    if is_contested:
-        arguments |= {"key": CONTESTED, "mode": "append"}
+    if key:
+        arguments |= {"key": key, "mode": "append"}
     text, failed = call_tool(Store(Layout(store)), "brain_remember", arguments)
     if failed:
         note(folder, "refused", text)
     else:
-        note(folder, "contested write" if is_contested else "write", mark)
+        note(folder, kind, mark)
     text, failed = call_tool(Store(Layout(store)), "brain_search", {"query": mark})
     note(folder, "refused" if failed else "search", text if failed else "")
 
@@ -215,6 +218,10 @@ def account(folder: Path) -> list[str]:
             for kind, mark in ledger
             if re.fullmatch(MARK, mark) and mark not in (anywhere if kind.startswith(CONTESTED) else in_files)
         ]
+        logged = Counter(marks_in(store / "global" / f"{LOG}.md"))
+        appended = (mark for kind, mark in ledger if kind == "append")
+        wrong += [f"{store.name} has the append {mark} {logged[mark]} times" for mark in appended if logged[mark] != 1]
+        wrong += [f"{store.name} has {file.name}" for file in store.glob(f"global/{LOG}?*.md")]
         faults = [f"{store.name}: {where}: {cause}" for _, where, cause in read_faults(Layout(store))]
         wrong += [fault for fault in faults if "hook: BrokenPipeError" not in fault]  # its host was killed
         wrong += git(store, "status", "--porcelain").splitlines()
