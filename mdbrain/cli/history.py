@@ -45,7 +45,7 @@ def diff(app: App, revision: str | None) -> None:
 @click.argument("revision", metavar="[REV]", required=False)
 @pass_app
 def undo(app: App, revision: str | None) -> None:
-    """Revert one commit, by default the last, in a new commit.
+    """Revert one commit, by default the last change made on this machine.
 
     Example: mdbrain undo 3f2a91c
     """

@@ -9,6 +9,7 @@ from mdbrain.memory.diffs import unified_diff
 from mdbrain.memory.document import read_document
 from mdbrain.operations.history import describe_commit, find_any_path, ids_among, path_at, resolve
 from mdbrain.operations.revisions import is_changed_since, undone_by
+from mdbrain.operations.team_files import is_half_known, record_of
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import FileChange, Point
 from mdbrain.store.git.objects import Git
@@ -145,13 +146,12 @@ def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit:
         entry = _entry(view, git, point)
     undone = undone_by(differences)
     memories = [item for item in shown if role_of(item.path) == "memory"]
-    # Undoing a move from the team would remove the only copy, as the project's file is not in this history.
-    is_from_team = point.action == "move" and not any(item.old for item in memories) and not sources
+    has_effect = bool(undone or record_of(view.layout, point.id))
     return CommitDetail(
         entry=entry,
         files=files,
         count=len(shown),
         effects=Counter(_effect(item.old, item.new, sources.get(item.path)) for item in memories),
-        can_undo=bool(undone) and point.action not in ("init", "purge") and not is_from_team,
+        can_undo=has_effect and point.action not in ("init", "purge") and not is_half_known(view, point),
         outdated=sum(is_changed_since(view, item) for item in undone),
     )

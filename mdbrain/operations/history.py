@@ -8,7 +8,8 @@ from mdbrain.memory.dates import to_datetime
 from mdbrain.operations.lookup import check_limit, check_text, former_paths, id_in_view, pick_path, present_paths
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
-from mdbrain.store.layout import role_of
+from mdbrain.store.layout import id_of, role_of
+from mdbrain.store.scopes import is_team
 from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
 
@@ -70,18 +71,40 @@ def describe_commit(view: View, sequence: int) -> Commit:
     return Commit(commit=point.id, time=to_datetime(point.time), actor=point.actor, action=point.action, ids=ids)
 
 
+def undo_target(view: View, revision: str | None) -> Point:
+    """Find the commit that is named, or else the last change that was made on this machine."""
+    if revision:
+        return resolve(view, revision)
+    from mdbrain.store.git.objects import Git
+    from mdbrain.store.state.arrivals import last_own_change
+
+    with closing(Git(view.layout)) as git:
+        commit = last_own_change(view, git)
+    if not commit:
+        raise InputError(
+            "No change was made on this machine, so there is nothing to undo.",
+            "To undo one that arrived, name its commit. `mdbrain history` lists them.",
+        )
+    return resolve(view, commit)
+
+
 def find_commit(view: View, revision: str | None) -> Commit:
-    return describe_commit(view, resolve(view, revision).sequence)
+    return describe_commit(view, undo_target(view, revision).sequence)
 
 
 def effects_of(view: View, commit: str) -> dict[str, list[str]]:
     """Return the ids that a commit which goes back has removed, restored and changed."""
-    paths: dict[str, list[str]] = {"removed": [], "restored": [], "changed": []}
-    for change in view.history.changes_in(resolve(view, commit).sequence):
+    from mdbrain.operations.team_files import Record, record_of
+
+    point = resolve(view, commit)
+    in_project = record_of(view.layout, point.id) or Record()
+    paths: dict[str, list[str]] = {"removed": [in_project.removed], "restored": [in_project.made], "changed": []}
+    for change in view.history.changes_in(point.sequence):
         paths["changed" if change.old and change.new else "removed" if change.old else "restored"].append(change.path)
     return {effect: ids for effect in paths if (ids := ids_among(view, paths[effect]))}
 
 
 def ids_among(view: View, paths: list[str]) -> list[str]:
     """Return the ids of the memories among these paths. Another project's is named by its folder instead."""
-    return [id_in_view(view, path) for path in sorted(paths) if role_of(path) == "memory"]
+    memories = (path for path in sorted(paths) if role_of(path) == "memory")
+    return [id_of(path) if is_team(path) else id_in_view(view, path) for path in memories]

@@ -1,10 +1,4 @@
-"""Renaming a memory, or moving it to another scope. This is the only thing that writes in a project's folder.
-
-A move into or out of the team's notes is no single commit. The new file is made before the old one goes, so a kill
-leaves two copies and never none.
-"""
-
-import os
+"""Renaming a memory, or moving it to another scope."""
 
 from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.document import read_document
@@ -14,11 +8,12 @@ from mdbrain.memory.splice import edit_file
 from mdbrain.operations.conflicts import conflict_copies
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import check_text, find_memory
+from mdbrain.operations.team_files import TeamFile, commit_with
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.operations.writing import check_file, crowded_out
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
-from mdbrain.store.layout import blob_id, id_of, is_unlinked, key_of, read_file, remove_file
+from mdbrain.store.layout import blob_id, id_of, key_of, read_file
 from mdbrain.store.scopes import (
     KEY_MARK,
     READABLE_SCOPE_NAMES,
@@ -31,6 +26,7 @@ from mdbrain.store.scopes import (
 )
 from mdbrain.store.state.usage import note_moved
 from mdbrain.store.sync_copies import is_sync_copy
+from mdbrain.store.trusted import trusted_in
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 
@@ -43,10 +39,13 @@ def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
         return Change(id=row.id, action="unchanged", commit=None)
     data = _movable(transaction, row)
     files: dict[str, bytes | None] = {} if is_team(row.path) else {row.path: None}
+    leaving = TeamFile(row.path, data) if is_team(row.path) else None
     if where == TEAM:
         path = _team_path(view, row, key)
         _refuse_taken(view, row, path)
-        commit = _share(transaction, row, path, data, files)
+        if not leaving:
+            _refuse_unshareable(row, data)
+        commit = commit_with(transaction, "move", files, make=TeamFile(path, data), remove=leaving)
     else:
         scope, record = claim_scope(transaction, where)
         path = f"{scope}/{_checked_key(key)}.md"
@@ -55,11 +54,9 @@ def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
         times = {path: (row.created, row.updated)}
         # A team note may be a rule by its folder alone.
         moved = data if read_document(data).kind == row.kind else edit_file(row.id, data, {"kind": row.kind})
-        commit = transaction.commit("move", files | record | {path: moved, **dict.fromkeys(lifted)}, times=times)
-    if is_team(row.path) and read_file(view.layout.file(row.path)) == data:
-        remove_file(view.layout.file(row.path))
+        files |= record | {path: moved, **dict.fromkeys(lifted)}
+        commit = commit_with(transaction, "move", files, make=None, remove=leaving, times=times)
     note_moved(view, row.path, path)
-    view.refresh_everything()
     return Change(id=id_of(path), action="moved", commit=commit, left_out=crowded_out(view, path))
 
 
@@ -92,6 +89,11 @@ def _movable(transaction: Transaction, row: Row) -> bytes:
         raise InputError(f"{row.id} was {DESCENT_REASON}.", "Purge or restore it first.")
     data = read_file(view.layout.file(row.path)) if is_team(row.path) else transaction.read(row.path)
     if data is None or blob_id(data) != view.catalog.on_disk(row.path):
+        if is_team(row.path) and trusted_in(view.layout, row.scope).mark(place_of(row.path)):
+            raise InputError(
+                f"{row.id} is a rule that this checkout does not have as the default branch does.",
+                "Move it where the default branch is checked out and up to date.",
+            )
         raise ConflictError(f"{place_of(row.path)} is being saved right now.", "Try again.")
     return data
 
@@ -113,32 +115,8 @@ def _refuse_taken(view: View, row: Row, path: str) -> None:
         raise InputError(f"{id_of(taken[0])} exists already.", "Choose another key.")
 
 
-def _share(transaction: Transaction, row: Row, path: str, data: bytes, files: dict[str, bytes | None]) -> str | None:
-    """Write an ordinary file among the team's notes, then commit `files` to the store."""
-    view = transaction.view
-    if not is_team(row.path):
-        if row.pending:
-            raise InputError(f"{row.id} waits for your review.", "Approve it before you share it.")
-        if check_file(data).allow_secret:
-            raise InputError(
-                f"{row.id} is marked allow_secret, so it is not shared.", "Take the secret and the mark out."
-            )
-    file = view.layout.file(path)
-    if not is_unlinked(file):
-        raise InputError(f"{place_of(path)} is behind a link, which may lead out of the project.", "Remove the link.")
-    os.makedirs(os.path.dirname(file), exist_ok=True)
-    head = transaction.head
-    try:
-        stream = open(file, "xb")  # noqa: SIM115 (a file that was there before must not be removed below)
-    except FileExistsError:
-        raise InputError(f"{place_of(path)} exists already.", "Choose another key.") from None
-    try:
-        with stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        return transaction.commit("move", files)
-    except BaseException:
-        if transaction.head == head:
-            remove_file(file)
-        raise
+def _refuse_unshareable(row: Row, data: bytes) -> None:
+    if row.pending:
+        raise InputError(f"{row.id} waits for your review.", "Approve it before you share it.")
+    if check_file(data).allow_secret:
+        raise InputError(f"{row.id} is marked allow_secret, so it is not shared.", "Take the secret and the mark out.")

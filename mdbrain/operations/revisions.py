@@ -7,9 +7,10 @@ from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.diffs import unified_diff
 from mdbrain.memory.document import read_document
 from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.operations.history import find_any_path, ids_among, path_at, resolve
+from mdbrain.operations.history import find_any_path, ids_among, path_at, resolve, undo_target
 from mdbrain.operations.lookup import version_as_memory
 from mdbrain.operations.places import checkout_of
+from mdbrain.operations.team_files import Record, commit_reversing, is_half_known, record_of
 from mdbrain.results.memories import Commit, Memory
 from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import Filter
@@ -69,15 +70,21 @@ def is_changed_since(view: View, change: Difference) -> bool:
 def undo(transaction: Transaction, revision: str | None, memory_id: str | None = None) -> Commit:
     """Revert a commit, or only what it did to one memory."""
     view = transaction.view
-    point = resolve(view, revision)
+    point = undo_target(view, revision)
     if transaction.git.revision(point.id).action == "purge":
         raise InputError("A purge cannot be undone.", "To undo an earlier commit, name it.")
+    if is_half_known(view, point):
+        raise InputError(
+            f"Commit {point.id[:8]} moved a team note on another machine or before a purge, so it cannot be undone.",
+            "Move it back with `mdbrain move` instead.",
+        )
+    in_project = record_of(view.layout, point.id)
     reverted = undone_by(transaction.git.diff(point.parent, point.id))
     if memory_id is not None:
         path = path_at(view, find_any_path(view, memory_id), point)
         sources = [step.renamed_from for step in view.history.changes_in(point.sequence) if step.path == path]
         reverted = [change for change in reverted if change.path in (path, *sources)]
-    if not reverted:
+    if not reverted and (memory_id is not None or not in_project):
         raise InputError(f"Commit {point.id[:8]} changed no memory, so there is nothing to undo.")
     for change in reverted:
         if is_changed_since(view, change):
@@ -85,7 +92,7 @@ def undo(transaction: Transaction, revision: str | None, memory_id: str | None =
                 f"{change.path} has changed since {point.id[:8]}, so undoing that would lose the later change.",
                 _way_back(view, point, change),
             )
-    return _go_back(transaction, "undo", reverted)
+    return _go_back(transaction, "undo", reverted, in_project)
 
 
 def _way_back(view: View, point: Point, change: Difference) -> str:
@@ -121,7 +128,9 @@ def _purged_tombstones(transaction: Transaction, changes: list[Difference]) -> s
     return {path for path, old, _ in changes if old is None and path.rpartition("/")[2] in texts}
 
 
-def _go_back(transaction: Transaction, action: str, changes: list[Difference]) -> Commit:
+def _go_back(
+    transaction: Transaction, action: str, changes: list[Difference], in_project: Record | None = None
+) -> Commit:
     """Give each path its `old` blob, and lift the tombstone of any text that comes back."""
     view = transaction.view
     kept = _purged_tombstones(transaction, changes)
@@ -136,8 +145,9 @@ def _go_back(transaction: Transaction, action: str, changes: list[Difference]) -
                 f"{scope_of(path)} has gained memories since that commit made it.",
                 "Use `mdbrain workspace enable` or `mdbrain workspace link` instead.",
             )
-    ids = ids_among(view, list(files))
-    commit = transaction.commit(action, files)
+    in_project = in_project or Record()
+    ids = ids_among(view, [*files, in_project.made, in_project.removed])
+    commit = commit_reversing(transaction, action, files, in_project)
     if commit is None:
         raise InputError(f"There is nothing to {action.replace('rollback', 'roll back')}: the files are already so.")
     return Commit(commit=commit, time=to_datetime(view.now), actor=transaction.actor, action=action, ids=ids)

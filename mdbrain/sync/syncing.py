@@ -17,6 +17,7 @@ from mdbrain.store.git.repository import CHECKED
 from mdbrain.store.layout import FORMAT, FORMAT_FILE
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.purge.record import purges_in
+from mdbrain.store.state.arrivals import last_own_change, note_arrival
 from mdbrain.store.state.auto_sync import note_success
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
@@ -199,6 +200,10 @@ def _take_in(transaction: Transaction, url: str, theirs: str, last_seen: str, ex
     waiting = withholding.waiting(git, commit, sent)
     outgoing, commit = withholding.without(git, commit, theirs, waiting, now) if waiting else (commit, commit)
     if commit != transaction.head:
+        own_change = last_own_change(transaction.view, git)
+        for rewriter in aligned.rewriters:
+            own_change = rewriter.commits.get(own_change, own_change)
+        note_arrival(git.layout, commit, own_change)
         exchange.ignored.update(transaction.adopt(commit))
     for rewriter in aligned.rewriters if aligned.to_erase else ():
         rewrite_other_refs(git, rewriter)

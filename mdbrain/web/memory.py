@@ -81,7 +81,7 @@ def change(page: Page) -> str:
             moved = store.write(moving.move, memory_id, f"{page.field('scope')}/{page.field('key').strip()}")
             owner = _owner(page, moved.id)
             if TEAM in (page.field("scope"), memory_id.partition("/")[0]):
-                return owner.done(notices.of_team_move(owner, moved), owner.place("memory", id=moved.id))
+                return owner.done(notices.of_team_move(owner, moved, here), owner.place("memory", id=moved.id))
             return owner.done(notices.of_change(owner, moved, undo_to=here), owner.place("memory", id=moved.id))
         case _:
             raise InputError("That is not something to do to a memory.")

@@ -49,14 +49,11 @@ def of_draft(page: Page, change: Change, undo_to: str = "") -> Notice:
     return replace(notice, lines=[*notice.lines, _("What is marked as private was left out.")], is_warning=True)
 
 
-def of_team_move(page: Page, change: Change) -> Notice:
-    """Undoing the store's commit would take back only half of such a move, so none is offered."""
-    _, notice = page.language.gettext, of_change(page, change)
+def of_team_move(page: Page, change: Change, undo_to: str) -> Notice:
+    _, notice = page.language.gettext, of_change(page, change, undo_to=undo_to)
     if change.action == "unchanged":
         return notice
-    return replace(
-        notice, lines=[*notice.lines, _("That changed a file in the project, for you to commit.")], commit=None
-    )
+    return replace(notice, lines=[*notice.lines, _("That changed a file in the project, for you to commit.")])
 
 
 def _outcomes(language: Language, memory_id: str) -> dict[str, str]:

@@ -187,11 +187,13 @@ def test_a_private_span_is_not_dropped_in_silence(page):
     assert "private was left out" in notice(page)
 
 
-def test_taking_a_team_note_offers_no_undo_that_would_remove_its_only_copy(page, brain, project):
+def test_undoing_the_taking_of_a_team_note_gives_it_back(page, brain, project):
     write(project, "notes/heron.md", "Herons nest here")
     brain.attach("notes")
     visit(page, "commit", id=brain.move("team/heron", "global").commit)
-    assert "Herons nest here" in text(page) and "Undo" not in text(page)
+    press(page, "Undo this")
+    assert "Brought back team/heron" in notice(page)
+    assert [memory.id for memory in brain.list()] == ["team/heron"]
 
 
 def test_new_text_does_not_drop_a_description_that_was_written_meanwhile(page, brain, store):

@@ -8,6 +8,7 @@ from mdbrain.memory.keys import fold
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import trace_described
+from mdbrain.store.cache.future import set_clock
 from mdbrain.store.cache.indexer import index_again, restamp
 from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.layout import Layout, area_of, blob_id, read_file, replace_file, role_of
@@ -20,8 +21,16 @@ _RESTORING = ("undo", "rollback")
 _Lineage = tuple[int, int | None]
 
 
-def catch_up(layout: Layout, git: Git, cache: Cache, head: str) -> None:
-    """Take in the commits made since the last call, by mdbrain or by C git."""
+def catch_up(layout: Layout, git: Git, cache: Cache, head: str, now: float) -> None:
+    """Take in the commits made since the last call, by mdbrain or by C git, and what the clock says now."""
+    with cache:
+        doubtful = set_clock(cache._db, int(now))
+        _take_in(layout, git, cache, head)
+        for path in doubtful:
+            restamp(cache._db, path)
+
+
+def _take_in(layout: Layout, git: Git, cache: Cache, head: str) -> None:
     known_head = Bookmarks(cache).head()
     if head == known_head:
         return

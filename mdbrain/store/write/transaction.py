@@ -81,6 +81,7 @@ class Transaction:
         actor: str | None = None,
         times: Mapping[str, tuple[int, int]] | None = None,
         is_append: bool = False,
+        even_if_empty: bool = False,
     ) -> str | None:
         """Change these files in one commit and return its id, or None if they are already so.
 
@@ -89,7 +90,7 @@ class Transaction:
         for path in files:
             refuse_team_note(path)
         changes = self._changes(files)
-        if not changes:
+        if not changes and not even_if_empty:
             return None
         self._check(changes)
         now = int(self.view.now)
@@ -224,7 +225,7 @@ class Transaction:
         view = self.view
         areas = sorted({area_of(path) for path in paths})
         with view.cache:
-            timeline.catch_up(view.layout, self.git, view.cache, self.head)
+            timeline.catch_up(view.layout, self.git, view.cache, self.head, view.now)
             refresh.update(view.layout, view.cache, areas, writer=True)
         remove_file(self._intent)
         if "" in areas:
@@ -234,7 +235,7 @@ class Transaction:
         """Take in new commits, and finish a write whose process was killed."""
         for name in ("index", "HEAD", "packed-refs", "shallow", BRANCH):
             clear_if_abandoned(os.path.join(self.view.layout.git, f"{name}.lock"), self.view.layout.root)
-        timeline.catch_up(self.view.layout, self.git, self.view.cache, self.head)
+        timeline.catch_up(self.view.layout, self.git, self.view.cache, self.head, self.view.now)
         try:
             intent = json.loads(read_file(self._intent) or "null")
         except ValueError:
