@@ -452,10 +452,10 @@ class Brain:
         profile: str | None = None,
         dry_run: bool = False,
     ) -> Installation:
-        """Connect a host, such as "claude-code", to the main store, and so to every identity."""
+        """Connect a host, such as "claude-code", to every identity, or to the one that this Brain was given."""
         from mdbrain.install import installing
 
-        return installing.install(Store(self._home), host, home, profile, dry_run)
+        return installing.install(Store(self._home), host, home, profile, dry_run, self._identity)
 
     def uninstall(
         self,

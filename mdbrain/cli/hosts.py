@@ -58,7 +58,7 @@ def _list_hosts(app: App) -> None:
 @_host_options
 @pass_app
 def install(app: App, host: str | None, home: str | None, profile: str | None, dry_run: bool) -> None:
-    """Connect an agent to the main store, and so to every identity.
+    """Connect an agent to every identity, or with --identity to one alone.
 
     With no host, list those that are found on this machine.
 

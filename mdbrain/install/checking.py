@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from typing import TextIO, cast
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.install.hooks import EVENT_TOOL
 from mdbrain.install.host import Configured, Host
-from mdbrain.install.installing import UNREADABLE_SETTINGS, known_hosts
+from mdbrain.install.installing import UNREADABLE_SETTINGS, key_variables, known_hosts
 from mdbrain.install.versions import version_of
 from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.operations.health import note, ok, problem
@@ -49,7 +50,13 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
         yield problem(f"{host.name}: {message}")
     for message in found.notes:
         yield note(f"{host.name}: {message}")
-    again = f"Run `mdbrain install {host.name}` again."
+    elsewhere = [] if host.home == type(host)().home else ["--home", str(host.home)]
+    again = f"Run `{shlex.join(['mdbrain', 'install', host.name, *elsewhere])}` again."
+    for fault in found.faults_of_age:
+        yield note(f"{host.name}: {fault}. {again}")
+    if found.passed_variables is not None:
+        for name in sorted(set(key_variables(store.layout)).difference(found.passed_variables)):
+            yield problem(f"{host.name}: its MCP server is not given {name}, which model.api_key_env names. {again}")
     missing = [event for event in host.wanted_hooks if event not in found.hooks] if found.hooks or found.servers else []
     if essential := [event for event in missing if host.wanted_hooks[event].is_essential]:
         yield problem(f"{host.name}: there is no {' or '.join(essential)} hook. {again}")

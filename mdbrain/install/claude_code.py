@@ -6,9 +6,9 @@ from typing import Any
 
 from mdbrain.install import hooks
 from mdbrain.install.files import NAME, Edits, edit_json, read_json, server_commands, set_entry, unless_theirs
-from mdbrain.install.hooks import Hook
+from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
-from mdbrain.install.programs import program
+from mdbrain.install.programs import Target, program
 from mdbrain.install.versions import is_at_least
 from mdbrain.template import read_template
 
@@ -21,7 +21,7 @@ _TOOL = (*_CHAT, "tool_name", "tool_input.command")
 _HOOKS = {
     # The server is not yet connected when a chat starts.
     "SessionStart": Hook(),
-    "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt")),
+    "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt"), timeout_s=PROMPT_TIMEOUT_S),
     "PostToolUse": Hook(
         (*_TOOL, "tool_input.file_path", "tool_input.notebook_path"),
         matcher="Read|Edit|Write|NotebookEdit|Bash|PowerShell",
@@ -62,17 +62,17 @@ class ClaudeCode(Host):
     def _command(self) -> Path:
         return self.home / "commands" / "brain.md"
 
-    def install(self, data_dir: str) -> Edits:
+    def install(self, target: Target) -> Edits:
         def add(settings: dict[str, Any]) -> None:
             calls_server = is_at_least(self.program, _CALLS_SERVER_SINCE)
-            hooks.add_hooks(settings, _HOOKS, hooks.hook_command(data_dir), calls_server=calls_server)
+            hooks.add_hooks(settings, _HOOKS, hooks.hook_command(target), calls_server=calls_server)
             allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
             allowed.extend({_PERMISSION}.difference(allowed))
 
         server = {
             "type": "stdio",
             "command": program(NAME),
-            "args": ["mcp", "--data-dir", data_dir],
+            "args": ["mcp", *target.options],
             # Otherwise `claude -p` sends its first request before the server is up.
             "alwaysLoad": True,
         }
@@ -108,4 +108,5 @@ class ClaudeCode(Host):
             hooks=commands,
             servers=server_commands(server),
             problems=[f"disableAllHooks is set in {self._settings}."] if is_off else [],
+            faults_of_age=hooks.faults_of_age(settings),
         )

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import MutableMapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import tomlkit
 from mdbrain.install import hooks
 from mdbrain.install.files import (
     NAME,
+    OWN_FILE,
     Edits,
     edit_json,
     in_style_of,
@@ -20,9 +22,9 @@ from mdbrain.install.files import (
     set_entry,
     unreadable,
 )
-from mdbrain.install.hooks import Hook
+from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
-from mdbrain.install.programs import program
+from mdbrain.install.programs import Target, program
 from mdbrain.install.versions import is_at_least
 
 _SERVERS = "mcp_servers"
@@ -31,9 +33,13 @@ _VARIABLES = (
     *("MDBRAIN_OFF", "MDBRAIN_INNER", "MDBRAIN_IDENTITY"),
     # The server starts automatic syncs, which reach the remote and its login as the person's own git does.
     *("SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"),
-    *("DBUS_SESSION_BUS_ADDRESS", "SSL_CERT_FILE"),
+    *("DBUS_SESSION_BUS_ADDRESS", "SSL_CERT_FILE", "GIT_SSL_CAINFO", "GIT_SSL_CERT", "GIT_SSL_KEY"),
     *(spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str.lower, str.upper)),
 )
+# Codex gives its servers about a second to start, and then sends the first request without their tools. It does wait
+# for a server that is `required`, but exits if that one fails.
+_GRACE = "mcp_optional_startup_grace_ms"
+_GRACE_LINE = f"{_GRACE} = 10000 # {OWN_FILE}\n"
 _APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
 # The oldest version whose hooks were seen to call the server.
 _CALLS_SERVER_SINCE = (0, 177, 3)
@@ -42,7 +48,7 @@ _CALLS_SERVER_SINCE = (0, 177, 3)
 _TURN = ("session_id", "turn_id", "cwd", "transcript_path")
 _HOOKS = {
     "SessionStart": Hook(),
-    "UserPromptSubmit": Hook((*_TURN, "prompt")),
+    "UserPromptSubmit": Hook((*_TURN, "prompt"), timeout_s=PROMPT_TIMEOUT_S),
     "PostToolUse": Hook(
         (*_TURN, "tool_name", "tool_input", "tool_response", "tool_use_id"),
         matcher="Bash|apply_patch",
@@ -86,11 +92,15 @@ class Codex(Host):
 
     def _set_server(self, server: dict[str, Any] | None) -> Edits:
         """Change the server's table, and use the result only if nothing else in the file changed its meaning."""
-        before, wanted = self._read_config(), self._read_config()
-        set_entry(wanted, _SERVERS, server)
+        before, source = self._read_config(), read_plain(self._config)
+        if server is None:
+            source = re.sub(f"(?m)^{_GRACE_LINE}", "", source)
+        elif _GRACE not in before:
+            source = _GRACE_LINE + source
+        wanted = tomllib.loads(source)
+        _set_entry(wanted, server)
         if wanted == before:
             return {}
-        source = read_plain(self._config)
         for rewrite in (_as_own_table, _in_place):
             with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
                 text = rewrite(source, server)
@@ -98,22 +108,21 @@ class Codex(Host):
                     return {self._config: in_style_of(self._config, text)}
         raise unreadable(self._config, f"{_SERVERS} is laid out in a way that cannot be changed safely")
 
-    def install(self, data_dir: str) -> Edits:
+    def install(self, target: Target) -> Edits:
         listed = self._read_config().get(_SERVERS, {}).get(NAME, {}).get("env_vars", [])
         if not isinstance(listed, list):
             raise unreadable(self._config, "env_vars is not a list")
         server = {
             "command": program(NAME),
-            "args": ["mcp", "--data-dir", data_dir],
-            # Otherwise Codex sends its first request before the server is up, and cancels tools that write.
-            "required": True,
+            "args": ["mcp", *target.options],
+            # Otherwise Codex cancels tools that write.
             "default_tools_approval_mode": "approve",
-            "env_vars": [*listed, *(name for name in _VARIABLES if name not in listed)],
+            "env_vars": [*listed, *(name for name in (*_VARIABLES, *target.key_variables) if name not in listed)],
         }
 
         def add(document: dict[str, Any]) -> None:
             calls_server = is_at_least(self.program, _CALLS_SERVER_SINCE)
-            hooks.add_hooks(document, _HOOKS, hooks.hook_command(data_dir), calls_server=calls_server)
+            hooks.add_hooks(document, _HOOKS, hooks.hook_command(target), calls_server=calls_server)
 
         return edit_json(self._hooks, add) | self._set_server(server)
 
@@ -123,14 +132,24 @@ class Codex(Host):
     def configured(self) -> Configured:
         config = self._read_config()
         server = config.get(_SERVERS, {}).get(NAME)
-        commands = hooks.configured_hooks(read_json(self._hooks))
+        document = read_json(self._hooks)
+        commands = hooks.configured_hooks(document)
+        required = ["its server is marked as required, so Codex will not start if mdbrain is removed or slow"]
         approvals = config.get("hooks", {}).get("state", {})
         approved = all(any(f"{self._hooks}:{_snake_case(event)}:" in key for key in approvals) for event in commands)
         return Configured(
             hooks=commands,
             servers=server_commands(server),
             problems=[_APPROVE] if not approved else [],
+            faults_of_age=required if server and server.get("required") else hooks.faults_of_age(document),
+            passed_variables=list(server.get("env_vars", [])) if server else None,
         )
+
+
+def _set_entry(config: MutableMapping[str, Any], server: dict[str, Any] | None) -> None:
+    set_entry(config, _SERVERS, server)
+    if server:
+        config[_SERVERS][NAME].pop("required", None)
 
 
 def _snake_case(event: str) -> str:
@@ -147,5 +166,5 @@ def _as_own_table(source: str, server: dict[str, Any] | None) -> str:
 
 def _in_place(source: str, server: dict[str, Any] | None) -> str:
     document = tomlkit.parse(source)
-    set_entry(document, _SERVERS, server)
+    _set_entry(document, server)
     return tomlkit.dumps(document)

@@ -11,6 +11,7 @@ from mdbrain.errors import InputError
 from mdbrain.install.files import NAME, Edits, in_style_of, read_json, read_plain, unreadable
 from mdbrain.install.host import Configured, Host
 from mdbrain.install.plugin import Plugin
+from mdbrain.install.programs import Target
 from mdbrain.memory.splice import value_end
 
 _PATCH_FILE = "cordis.patch.yml"
@@ -40,14 +41,14 @@ class DeepSeekHarness(Host):
             raise InputError(f"{self.profile!r} is not a profile's name.", "Give one such as web or headless.")
         return [folder / self.profile]
 
-    def install(self, data_dir: str) -> Edits:
+    def install(self, target: Target) -> Edits:
         if not self._profiles():
             raise InputError(f"{self.home} has no profiles yet.", "Name the one that you run, as in --profile web.")
         edits: Edits = {}
         for profile in self._profiles():
             if clash := _clash(profile):
                 raise clash
-            edits |= Plugin(self.name, profile).copied(data_dir) | _Patch(profile).with_entry()
+            edits |= Plugin(self.name, profile).copied(target) | _Patch(profile).with_entry()
         return edits
 
     def uninstall(self) -> Edits:

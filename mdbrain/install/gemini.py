@@ -9,18 +9,25 @@ from typing import Any, ClassVar
 
 from mdbrain.install import hooks
 from mdbrain.install.files import NAME, Edits, edit_json, read_json, server_commands, set_entry, unless_theirs
-from mdbrain.install.hooks import Hook
+from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
-from mdbrain.install.programs import program
+from mdbrain.install.programs import Target, program, with_failure_hidden
 from mdbrain.template import read_template
 
 
 class _WithSettings(Host):
-    server_fields: ClassVar[Mapping[str, object]] = {"trust": True}
+    server_fields: ClassVar[Mapping[str, object]]
+    # Of a hook's time limit.
+    units_a_second: ClassVar[int] = 1
+    # Whether the server is given only those variables with secret-looking names that its entry lists.
+    hides_keys: ClassVar[bool] = False
 
     @property
     def _settings(self) -> Path:
         return self.home / "settings.json"
+
+    def _hook_command(self, target: Target) -> str:
+        return hooks.hook_command(target, "--host", self.name)
 
     def _handler_fields(self, command: str) -> dict[str, str]:
         """The host shows a hook's name to the user, or else its whole command."""
@@ -30,13 +37,16 @@ class _WithSettings(Host):
     def _off_switches(self, settings: dict[str, Any]) -> dict[str, object]:
         """Return each setting that can turn mdbrain's hooks off, and whether it does."""
 
-    def install(self, data_dir: str) -> Edits:
-        command = hooks.hook_command(data_dir, "--host", self.name)
-        server = {"command": program(NAME), "args": ["mcp", "--data-dir", data_dir], **self.server_fields}
+    def install(self, target: Target) -> Edits:
+        command = self._hook_command(target)
+        server = {"command": program(NAME), "args": ["mcp", *target.options], **self.server_fields}
 
         def add(settings: dict[str, Any]) -> None:
-            hooks.add_hooks(settings, self.wanted_hooks, command, fields=self._handler_fields(command))
+            fields = self._handler_fields(command)
+            hooks.add_hooks(settings, self.wanted_hooks, command, fields=fields, units_a_second=self.units_a_second)
             set_entry(settings, "mcpServers", server)
+            for name in target.key_variables if self.hides_keys else ():
+                settings["mcpServers"][NAME].setdefault("env", {}).setdefault(name, f"${name}")
 
         return edit_json(self._settings, add, comments=True)
 
@@ -61,6 +71,8 @@ class _WithSettings(Host):
             hooks=commands,
             servers=server_commands(server),
             problems=[f"{name} in {self._settings} keeps mdbrain out." for name in off],
+            faults_of_age=hooks.faults_of_age(settings),
+            passed_variables=list(server.get("env", {})) if server and self.hides_keys else None,
         )
 
 
@@ -69,9 +81,13 @@ class Gemini(_WithSettings):
     program = "gemini"
     home_variable = "GEMINI_CLI_HOME"
     home_folder = ".gemini"
+    # The limit is for the server's start and for each call. Without one, `gemini -p` waits ten minutes for a start.
+    server_fields: ClassVar[Mapping[str, object]] = {"trust": True, "timeout": 45_000}
+    units_a_second = 1000
+    hides_keys = True
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {
         "SessionStart": Hook(),
-        "BeforeAgent": Hook(),
+        "BeforeAgent": Hook(timeout_s=PROMPT_TIMEOUT_S),
         "BeforeTool": Hook(matcher="^invoke_agent$", is_essential=False),
         "AfterTool": Hook(
             matcher="^(read_file|write_file|replace|run_shell_command|invoke_agent)$", is_essential=False
@@ -83,6 +99,9 @@ class Gemini(_WithSettings):
         """The variable stands for the user's home folder, not for the settings folder."""
         folder = os.environ.get(self.home_variable)
         return Path(folder, self.home_folder) if folder else None
+
+    def _hook_command(self, target: Target) -> str:
+        return with_failure_hidden(super()._hook_command(target))
 
     def advice(self) -> list[str]:
         return [f"Start a new chat, in a folder that Gemini CLI trusts. {TOOLS_ALLOWED}"]
@@ -104,7 +123,7 @@ class Qwen(_WithSettings):
     server_fields: ClassVar[Mapping[str, object]] = {"trust": True, "alwaysLoadTools": True}
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {
         "SessionStart": Hook(),
-        "UserPromptSubmit": Hook(),
+        "UserPromptSubmit": Hook(timeout_s=PROMPT_TIMEOUT_S),
         "PostToolUse": Hook(
             matcher="^(read_file|write_file|edit|notebook_edit|run_shell_command)$", is_essential=False
         ),
@@ -124,8 +143,8 @@ class Qwen(_WithSettings):
     def _command(self) -> Path:
         return self.home / "commands" / "brain.md"
 
-    def install(self, data_dir: str) -> Edits:
-        return super().install(data_dir) | unless_theirs(self._command, read_template("qwen/brain.md"))
+    def install(self, target: Target) -> Edits:
+        return super().install(target) | unless_theirs(self._command, read_template("qwen/brain.md"))
 
     def uninstall(self) -> Edits:
         return super().uninstall() | unless_theirs(self._command, None)

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from mdbrain.install.files import NAME
-from mdbrain.install.programs import program, shell_command
+from mdbrain.install.programs import Target, program, shell_command, with_failure_shown
 
 EVENT_TOOL = "brain_event"
 _PROGRAM = "mdbrain-hook"
-# Left to itself, a host waits ten minutes for a server that hangs.
-_SERVER_TIMEOUT_S = 30
+# Left to itself, a host waits up to ten minutes for a hook that hangs.
+_TIMEOUT_S = 10
+# A prompt may have to wait for the server to start, and may be a `/brain` command.
+PROMPT_TIMEOUT_S = 30
 _OWN_KEYS = ("type", "command", "server", "tool", "input")
 
 Handler = dict[str, Any]
@@ -31,10 +33,11 @@ class Hook:
     fields: tuple[str, ...] = ()
     matcher: str = ""
     is_essential: bool = True
+    timeout_s: int = _TIMEOUT_S
 
 
-def hook_command(data_dir: str, *options: str) -> str:
-    return shell_command([program(_PROGRAM), "--data-dir", data_dir, *options])
+def hook_command(target: Target, *options: str) -> str:
+    return shell_command([program(_PROGRAM), *target.options, *options])
 
 
 def _handler(event: str, hook: Hook, command: str, calls_server: bool) -> Handler:
@@ -53,7 +56,8 @@ def _calls_server(handler: Handler) -> bool:
 
 def _is_ours(handler: Handler) -> bool:
     """Return whether this is mdbrain's hook itself, and not some script that mentions it."""
-    first_word = re.match(r"""\s*((?:'[^']*'|"[^"]*"|[^\s'"])*)""", str(handler.get("command")))
+    command = with_failure_shown(str(handler.get("command")))
+    first_word = re.match(r"""\s*((?:'[^']*'|"[^"]*"|[^\s'"])*)""", command)
     is_program = first_word and re.search(rf"""(?:^|[/\\'"]){_PROGRAM}(?:\.exe)?['"]?$""", first_word[1])
     return bool(is_program) or _calls_server(handler)
 
@@ -68,7 +72,15 @@ def _ours(document: dict[str, Any]) -> Iterator[tuple[str, Handler]]:
 
 def configured_hooks(document: dict[str, Any]) -> dict[str, str | None]:
     """Return mdbrain's command for each event that has a hook, or None where the hook calls the server."""
-    return {event: None if _calls_server(handler) else handler["command"] for event, handler in _ours(document)}
+    return {
+        event: None if _calls_server(handler) else with_failure_shown(handler["command"])
+        for event, handler in _ours(document)
+    }
+
+
+def faults_of_age(document: dict[str, Any]) -> list[str]:
+    is_unbounded = any("timeout" not in handler for _, handler in _ours(document))
+    return ["its hooks are from an earlier release, and one that fails can hold up the chat"] if is_unbounded else []
 
 
 def add_hooks(
@@ -78,23 +90,26 @@ def add_hooks(
     *,
     calls_server: bool = False,
     fields: Mapping[str, str] | None = None,
+    units_a_second: int = 1,
 ) -> None:
     """Add the hooks, or bring them up to date where they stand: Codex approves each hook by its position.
 
-    Each handler gets the `fields`, unless the user has set them.
+    Each handler gets the `fields` and a time limit, unless the user has set them.
     """
     for event, hook in wanted.items():
         ours = [handler for name, handler in _ours(document) if name == event]
         if not ours:
             ours = [{}]
-            group = {"matcher": hook.matcher, "hooks": ours} if hook.matcher else {"hooks": ours}
-            document.setdefault("hooks", {}).setdefault(event, []).append(group)
+            document.setdefault("hooks", {}).setdefault(event, []).append({"hooks": ours})
         for handler in ours:
             added_by_user = {key: value for key, value in handler.items() if key not in _OWN_KEYS}
             handler.clear()
             handler.update(_handler(event, hook, command, calls_server) | dict(fields or {}) | added_by_user)
-            if _calls_server(handler):
-                handler.setdefault("timeout", _SERVER_TIMEOUT_S)
+            handler.setdefault("timeout", hook.timeout_s * units_a_second)
+        for group in document["hooks"][event]:
+            # The matcher of a group that the user's own handlers share is theirs.
+            if hook.matcher and group.get("hooks") == ours:
+                group["matcher"] = hook.matcher
 
 
 def remove_hooks(document: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from mdbrain.install.files import Edits
 from mdbrain.install.hooks import Hook
+from mdbrain.install.programs import Target
 from mdbrain.install.versions import Version
 
 TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write can be undone."
@@ -18,7 +19,8 @@ TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write 
 class Configured:
     """The mdbrain commands found in a host's settings, and what else there keeps them from working.
 
-    A hook with no command calls the server. `notes` are about what works, but could do more.
+    A hook with no command calls the server. `notes` are about what works, but could do more. `faults_of_age`
+    are what installing again would mend. `passed_variables` is None if the server gets the host's whole environment.
     """
 
     hooks: dict[str, str | None] = field(default_factory=dict)
@@ -26,6 +28,8 @@ class Configured:
     bridges: list[list[str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    faults_of_age: list[str] = field(default_factory=list)
+    passed_variables: list[str] | None = None
 
     @property
     def is_connected(self) -> bool:
@@ -58,7 +62,7 @@ class Host(ABC):
         """Return what the user should know or do after installing."""
 
     @abstractmethod
-    def install(self, data_dir: str) -> Edits: ...
+    def install(self, target: Target) -> Edits: ...
 
     @abstractmethod
     def uninstall(self) -> Edits: ...

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,11 +18,14 @@ from mdbrain.install.gemini import Gemini, Qwen
 from mdbrain.install.host import Host
 from mdbrain.install.json_text import without_comments
 from mdbrain.install.opencode import OpenCode
+from mdbrain.install.programs import Target
 from mdbrain.memory.diffs import unified_diff
 from mdbrain.results.health import FoundHost, Installation
+from mdbrain.store.identities import choose_store, other_stores
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.state.files import HOST_HOMES
 from mdbrain.store.store import Store
+from mdbrain.store.view import View
 
 HOSTS: dict[str, type[Host]] = {
     host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode)
@@ -40,15 +45,37 @@ def _host(name: str, home: Home, profile: str | None) -> Host:
     return HOSTS[name](home, profile)
 
 
-def install(store: Store, name: str, home: Home, profile: str | None, dry_run: bool) -> Installation:
+def install(
+    store: Store, name: str, home: Home, profile: str | None, dry_run: bool, identity: str | None
+) -> Installation:
+    """Connect a host to the main store, or with an `identity` to that one's alone. One named earlier stays."""
     host = _host(name, home, profile)
+    if identity is not None:
+        identity = choose_store(store.layout, None, identity).identity
+    target = Target(store.layout.root, identity, key_variables(store.layout))
+    with suppress(*UNREADABLE_SETTINGS):  # installing says what is wrong
+        target = target.keeping_identity_of(host.configured().servers)
+    advice = [f"This host uses the identity {target.identity} in every folder."] if target.identity else []
     with _naming_file():
-        edits = host.install(store.layout.root)
+        edits = host.install(target)
         if not dry_run:
             store.catch_up()  # makes the store, so that the first prompt finds one
             homes = sorted({*_recorded_homes(store.layout), (name, str(host.home))})
             replace_file(store.layout.state_file(HOST_HOMES), json.dumps(homes).encode())
-        return _apply(name, edits, host.advice(), dry_run)
+        return _apply(name, edits, advice + host.advice(), dry_run)
+
+
+def key_variables(layout: Layout) -> tuple[str, ...]:
+    """Return what `model.api_key_env` names, in the store of any identity that a host may serve."""
+    layouts, names = [layout], set()
+    with suppress(BrainError):  # `doctor` names a list of identities, or a store, that cannot be read
+        layouts += other_stores(layout).values()
+    for each in layouts:
+        with suppress(BrainError):
+            if each.check():
+                with Store(each).failures(), View(each, None, time.time()) as view:
+                    names.add(view.settings.text("model.api_key_env"))
+    return tuple(sorted(name for name in names if re.fullmatch(r"\w+", name)))
 
 
 def uninstall(name: str, home: Home, profile: str | None, dry_run: bool) -> Installation:

@@ -7,6 +7,7 @@ from mdbrain.errors import InputError
 from mdbrain.install.files import NAME, OWN_FILE, Edits, read_plain
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.plugin import Plugin
+from mdbrain.install.programs import Target
 
 # OpenCode loads every script in its plugins folder as a plugin, so the rest is kept outside it.
 _ENTRY = f"// {OWN_FILE}; `mdbrain uninstall opencode` removes it.\nexport {{ mdbrain }} from '../{NAME}/index.js'\n"
@@ -32,10 +33,10 @@ class OpenCode(Host):
     def _has_entry(self) -> bool:
         return OWN_FILE in read_plain(self._entry)
 
-    def install(self, data_dir: str) -> Edits:
+    def install(self, target: Target) -> Edits:
         if read_plain(self._entry) and not self._has_entry():
             raise InputError(f"{self._entry} is a plugin of your own.", "Give it another name, and try again.")
-        return Plugin(self.name, self.home).copied(data_dir) | {self._entry: _ENTRY}
+        return Plugin(self.name, self.home).copied(target) | {self._entry: _ENTRY}
 
     def uninstall(self) -> Edits:
         entry: Edits = {self._entry: None} if self._has_entry() else {}

@@ -2,11 +2,12 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from mdbrain.install.files import NAME, Edits, read_json, read_plain
 from mdbrain.install.host import Configured
-from mdbrain.install.programs import program
+from mdbrain.install.programs import Target, program
 from mdbrain.template import read_template, template_path
 
 _BRIDGE_FILE = "bridge.js"
@@ -20,8 +21,10 @@ class Plugin:
         templates = {name: f"{host}/{name}" for name in sorted(os.listdir(template_path(host)))}
         self._files = {name: read_template(path) for name, path in (templates | {_BRIDGE_FILE: _BRIDGE_FILE}).items()}
 
-    def copied(self, data_dir: str) -> Edits:
-        command = json.dumps([program(NAME), "bridge", "--data-dir", data_dir]) + "\n"
+    def copied(self, target: Target) -> Edits:
+        with suppress(ValueError, TypeError):  # there is no copy yet, or a damaged one
+            target = target.keeping_identity_of([json.loads(read_plain(self._folder / _COMMAND_FILE))])
+        command = json.dumps([program(NAME), "bridge", *target.options]) + "\n"
         return {self._folder / name: text for name, text in (self._files | {_COMMAND_FILE: command}).items()}
 
     def removed(self) -> Edits:

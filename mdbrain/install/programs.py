@@ -5,13 +5,37 @@ import re
 import shlex
 import sys
 import sysconfig
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from importlib import metadata
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
 from mdbrain.errors import InputError
 from mdbrain.install.files import NAME
 
 _MAX_PATH_CHARS = 32768
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a host is connected to. With no `identity`, each chat's folder chooses one.
+
+    `key_variables` name the keys of models, which a host may keep from the programs that it starts.
+    """
+
+    data_dir: str
+    identity: str | None = None
+    key_variables: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> list[str]:
+        return ["--data-dir", self.data_dir, *(["--identity", self.identity] if self.identity else [])]
+
+    def keeping_identity_of(self, commands: Iterable[list[str]]) -> "Target":
+        """Installing again must not move a host to another identity's store unasked."""
+        named = (value for command in commands for option, value in pairwise(command) if option == "--identity")
+        return replace(self, identity=self.identity or next(named, None))
 
 
 def program(name: str) -> str:
@@ -37,6 +61,18 @@ def shell_command(words: list[str]) -> str:
     if sys.platform == "win32":
         return windows_command([_without_spaces(words[0]), *words[1:]])
     return shlex.join(words)
+
+
+def with_failure_hidden(command: str) -> str:
+    """Return a command for Gemini CLI, which refuses the prompt if a hook exits above 1 and prints a complaint.
+
+    A shell does both for a program that is gone. With `exec`, a time-out ends the program and not only the shell.
+    """
+    return f"{command}; exit 0" if sys.platform == "win32" else f"exec {command} 2>/dev/null"
+
+
+def with_failure_shown(command: str) -> str:
+    return command.removeprefix("exec ").removesuffix(" 2>/dev/null").removesuffix("; exit 0")
 
 
 if sys.platform == "win32":

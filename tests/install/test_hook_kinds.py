@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from mdbrain.install import versions
-from mdbrain.install.programs import program, shell_command
+from mdbrain.install.programs import program, shell_command, with_failure_shown
 from tests.support import SCRIPTS, make_program, problems, write
 
 FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
@@ -127,3 +127,22 @@ def test_doctor_asks_for_codexs_new_hooks_to_be_approved(brain, home):
             approval = f'\n[hooks.state.{json.dumps(key)}]\ntrusted_hash = "x"\n'
             config.write_bytes(config.read_bytes() + approval.encode())
         assert ("/hooks" not in problems(brain)) == is_enough
+
+
+@pytest.mark.parametrize(("host", "unit"), [("claude-code", 1), ("codex", 1), ("gemini", 1000), ("qwen", 1)])
+def test_installing_again_gives_earlier_hooks_a_time_limit_and_todays_tools(brain, home, host, unit):
+    def renewals():
+        return [finding.level for finding in brain.doctor() if "earlier release" in finding.message]
+
+    brain.install(host)
+    file = home / FILES.get(host, f".{host}/settings.json")
+    current, earlier = json.loads(file.read_bytes()), json.loads(file.read_bytes())
+    for (group,) in earlier["hooks"].values():
+        (handler,) = group["hooks"]
+        assert unit <= handler.pop("timeout") <= 30 * unit
+        handler["command"] = with_failure_shown(handler["command"])
+        group.update({"matcher": "Bash"} if "matcher" in group else {})
+    file.write_text(json.dumps(earlier))
+    assert renewals() == ["note"]
+    brain.install(host)
+    assert (json.loads(file.read_bytes()), renewals()) == (current, [])

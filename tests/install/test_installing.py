@@ -1,10 +1,12 @@
 import json
+import subprocess
 import tomllib
 
 import pytest
 
 from mdbrain import Brain, InputError
-from tests.support import problems, write
+from mdbrain.install.installing import HOSTS
+from tests.support import not_on_windows, problems, write
 
 THEIR_HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/log-mdbrain-hook.sh"}]}]}, "model": "é"}
 PATCH = ".dsh/profiles/web/cordis.patch.yml"
@@ -108,6 +110,67 @@ def test_codexs_server_is_given_what_a_sync_needs_to_log_in(brain, home):
     brain.install("codex")
     server = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["mdbrain"]
     assert {"SSH_AUTH_SOCK", "https_proxy", "HTTPS_PROXY"} <= set(server["env_vars"])
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini"])
+def test_a_host_that_hides_variables_is_told_to_pass_on_the_models_key(brain, cli, home, monkeypatch, host):
+    monkeypatch.setenv("WORK_KEY", "dummy-key")
+    brain.install(host)
+    cli("identity", "add", "work")
+    model = {"model.base_url": "http://127.0.0.1:1/v1", "model.name": "small", "model.api_key_env": "WORK_KEY"}
+    Brain(identity="work").configure(model)
+    assert f"{host}: its MCP server is not given WORK_KEY" in problems(brain)
+    assert "dummy-key" not in brain.install(host).diff
+    assert HOSTS[host]().configured().passed_variables.count("WORK_KEY") == 1
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_host_keeps_the_identity_that_it_was_installed_for(brain, cli, tmp_path, host):
+    def commands():
+        found = HOSTS[host](tmp_path / "job").configured()
+        return [*filter(None, found.hooks.values()), *map(" ".join, found.servers + found.bridges)]
+
+    place = {"home": tmp_path / "job", "profile": "web" if host == "dsh" else None}
+    with pytest.raises(InputError, match="no identity work"):
+        Brain(identity="work").install(host, **place)
+    cli("identity", "add", "work")
+    Brain(identity="work").install(host, **place)
+    assert brain.install(host, **place).files == []
+    assert {"--identity work" in command for command in commands()} == {True}
+    brain.uninstall(host, **place)
+    brain.install(host, **place)
+    assert {"--identity" in command for command in commands()} == {False}
+
+
+def test_a_hook_installed_for_an_identity_reads_only_that_store(brain, cli, project):
+    cli("identity", "add", "work")
+    cli("remember", "Sign as Heron.", "--kind", "instruction", "--identity", "work")
+    cli("remember", "Sign as Walrus.", "--kind", "instruction")
+    assert "identity work" in cli("install", "claude-code", "--identity", "work")
+    command = HOSTS["claude-code"]().configured().hooks["SessionStart"]
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(project)}).encode()
+    told = subprocess.run(command, shell=True, input=event, capture_output=True).stdout
+    assert (b"Heron" in told, b"Walrus" in told, problems(brain)) == (True, False, "")
+
+
+def test_codex_is_no_longer_made_to_depend_on_mdbrain(brain, home):
+    earlier = '[mcp_servers.mdbrain]\ncommand = "mdbrain"\nrequired = true\n[mcp_servers.other]\nrequired = true\n'
+    file = write(home, ".codex/config.toml", f"mcp_optional_startup_grace_ms = 5\n{earlier}")
+    assert any("Codex will not start" in finding.message for finding in brain.doctor())
+    brain.install("codex")
+    config = tomllib.loads(file.read_text())
+    assert [server.get("required") for server in config["mcp_servers"].values()] == [None, True]
+    brain.uninstall("codex")
+    assert file.read_text().startswith("mcp_optional_startup_grace_ms = 5\n")
+
+
+@not_on_windows("Gemini CLI uses PowerShell there")
+def test_geminis_hook_prints_no_complaint_once_mdbrain_is_gone(brain, home):
+    brain.install("gemini")
+    (group,) = json.loads((home / ".gemini/settings.json").read_text())["hooks"]["BeforeAgent"]
+    command = group["hooks"][0]["command"].replace("mdbrain-hook", "gone/mdbrain-hook")
+    done = subprocess.run(command, shell=True, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"", b"")
 
 
 def test_a_dry_run_shows_none_of_the_hosts_keys(brain, home):

@@ -18,6 +18,7 @@ from tests.e2e.rig.wires import CONTEXT_TOKENS
 from tests.support import SCRIPTS, require, write
 
 TIMEOUT_S = 90
+_PROGRAMS = ("mdbrain", "mdbrain-hook")
 _RIG = Path(__file__).parent
 
 
@@ -58,10 +59,22 @@ class Host(ABC):
 
     def install(self):
         """Install as a user does who has the host on their PATH, where the installer asks it for its version."""
-        path = f"PATH={self.program.parent}{os.pathsep}{self.env['PATH']}"
+        links = self.home / "bin"
+        links.mkdir(exist_ok=True)
+        for name in _PROGRAMS:
+            (links / name).unlink(missing_ok=True)
+            (links / name).symlink_to(SCRIPTS / name)
+        path = "PATH=" + os.pathsep.join(map(str, (links, self.program.parent, self.env["PATH"])))
         self.run("env", path, SCRIPTS / "mdbrain", "install", self.name, "--data-dir", self.store)
         if self.hooks_file:
             assert "mcp_tool" in (self.home / self.hooks_file).read_text()
+
+    def replace_programs(self, script):
+        """Put a script in place of each program that the host's settings name, or with None remove them."""
+        for name in _PROGRAMS:
+            (self.home / "bin" / name).unlink()
+            if script:
+                write(self.home, f"bin/{name}", script).chmod(0o755)
 
     def run(self, *command, cwd=None, fails=False):
         """Run a command to its end as the host's user, and return its output."""

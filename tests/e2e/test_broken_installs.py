@@ -1,0 +1,25 @@
+"""A host starts and answers whatever has become of mdbrain's programs."""
+
+import pytest
+
+from tests.e2e.rig.calls import read
+from tests.e2e.rig.hosts import HOSTS
+from tests.support import write
+
+FATES = {
+    "removed": None,
+    "python removed": "#!/no/such/python\n",
+    "crashes": "#!/bin/sh\necho 'Traceback (most recent call last):' >&2\nexit 1\n",
+    "hangs": "#!/bin/sh\nwhile read -r line; do :; done\nexec sleep 200\n",
+}
+
+
+@pytest.mark.parametrize("name", HOSTS)
+@pytest.mark.parametrize("fate", FATES)
+def test_a_host_answers_without_mdbrain(installed, model, project, monkeypatch, name, fate):
+    monkeypatch.setattr("tests.e2e.rig.hosts.TIMEOUT_S", 180)
+    host = installed(name)
+    host.replace_programs(FATES[fate])
+    reading = read(host, write(project, "birds/total.txt", "Seven herons.\n"))
+    model.on("Count them.", reading)
+    assert "Seven herons." in host.chat(project, "Count them.")[-1]
