@@ -25,10 +25,14 @@ if TYPE_CHECKING:
 _NEAR_CHARS = 100
 _LETTER = r"[!#-&*+\-./0-9:=?-Z^_a-z~]"
 _WORD = rf"(?<!{_LETTER})(?={_LETTER}{{0,200}}?(?:\d|[a-z][!@#$%^&*]+[A-Za-z])){_LETTER}{{4,200}}+(?!{_LETTER})"
+# A capital, a word, a symbol and a number are what rules for passwords ask for, and nothing else is spelled so.
+_BY_ITSELF = r"(?<![\w.-])[A-Z][a-z]{3,30}[!@$&]\d{3,12}(?![\w@-]|\.\w)"
 
 # Patterns are read against lower-case text, in ASCII mode, so that a Chinese character ends a word.
 _PASSWORD = r"\b(?:pass(?:word|wd|phrase|code)s?|pwd?|psw|p/w|psk)\b|密[码碼]|口令|暗[号號]"
-_LOCK = r"(?:wi-?fi|wlan|wpa2?|door|gate|alarm|safe|lock(?:box)?|unlock|keypad|garage|entry|access|recovery|backup)"
+_LOCK = (
+    r"(?:wi-?fi|wlan|network|wpa2?|door|gate|alarm|safe|lock(?:box)?|unlock|keypad|garage|entry|access|recovery|backup)"
+)
 _CODE = rf"\b(?:{_LOCK} (?:code|key|combination)|pin(?: code| number)?)\b|(?:pin|门禁|門禁|解[锁鎖]|恢[复復])[码碼]"
 _LOGIN = (
     r"\b(?:(?:log|sign)(?:s|g?ed|g?ing)?[ -]?(?:in|on|into)s?|cred(?:ential)?s?|accounts?|user(?:name|(?!'s))"
@@ -58,6 +62,8 @@ _KNOWN_USER = r"\b(?:admin|administrator|root|guest)"
 
 def passwords(text: str) -> Iterator[tuple[int, int]]:
     """Yield where each one starts and ends."""
+    if any(symbol in text for symbol in "!@$&"):
+        yield from (word.span() for word in re.finditer(_BY_ITSELF, text, re.ASCII))
     lowered = text.lower()
     if not any(hint in lowered for hint in _HINTS):
         return

@@ -6,7 +6,7 @@ import re
 
 # Technical names whose digits say nothing of a secret.
 _STANDARD = (
-    r"(?i)(?<![^\W_])(?:argon2(?:id|i|d)?|pbkdf2|md5|(?:sha|aes|rsa|utf|base|u?int|[hre]s)-?\d{1,4}(?!\d)"
+    r"(?i)(?<![^\W_])(?:argon2(?:id|i|d)?|pbkdf2|md5|(?:sha|aes|rsa|utf|base|u?int|(?:var)?char|[hre]s)-?\d{1,4}(?!\d)"
     r"|2fa|oauth2|1password|auth0|ed25519|k8s|log4j)"
 )
 _MASK = r"(?i)(?<![a-z\d])xxx|xxx$|\*\*\*|\.\.\.|^\W+$|^your[_-]"

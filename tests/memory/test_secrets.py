@@ -78,6 +78,7 @@ HEX = "9f3a07c1" * 4
         "Sign in with kim@example.com and Birch#4410",
         "| password | `Heron4471` |",
         "门禁码 662190",
+        "The archive opens with Walrus!3307",
     ],
 )
 def test_credentials_are_recognised(text):
