@@ -5,7 +5,7 @@ from __future__ import annotations
 from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_private
 from mdbrain.recall.query import typed_part
 from mdbrain.store.state import handoffs
-from mdbrain.store.state.marks import PRIVATE, PURGED, WITHHELD, clear_mark, marked_at, set_mark
+from mdbrain.store.state.marks import ONCE_WITHHELD, PRIVATE, PURGED, WITHHELD, clear_mark, marked_at, set_mark
 from mdbrain.store.view import View
 
 
@@ -18,6 +18,7 @@ def note_request(view: View, chat: str, prompt: str, picked_up: handoffs.Record 
     else:
         is_certain = asks_not_to_save(prompt) or without_private(prompt) != prompt
         set_mark(view.layout, chat, PRIVATE if is_certain else WITHHELD)
+        set_mark(view.layout, chat, ONCE_WITHHELD)
     if handoffs.is_kept(view):
         record = handoffs.own_record(view, chat)
         if picked_up and not record.time:
@@ -42,7 +43,7 @@ def note_answer(view: View, chat: str, answer: str) -> None:
 
 
 def note_summary(view: View, chat: str, summary: str) -> None:
-    if _may_quote_the_model(view, chat):
+    if _may_quote_the_model(view, chat) and not marked_at(view.layout, chat, ONCE_WITHHELD):
         handoffs.keep_summary(view, handoffs.own_record(view, chat), summary)
 
 

@@ -164,6 +164,8 @@ def test_a_task_about_saving_does_not_freeze_the_handoff(send, say, brain, task)
 def test_the_answer_to_a_likely_refusal_is_not_kept(worked, send, say, brain, store):
     say("first", "Don't remember my allergy to penicillin")
     send("first", "Stop", last_assistant_message="No penicillin, then.")
+    say("first", "Now the refunds")
+    send("first", "PostCompact", compact_summary="The user cannot take penicillin.")
     assert brain.handoff().answer is None and not traces(store, "penicillin")
 
 

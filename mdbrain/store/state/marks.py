@@ -20,8 +20,12 @@ READ_TO = "read-to"
 LAST_INPUT = "last-input"
 # The latest message may have been off the record, or only about a program that should not save.
 WITHHELD = "withheld"
+# Some message was so. A summary covers the whole chat, and would repeat it.
+ONCE_WITHHELD = "once-withheld"
 # A memory was purged after the chat began, and any later answer or summary may repeat it.
 PURGED = "purged"
+# Checksums of the notices on held-out memories that the person has had in the chat.
+TOLD_OF_HELD = "told-of-held"
 
 _KEPT_SECONDS = 90 * 86400
 
