@@ -265,7 +265,7 @@ class Brain:
         return self._store.read(revisions.diff, revision)
 
     def undo(self, revision: str | None = None) -> Commit:
-        """Revert one commit, by default the last, in a new commit."""
+        """Revert one commit, by default the last change made on this machine, in a new commit."""
         from mdbrain.operations import revisions
 
         return self._store.write(revisions.undo, revision)

@@ -79,7 +79,8 @@ def attach(app: App, folders: tuple[str, ...]) -> None:
     result = app.brain.attach(*folders)
     count = render.plural(app.brain.status().counts.get(TEAM, 0))
     app.show(
-        result, f"Attached: {', '.join(result.team)}. The team scope has {count}, read from whatever is checked out."
+        result,
+        f"Attached: {', '.join(result.team)}. The team scope has {count}. Rules stand as the default branch has them.",
     )
 
 

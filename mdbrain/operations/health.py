@@ -20,6 +20,7 @@ from mdbrain.settings import route_fault
 from mdbrain.store.cache import vectors
 from mdbrain.store.cache.catalog import DESCENT_REASON
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.team_notes import TeamNotes
 from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, is_legal_path
 from mdbrain.store.project import ancestors
@@ -230,6 +231,11 @@ def _check_team(view: View) -> Iterator[Finding]:
             yield problem(f"{folder} is attached, but is now behind a link, so its notes are not read.")
         elif not os.access(reachable[f"{view.team}/{folder}"], os.R_OK):
             yield note(f"{folder} is attached, but this checkout has no such folder that can be read.")
+    if view.team and (waiting := TeamNotes(view.layout, view.team).waiting()):
+        yield note(
+            "These rules stand as they are merged into the default branch, and not as this checkout has them: "
+            f"{', '.join(waiting[:_NAMED_RULES])}{' and more' if waiting[_NAMED_RULES:] else ''}."
+        )
     held = view.catalog.held(view.team)
     for path, fault in view.catalog.problems(team=view.team):
         if is_team(path):

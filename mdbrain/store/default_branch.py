@@ -6,7 +6,7 @@ import os
 import re
 
 from mdbrain.store.layout import read_file
-from mdbrain.store.project import _git_folder, _own_git_folder, read_git_config
+from mdbrain.store.project import git_folders, read_git_config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,11 +59,6 @@ def refs_state(checkout: str) -> str:
         return " ".join([*tables, *(_text(os.path.join(own, name)) for name in _INCOMING)])
     tips = Tips(shared, ref_reader(own, shared))
     return "" if tips.is_all_merged else str(tips)
-
-
-def git_folders(checkout: str) -> tuple[str, str]:
-    """Return a checkout's own git folder, and the one that its worktrees share: "" if it is no repository."""
-    return _own_git_folder(checkout), _git_folder(checkout) or ""
 
 
 def has_ref_tables(git: str) -> bool:

@@ -84,6 +84,11 @@ def current_checkout(project: Project) -> tuple[str, str]:
     return project.root, ""
 
 
+def git_folders(checkout: str) -> tuple[str, str]:
+    """Return a checkout's own git folder, and the one that its worktrees share: "" if it is no repository."""
+    return _own_git_folder(checkout), _git_folder(checkout) or ""
+
+
 def _own_git_folder(folder: str) -> str:
     git = os.path.join(folder, ".git")
     return os.path.join(folder, _pointer(git).removeprefix("gitdir:").strip()) if os.path.isfile(git) else git

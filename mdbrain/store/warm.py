@@ -7,8 +7,9 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mdbrain.store.cache.refresh import Deadline
-from mdbrain.store.cache.scan import signature_of
-from mdbrain.store.scopes import scope_of
+from mdbrain.store.cache.scan import signatures_of
+from mdbrain.store.default_branch import refs_state
+from mdbrain.store.scopes import is_team, scope_of, team_place
 from mdbrain.store.view import OutdatedError, View
 from mdbrain.store.watches import Mark, Watches
 
@@ -57,7 +58,9 @@ class Warm:
 
     def _mark(self, view: View, root: str) -> Mark | None:
         marks = tuple(map(self._watches.mark, view.layout.folders(root).values()))
-        return None if None in marks else marks
+        # A commit, a fetch or a merge changes which rules stand, and may change no file.
+        refs = refs_state(team_place(root)[0]) if is_team(root) else ""
+        return None if None in marks else (*marks, refs)
 
     def _drop_kept(self) -> None:
         """What is kept holds memories' text, which must not outlast a purge even in an idle process."""
@@ -82,7 +85,7 @@ class Trust:
         """Raise OutdatedError unless these files are as the cache has them. An event may still be on its way."""
         wanted = [path for path in paths if scope_of(path) in self._unscanned]
         known = self._catalog.signatures(wanted) if wanted else {}
-        if any(known.get(path) != signature_of(self._layout, path) for path in wanted):
+        if any(known.get(path) != signature for path, signature in signatures_of(self._layout, wanted).items()):
             raise OutdatedError
         # Another process may have read a change into the cache after this view took the old text from it.
         if any(self._bookmarks.digest(root) != self._unscanned[root] for root in set(map(scope_of, wanted))):

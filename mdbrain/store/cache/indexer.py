@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 import stat
+import time
 import zlib
 from itertools import pairwise
 
@@ -14,9 +15,14 @@ from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
 from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER, PREFERENCE_TIER, SCOPED_TIER
+from mdbrain.store.cache.future import believable
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
 from mdbrain.store.scopes import is_team, place_of, scope_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mdbrain.store.cache.team_notes import TeamNotes
 
 MAX_FILE_BYTES = 1024 * 1024
 
@@ -40,9 +46,10 @@ def restamp(db: sqlite3.Connection, path: str) -> None:
     for memory, *times, sequence in db.execute(query, (_UNCOMMITTED, path)).fetchall():
         from mdbrain.memory.dates import memory_times
 
+        dates = memory_times(*times)
         db.execute(
             "UPDATE memories SET created = ?, updated = ?, sequence = ? WHERE id = ?",
-            (*memory_times(*times), sequence, memory),
+            (*(dates if sequence in (None, _UNCOMMITTED) else believable(db, dates, sequence)), sequence, memory),
         )
 
 
@@ -72,11 +79,13 @@ def drop_file(db: sqlite3.Connection, path: str) -> None:
     db.execute("DELETE FROM files WHERE path = ? AND (committed ISNULL OR role = 'config')", (path,))
 
 
-def index_file(layout: Layout, db: sqlite3.Connection, path: str, area: str, signature: int) -> None:
+def index_file(
+    layout: Layout, db: sqlite3.Connection, path: str, area: str, signature: int, team: TeamNotes | None
+) -> None:
     """Bring a file's rows up to date. One whose bytes are unchanged is not parsed again."""
     role = role_of(path)
     try:
-        data, modified, held = _read(layout, path, role)
+        data, modified, held = _read(layout, path, role, team)
     except FileNotFoundError:
         drop_file(db, path)
         return
@@ -136,7 +145,7 @@ def _read_content(
     return "", None, []
 
 
-def _read(layout: Layout, path: str, role: str) -> tuple[bytes, int, str]:
+def _read(layout: Layout, path: str, role: str, team: TeamNotes | None) -> tuple[bytes, int, str]:
     """Return a file's bytes and time, or why it cannot be read."""
     if "\ufffd" in path or "/git~1" in path.lower():
         return b"", 0, "has a name that is not UTF-8, or that git reserves. Rename it."
@@ -145,12 +154,19 @@ def _read(layout: Layout, path: str, role: str) -> tuple[bytes, int, str]:
     file = layout.file(path)
     if role == "memory" and (sync_copies.is_sync_copy(path) or sync_copies.is_onedrive_copy(file)):
         return b"", 0, sync_copies.REASON
+    too_big = f"is over the limit of {MAX_FILE_BYTES // 1024**2} MiB. Split it."
+    if team and team.is_unmerged(path):
+        data = team.served(path)
+        if data is None:
+            raise FileNotFoundError(file)
+        modified = os.path.getmtime(file) if os.path.exists(file) else time.time()
+        return (data, int(modified), "") if len(data) <= MAX_FILE_BYTES else (b"", 0, too_big)
     try:
         status = os.stat(file, follow_symlinks=role == "config")
         if not stat.S_ISREG(status.st_mode):
             return b"", 0, "is a link or a special file, which mdbrain does not follow. Put a copy in its place."
         if status.st_size > MAX_FILE_BYTES:
-            return b"", 0, f"is over the limit of {MAX_FILE_BYTES // 1024**2} MiB. Split it."
+            return b"", 0, too_big
         with open(file, "rb") as stream:
             return stream.read(), int(status.st_mtime), ""
     except FileNotFoundError:
@@ -191,6 +207,14 @@ def _is_rule_file(path: str, has_globs: bool) -> bool:
     """Agents take every .md file in a folder of rules as one, and a .mdc file that has globs."""
     *folders, name = place_of(path).lower().split("/")
     return bool({"rules", ".clinerules"} & set(folders)) if name.endswith(".md") else has_globs
+
+
+def gives_orders(path: str, data: bytes) -> bool:
+    """Return whether a team's file would stand as a rule, or come unasked with the files that it names."""
+    from mdbrain.memory.document import read_document
+
+    document = read_document(data)
+    return bool(document.pinned or document.paths or document.kind in _TIERS or _is_rule_file(path, False))
 
 
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:

@@ -13,6 +13,7 @@ from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache, RefusedError, is_damage
 from mdbrain.store.cache.scan import UNTRUSTED, digest, scan
 from mdbrain.store.layout import Layout, read_file
+from mdbrain.store.scopes import is_team
 from mdbrain.store.state.files import INTENT
 
 TYPE_CHECKING = False
@@ -63,9 +64,11 @@ class Backlog:
     def read(self, paths: Iterable[str]) -> None:
         """Bring the rows of these files up to date, inside the caller's transaction."""
         from mdbrain.store.cache.indexer import drop_file, index_file
+        from mdbrain.store.cache.team_notes import TeamNotes
 
         db = self._cache._db
         touched = set()
+        teams = {area: TeamNotes(self._layout, area) for area in self._digests if is_team(area)}
         for path in paths:
             area, signature = self.areas.pop(path), self.changed.pop(path, None)
             self.gone.discard(path)
@@ -76,7 +79,7 @@ class Backlog:
             if signature is None:
                 drop_file(db, path)
             else:
-                index_file(self._layout, db, path, area, signature)
+                index_file(self._layout, db, path, area, signature, teams.get(area))
         for area in touched:
             Bookmarks(self._cache).mark_area(area, "")
 

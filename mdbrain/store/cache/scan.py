@@ -8,8 +8,9 @@ import zlib
 from operator import attrgetter
 
 from mdbrain.store.layout import AUDIT, INDEX_FILE, LINKABLE, RECORD_FILE, ROOT_FILES, TEAM_ENDINGS, TOMBSTONES, Layout
-from mdbrain.store.scopes import GLOBAL, KEY_MARK, WORKSPACES, is_team
+from mdbrain.store.scopes import GLOBAL, KEY_MARK, WORKSPACES, is_team, place_of, scope_of, team_place
 from mdbrain.store.sync_copies import PLACEHOLDER_ENDING, is_evicted
+from mdbrain.store.trusted import trusted_in
 
 # A file changed twice within one tick of its file system's clock keeps its signature. So a signature
 # is not trusted until the tick has passed: a few milliseconds where times have fractions, else two seconds.
@@ -66,12 +67,17 @@ def scan(layout: Layout, area: str) -> Listing:
     return listing
 
 
-def signature_of(layout: Layout, path: str) -> int | None:
-    """Return the signature that a scan gives a scope's file once it is trusted, or None if there is no such file."""
-    try:
-        return hash(_stamp(os.lstat(layout.file(path))))
-    except OSError:
-        return None
+def signatures_of(layout: Layout, paths: list[str]) -> dict[str, int | None]:
+    """Return the signature that a scan gives each of these files once it is trusted, or None where there is none."""
+    teams = {root: trusted_in(layout, root) for root in {scope_of(path) for path in paths if is_team(path)}}
+    signatures = {}
+    for path in paths:
+        try:
+            signature = hash(_stamp(os.lstat(layout.file(path))))
+        except OSError:
+            signature = None
+        signatures[path] = _with_mark(signature, teams[scope_of(path)].mark(place_of(path)) if is_team(path) else 0)
+    return signatures
 
 
 def digest(listing: Listing) -> str:
@@ -107,33 +113,53 @@ def _encoded(prefix: bytes, names: list[str]) -> list[bytes]:
 
 
 def _scan_team(layout: Layout, root: str, now: int) -> Listing:
-    """List the notes in a checkout's attached folders. Of two with one name, the later keeps its folder in its key."""
-    listing: Listing = {}
-    keys: set[str] = set()
-    for top_path, top in layout.folders(root).items():
-        folders = [(top, "")]
-        while folders:
-            folder, prefix = folders.pop()
-            try:
-                names, signatures, below = _read_folder(folder, True, now)
-            except OSError:  # this branch has no such folder, or it may not be read
-                continue
-            folders += [
-                (os.path.join(folder, os.fsencode(name)), f"{prefix}{name}/") for name in below if name[0] != "."
-            ]
+    """List the notes in a checkout's attached folders, and those that only the default branch has there.
+
+    Of two with one name, the later keeps its folder in its key. What is not merged comes last, so it renames nothing.
+    """
+    trusted = trusted_in(layout, root)
+    on_disk = layout.folders(root)
+    notes = []
+    for order, folder in enumerate(team_place(root)[1]):
+        top = on_disk.get(f"{root}/{folder}")
+        found: dict[str, int | None] = {
+            place.removeprefix(f"{folder}/"): None
+            for place, (_, merged, _) in trusted.unmerged.items()
+            if merged and place.startswith(f"{folder}/") and "/." not in place[len(folder) :]
+        }
+        found.update(_files_below(top, now) if top else {})
+        for name, signature in found.items():
             # An agent's MEMORY.md only lists the notes beside it.
-            notes = {
-                prefix + name: signature
-                for name, signature in zip(names, signatures, strict=True)
-                if name != INDEX_FILE and name.lower().endswith(TEAM_ENDINGS)
-            }
-            marked = {}
-            for name in sorted(notes):
-                key = name.rpartition(".")[0].casefold()
-                marked[("/" if key in keys else KEY_MARK) + name] = notes[name]
-                keys.add(key)
-            listing.update(zip(_encoded(top_path.encode(), list(marked)), marked.values(), strict=True))
+            if name.rpartition("/")[2] != INDEX_FILE and name.lower().endswith(TEAM_ENDINGS):
+                mark = trusted.mark(f"{folder}/{name}")
+                is_new = bool(mark) and not trusted.unmerged.get(f"{folder}/{name}", ("", ""))[1]
+                notes.append((is_new, order, name, folder, _with_mark(signature, mark) or UNTRUSTED))
+    listing = {}
+    keys: set[str] = set()
+    for _, _, name, folder, signature in sorted(notes):
+        key = name.rpartition(".")[0].casefold()
+        listing[f"{root}/{folder}{'/' if key in keys else KEY_MARK}".encode() + os.fsencode(name)] = signature
+        keys.add(key)
     return listing
+
+
+def _files_below(top: bytes, now: int) -> dict[str, int]:
+    files: dict[str, int] = {}
+    folders = [(top, "")]
+    while folders:
+        folder, prefix = folders.pop()
+        try:
+            names, signatures, below = _read_folder(folder, True, now)
+        except OSError:  # this branch has no such folder, or it may not be read
+            continue
+        folders += [(os.path.join(folder, os.fsencode(name)), f"{prefix}{name}/") for name in below if name[0] != "."]
+        files.update(zip((prefix + name for name in names), signatures, strict=True))
+    return files
+
+
+def _with_mark(signature: int | None, mark: int) -> int | None:
+    """A team's file is read again when the default branch's version of it changes, though the disk's does not."""
+    return hash((signature or 0, mark)) if mark and signature != UNTRUSTED else signature
 
 
 def _read_folder(folder: bytes, any_ending: bool, now: int) -> tuple[list[str], list[int], list[str]]:

@@ -15,7 +15,8 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from mdbrain.errors import StoreError
 from mdbrain.memory.keys import fold
-from mdbrain.store.default_branch import Tips, git_folders, has_ref_tables, ref_reader
+from mdbrain.store.default_branch import Tips, has_ref_tables, ref_reader
+from mdbrain.store.project import git_folders
 
 _ATTRIBUTES = ".gitattributes"
 _FAILURES = (
