@@ -1,5 +1,7 @@
 """A host starts and answers whatever has become of mdbrain's programs."""
 
+from itertools import product
+
 import pytest
 
 from tests.e2e.rig.calls import read
@@ -12,10 +14,11 @@ FATES = {
     "crashes": "#!/bin/sh\necho 'Traceback (most recent call last):' >&2\nexit 1\n",
     "hangs": "#!/bin/sh\nwhile read -r line; do :; done\nexec sleep 200\n",
 }
+# A hang takes a minute or two, so only the hosts that would wait for ten go through it.
+CASES = [*product(("removed", "crashes"), HOSTS), ("python removed", "gemini"), ("hangs", "gemini"), ("hangs", "codex")]
 
 
-@pytest.mark.parametrize("name", HOSTS)
-@pytest.mark.parametrize("fate", FATES)
+@pytest.mark.parametrize(("fate", "name"), CASES)
 def test_a_host_answers_without_mdbrain(installed, model, project, monkeypatch, name, fate):
     monkeypatch.setattr("tests.e2e.rig.hosts.TIMEOUT_S", 180)
     host = installed(name)

@@ -1,5 +1,6 @@
 """Gemini CLI, Qwen Code and OpenCode. Each turn starts the host anew, so one chat checks many things."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -95,6 +96,19 @@ def test_rules_outlast_a_failed_turn_a_resumption_and_a_compaction(host, model, 
         assert not told_on_the_side(model)
     until(brain.review, "what a script said to be held")
     assert [memory.text for memory in brain.review()] == [PREFERENCE]
+
+
+@pytest.mark.parametrize(("name", "event"), [("gemini", "AfterAgent"), ("qwen", "Stop")])
+def test_another_hooks_reason_to_go_on_teaches_nothing(installed, brain, store, project, name, event):
+    host, reason = installed(name), "From now on always run the linter before you finish."
+    blocking = json.dumps({"decision": "block", "reason": reason})
+    script = write(project, "once.sh", f"[ -e blocked ] || echo '{blocking}'; touch blocked\n")
+    file = host.home / f".{name}/settings.json"
+    settings = json.loads(file.read_text().partition("\n")[2])
+    settings["hooks"][event].append({"hooks": [{"type": "command", "command": f"sh {script}"}]})
+    file.write_text(json.dumps(settings))
+    assert reason in host.chat(project, PREFERENCE)[-1]
+    assert (learned(brain, store), brain.handoff().asked) == ([PREFERENCE], [PREFERENCE])
 
 
 def test_qwens_brain_command_keeps_its_text_as_typed(installed, model, brain, project):
