@@ -117,7 +117,7 @@ SETTINGS = {
         Setting("learning.nudge", True, "Ask the chat's model to save what may be lasting in a message."),
         Setting("learning.max_chars", 8000, "How much of each message is looked at.", (100, 50000)),
         Setting(
-            "learning.max_queue", 1000, "Most turns waiting to be learned; you are told of any more.", (1, 100_000)
+            "learning.max_queue", 1000, "Most turns waiting to be learned; further ones are dropped.", (1, 100_000)
         ),
         Setting("learning.max_tokens", 1800, "Most tokens in a model's answer when learning.", (128, 8192)),
         Setting("learning.timeout_ms", 15000, "How long a model may take to answer.", (10, 120000)),
