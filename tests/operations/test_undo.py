@@ -4,7 +4,7 @@ import pytest
 
 from mdbrain import Brain
 from mdbrain.errors import ConflictError, InputError
-from tests.support import MARKER, assert_clean, git, keys, traces, write
+from tests.support import HAS_GIT, MARKER, assert_clean, git, keys, traces, write
 
 MOVES = [
     ("team/port", "workspace"),
@@ -125,6 +125,7 @@ def test_undo_finds_its_change_in_a_history_that_a_purge_rewrote(brain, other):
     assert other.undo().ids == ["global/wrong"]
 
 
+@pytest.mark.skipif(not HAS_GIT, reason="needs the git program")
 def test_undo_leaves_what_git_pulled(brain, store, other):
     other.remember("Deploy on Tuesdays", key="deploy")
     other.sync()

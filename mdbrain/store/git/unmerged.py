@@ -5,11 +5,12 @@ import stat
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import cast
 
 from dulwich import errors
 from dulwich.graph import find_merge_base
 from dulwich.object_store import iter_tree_contents
-from dulwich.objects import Commit, ObjectID
+from dulwich.objects import Commit, ObjectID, Tree
 from dulwich.refs import Ref
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
@@ -135,7 +136,7 @@ def _entries(repo: Repo, tree: ObjectID, path: str) -> list[tuple[str, int, Obje
             (f"{folder}/{name}".removeprefix("/"), entry.mode, entry.sha)
             for folder, mode, target in entries
             if stat.S_ISDIR(mode)
-            for entry in repo[target].items()
+            for entry in cast(Tree, repo[target]).items()
             if fold(name := entry.path.decode("utf-8", "replace")) == fold(part)
         ]
     return entries
