@@ -38,7 +38,7 @@ class Server:
         assert self.process.stdin
         assert self.process.stdout
         self.requests, self.replies = self.process.stdin, open(self.process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
-        client = {"name": "benchmark", "version": "1"}
+        client = {"name": "claude-code", "version": "1"}
         self.send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}, id=0)
         self.replies.readline()
         self.send("notifications/initialized", {})

@@ -64,14 +64,13 @@ def settings_page() -> str:
 
 def tools_page() -> str:
     parts = [
-        f"{NOTICE}# Tools\n\nA model reaches only global memories and those of its chat's workspace, and none in a "
-        "disabled workspace. It cannot save a credential or a forgotten text, and each of its writes is a commit that "
-        "you can undo.\n\nAn answer is JSON that fits `tools.page_chars` and `tools.page_tokens`. Lists are "
-        "`{records, total, next_cursor}`, and a shortened record has `truncated`. A cursor belongs to one query and "
-        "workspace, and goes stale when those results change. A search has at most 200 "
-        "results.\n\n`brain_remember` does not replace text that you edited by hand until a tool has shown all of it "
-        "to that chat. It fails with `{conflict, id, text, next_cursor}`, and the next save goes through; if the text "
-        "takes more than a page, the model must first read the rest with `brain_read`. Appending is not checked."
+        f"{NOTICE}# Tools\n\nA model reads global memories, its chat's workspace and the team's notes, and writes the "
+        "first two, [within limits](learning.md#what-an-agent-may-change).\n\nAn answer is JSON that fits "
+        "`tools.page_chars` and `tools.page_tokens`. Lists are `{records, total, next_cursor}`, and a shortened record "
+        "has `truncated`. A cursor belongs to one query and workspace, and goes stale when those results change. A "
+        "search has at most 200 results.\n\nA change to a memory that the chat has not seen fails with `{conflict, "
+        "id, text, next_cursor}`, and goes through once that text is read to its end. One that waits for review has "
+        "`to_stand`, which says what it needs. Where the host shows you no notice, a change has `tell_user`."
         "\n\n`brain_export` and `brain_import` exist only when "
         "`tools.allow_transfer` is on, from the host's next start.\n"
     ]

@@ -39,7 +39,9 @@ def learn(app: App, text: str, dry_run: bool) -> None:
 
 def _waiting(app: App, memory: Memory) -> str:
     replaced = (app.brain.show(memory_id) for memory_id in memory.supersedes)
-    return "\n    ".join([memory.id, memory.text, *(f"Replaces {old.id}: {old.description}" for old in replaced)])
+    effects = [f"Replaces {old.id}: {old.description}" for old in replaced]
+    effects += [f"Is added to {memory.appends_to}"] if memory.appends_to else []
+    return "\n    ".join([memory.id, memory.text, *effects])
 
 
 @click.group(invoke_without_command=True)

@@ -12,6 +12,7 @@ from mdbrain.memory.document import read_document
 from mdbrain.operations.plan import Step, files_of, token_of
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.consolidation import AuditEntry, Consolidation
+from mdbrain.store.cache.filter import is_rule
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.schedule import note_run, why_not_due
 from mdbrain.store.store import Store
@@ -36,7 +37,10 @@ def apply_plan(
     if unknown := sorted({*(only or ()), *skip} - numbers):
         raise InputError(f"The plan has no operation {unknown[0]}.", "Run `mdbrain consolidate plan` for the numbers.")
     left_out = (numbers - set(numbers if only is None else only)) | set(skip)
-    run = _run(transaction, saved.steps, dict.fromkeys(left_out, "not chosen"), "tool" if chat_only else "manual")
+    reasons = dict.fromkeys(left_out, "not chosen")
+    if chat_only:
+        reasons |= {step.number: "only the user changes a rule" for step in saved.steps if _rewords_a_rule(step)}
+    run = _run(transaction, saved.steps, reasons, "tool" if chat_only else "manual")
     # What was left out stays planned under its number.
     rest = [step for step in saved.steps if step.number in left_out]
     save_plan(view, replace(saved, steps=rest) if rest else None, chat_only=chat_only)
@@ -45,6 +49,11 @@ def apply_plan(
 
         note_decided(view, saved.steps)
     return run
+
+
+def _rewords_a_rule(step: Step) -> bool:
+    """Return whether a model's step adds, rewrites or hides a rule."""
+    return step.origin != "rule" and any(is_rule(read_document(edit.content.encode())) for edit in step.edits)
 
 
 def run_if_due(store: Store, trigger: str) -> Consolidation | None:

@@ -1,36 +1,68 @@
-"""Tells the user what was learned or saved in a chat, and how to take it back."""
+"""Tells the user what was learned or changed in a chat, and how to take it back.
+
+A notice may be read in another project, so its command works from anywhere.
+"""
 
 import shlex
+from collections.abc import Sequence
+from contextlib import suppress
 
-from mdbrain.operations.similar import similar_to
+from mdbrain.errors import BrainError
 from mdbrain.recall.budget import shorten
+from mdbrain.recall.similar import similar_to
+from mdbrain.results.learning import Lesson
+from mdbrain.results.memories import Change
 from mdbrain.store.layout import Layout
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 
-LEARNED = "Learned"
 _TEXT_CHARS = 100
+_NAMED_IDS = 5
 
 
-def announce(store: Store, verb: str, memory_id: str, text: str, commit: str, *, is_pending: bool) -> None:
-    """Leave a notice of one commit. It may be read in another project, so its command works from anywhere."""
-    with store.failures(), View(store.layout, store.directory, store.clock()) as view:
+def leave_notice(store: Store, notice: str) -> bool:
+    """Leave a line for the user, and return whether they want such lines. A change stands even if this fails."""
+    with suppress(BrainError), store.failures(), View(store.layout, store.directory, store.clock()) as view:
         if not view.settings.flag("context.notices"):
-            return
-        # An agent is shown what its own save resembles, and can name what it replaces. The learner cannot.
-        alike = similar_to(view, text, "") if verb == LEARNED and not is_pending else []
-        rival = next((row.id for row in alike if row.is_short and row.id != memory_id and row.scope != view.team), "")
-    is_global = memory_id.startswith(f"{GLOBAL}/")
-    command = ["mdbrain", *(["review"] if is_pending else ["undo", commit[:8]])]
-    if is_pending and not is_global and store.directory:
-        command += ["--workspace", store.directory]
-    of_store = ["--data-dir", store.layout.root] if store.layout.root != Layout(None).root else []
-    what = f'"{shorten(" ".join(text.split()), _TEXT_CHARS)}" ({memory_id})'
-    lead = f"{what} waits for your review" if is_pending else f"{verb} {what}. To undo"
-    add_notice(store.layout, f"{lead}: {shlex.join(command + of_store)}")
+            return False
+    add_notice(store.layout, notice)
+    return True
+
+
+def change_notice(store: Store, verb: str, text: str, change: Change | Lesson) -> str:
+    what = f'"{shorten(" ".join(text.split()), _TEXT_CHARS)}" ({change.id})'
+    if change.supersedes:
+        what += f" in place of {_some(change.supersedes)}"
+    if change.action == "pending":
+        return f"{what} waits for your review: {_command(store, 'review', about=change.id)}"
+    return f"{verb} {what}. To undo: {_command(store, 'undo', (change.commit or '')[:8])}"
+
+
+def bulk_notice(store: Store, verb: str, memory_ids: Sequence[str], commit: str) -> str:
+    return f"{verb} {_some(memory_ids) or 'memories'}. To undo: {_command(store, 'undo', commit[:8])}"
+
+
+def announce_lesson(store: Store, lesson: Lesson) -> None:
+    if not leave_notice(store, change_notice(store, "Learned", lesson.text, lesson)) or lesson.action == "pending":
+        return
+    # An agent is shown what its own save resembles, and can name what it replaces. The learner cannot.
+    with store.failures(), View(store.layout, store.directory, store.clock()) as view:
+        alike = similar_to(view, lesson.text, "")
+        rival = next((row.id for row in alike if row.is_short and row.id != lesson.id and row.scope != view.team), "")
     if rival:
-        of_project = ["--workspace", store.directory] if store.directory and not rival.startswith(GLOBAL) else []
-        hiding = shlex.join(["mdbrain", "invalidate", rival, *of_project, *of_store])
-        add_notice(store.layout, f"{memory_id} resembles {rival}, which still holds. If it should not: {hiding}")
+        hiding = _command(store, "invalidate", rival, about=rival)
+        add_notice(store.layout, f"{lesson.id} resembles {rival}, which still holds. If it should not: {hiding}")
+
+
+def _some(memory_ids: Sequence[str]) -> str:
+    names = list(dict.fromkeys(memory_ids))
+    more = f" and {len(names) - _NAMED_IDS} more" if len(names) > _NAMED_IDS else ""
+    return ", ".join(names[:_NAMED_IDS]) + more
+
+
+def _command(store: Store, *words: str, about: str = f"{GLOBAL}/") -> str:
+    of_project = ["--workspace", store.directory] if store.directory and not about.startswith(f"{GLOBAL}/") else []
+    of_store = ["--data-dir", store.layout.root] if store.layout.root != Layout(None).root else []
+    return shlex.join(["mdbrain", *words, *of_project, *of_store])

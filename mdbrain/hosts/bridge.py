@@ -5,7 +5,7 @@ side, so that a prompt never queues behind a write. The bridge may also send {as
 the host's model, which comes back as an `answer` request. The plugin and this module ship together.
 
 A chat's params name its `session`, the `cwd` that it is in now, and may name its `start` directory, its `parent` if
-it is a sub-agent's, and its `identity`.
+it is a sub-agent's, its `identity`, and whether its host `shows_notices`.
 """
 
 import json
@@ -26,12 +26,13 @@ from mdbrain.hosts.places import follow, locate_chat
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.tool_events import ToolUse, command_use, files_in_patch, text_field
-from mdbrain.hosts.toolbox import TURNED_OFF, call_tool, offered_tools
+from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
 from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.settings import model_route
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.prompts import TURNED_OFF
 from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
@@ -53,7 +54,7 @@ class _Bridge:
         self.host = HostLine(self._send)
         self._methods: dict[str, Callable[[Store, Params], object]] = {
             "standing": self._standing,
-            "recalled": lambda store, params: self._chat(store, params).prompt(params["prompt"]),
+            "recalled": self._recalled,
             "used": self._used,
             "check": self._check,
             "tool": self._tool,
@@ -88,12 +89,13 @@ class _Bridge:
             else:
                 try:
                     layout, start = self._locate(params)
+                    directory, is_off = _follow(layout, start, params)
                 except InputError as refusal:
                     reply["warning"] = str(refusal)
                     if method in _SPEAKING:
                         reply["result"] = {"text": str(refusal), "failed": True}
                     raise
-                reply["result"] = self._answer_chat(layout, start, method, params)
+                reply["result"] = self._answer_chat(layout, directory, is_off, method, params)
         except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
             record_fault(layout, time.time(), "bridge", cause_of(error))
             reply["error"] = cause_of(error)
@@ -106,8 +108,7 @@ class _Bridge:
         chat, parent = str(params.get("session", "")), text_field(params, "parent")
         return locate_chat(self._served.home, chat, first, identity, parent=parent)
 
-    def _answer_chat(self, layout: Layout, start: str | None, method: str, params: Params) -> object:
-        directory, is_off = follow(layout, start, text_field(params, "cwd"), time.time())
+    def _answer_chat(self, layout: Layout, directory: str | None, is_off: bool, method: str, params: Params) -> object:
         store, _ = self._served.open(layout, directory)
         if not is_off or method == "command":
             return self._methods[method](store, params)
@@ -124,7 +125,8 @@ class _Bridge:
 
     def _chat(self, store: Store, params: Params, *, stays: bool = False) -> Chat:
         _, warm = self._served.open(store.layout, store.directory)
-        delivery = self._deliveries.setdefault((store.layout.root, stays), Delivery("bridge", stays=stays))
+        delivery = Delivery("bridge", stays=stays, names_chat=True, shows_notices=bool(params.get("shows_notices")))
+        delivery = self._deliveries.setdefault((store.layout.root, stays), delivery)
         session = str(params.get("session", ""))
         is_subagent = bool(params.get("subagent"))
         chat = Chat(store.layout, store.directory, store.clock(), delivery, session, is_subagent=is_subagent, warm=warm)
@@ -136,6 +138,9 @@ class _Bridge:
             return self._chat(store, params).start()
         # The system prompt is built anew at each step, so no record is kept of what it held.
         return self._chat(store, params | {"session": ""}).subagent_started()
+
+    def _recalled(self, store: Store, params: Params) -> str:
+        return self._chat(store, params).prompt(params["prompt"], at=text_field(params, "cwd"))
 
     def _used(self, store: Store, params: Params) -> str:
         """Answer a tool call of the agent's. Unlike what a prompt recalls, this stays in the chat."""
@@ -158,7 +163,8 @@ class _Bridge:
 
     def _tool(self, store: Store, params: Params) -> object:
         host = self.host.following(params.get("route"))
-        text, failed = call_tool(store, params["name"], params.get("args"), host, str(params.get("session", "")))
+        chat, parent = str(params.get("session", "")), text_field(params, "parent")
+        text, failed = call_tool(store, params["name"], params.get("args"), host, chat, parent)
         return {"text": text, "failed": failed}
 
     def _command(self, store: Store, params: Params) -> object:
@@ -179,6 +185,12 @@ class _Bridge:
         self._chat(store, params).turn_ended(
             f"/{params['turn']}", params["text"], params.get("route"), learn_here, text_field(params, "answer")
         )
+
+
+def _follow(layout: Layout, start: str | None, params: Params) -> tuple[str | None, bool]:
+    cwd, chat = text_field(params, "cwd"), text_field(params, "parent") or str(params.get("session", ""))
+    files = [os.path.join(cwd, file)] if (file := text_field(params, "file")) else []
+    return follow(layout, start, cwd, time.time(), chat, files)
 
 
 def serve(home: Layout, identity: str | None, requests: BinaryIO, replies: BinaryIO) -> None:

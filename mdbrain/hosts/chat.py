@@ -15,6 +15,7 @@ from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
 from mdbrain.recall.handoff import Recap
+from mdbrain.recall.query import typed_part
 from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.chats import WHOLE, Sent, chat_lock, load_sent, restart_chat, save_sent
@@ -22,7 +23,7 @@ from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.handoffs import expire_handoffs
 from mdbrain.store.state.marks import UNATTENDED, clear_mark, marked_at, set_mark
 from mdbrain.store.state.notices import has_notices, take_notices
-from mdbrain.store.state.nudges import close_nudge, note_prompt
+from mdbrain.store.state.prompts import TURNED_OFF, Prompt, end_turn, expire_prompts, latest_prompt, note_prompt
 from mdbrain.store.state.suggestions import suggest_once
 from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn, rename_turn
 from mdbrain.store.view import View, look
@@ -46,12 +47,14 @@ class Delivery:
     """How a host takes context.
 
     With `stays`, what is sent remains in the chat, so each memory is sent once. Otherwise the host asks afresh at each
-    prompt, for the standing part and the recalled part apart.
+    prompt, for the standing part and the recalled part apart. With `names_chat`, its tool calls say whose they are.
     """
 
-    def __init__(self, name: str, *, stays: bool) -> None:
+    def __init__(self, name: str, *, stays: bool, names_chat: bool = False, shows_notices: bool = True) -> None:
         self.name = name
         self.stays = stays
+        self.names_chat = names_chat
+        self.shows_notices = shows_notices
         # The line on the handoff that each chat was first given, where the host would not keep it.
         self.opening_lines: dict[str, str] | None = None if stays else {}
         # The chats that have started, where the host would not say so only once.
@@ -65,7 +68,10 @@ class Delivery:
 
 
 class Chat:
-    """One chat at one moment. `name` is the host's id for it, or "" if it gives none."""
+    """One chat at one moment. `name` is the host's id for it, or "" if it gives none.
+
+    Unless the moment `is_genuine`, a model may have made it up: it is answered, and nothing is kept of it.
+    """
 
     def __init__(
         self,
@@ -76,6 +82,7 @@ class Chat:
         name: str = "",
         *,
         is_subagent: bool = False,
+        is_genuine: bool = True,
         warm: Warm | None = None,
     ) -> None:
         layout.prepare_to_read()
@@ -86,7 +93,7 @@ class Chat:
         self._name = name
         self._warm = warm
         # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
-        self._learns = bool(name) and not is_subagent
+        self._learns = bool(name) and is_genuine and not is_subagent
         self._is_subagent = is_subagent
         self._recap = None if is_subagent else Recap(name, delivery.opening_lines)
 
@@ -147,21 +154,50 @@ class Chat:
             sent.note(kind, 0, WHOLE)
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
 
-    def prompt(self, text: str, turn: str | None = None) -> str:
-        """Return what to add to a prompt, and keep it for learning as part of `turn`: "" if turns have no ids."""
+    def prompt(self, text: str, turn: str | None = None, *, is_typed: bool = True, at: str | None = None) -> str:
+        """Return what to add to a prompt, and keep it for learning as part of `turn`: "" if turns have no ids.
+
+        `at` is the directory that the agent has gone to. A prompt that a program sent is answered, and no more.
+        """
 
         def answer(view: View) -> str:
             self._follow_marks(view)
-            told = self._tell(view, text, turn or "")
-            if text and self._learns and (recap := self._recap):
-                self._keeping_record(lambda: note_request(view, self._name, text, recap.picked_up))
+            told = self._tell(view, text, is_typed=is_typed)
+            typed = text if is_typed else ""
+            if self._learns:
+                self._keeping_record(lambda: self._note_prompt(view, typed_part(typed), turn or "", at))
+            if typed and self._learns and (recap := self._recap):
+                self._keeping_record(lambda: note_request(view, self._name, typed, recap.picked_up))
             if self._is_subagent and not view.settings.flag("context.subagents"):
                 return ""
-            if text and turn is not None and self._learns:
-                self._keeping_record(lambda: open_turn(view, self._name + turn, text, adding=bool(turn)))
+            if typed and turn is not None and self._learns:
+                self._keeping_record(lambda: open_turn(view, self._name + turn, typed, adding=bool(turn)))
             return told
 
         return self._look(answer)
+
+    def refuse_tools(self, refusal: str, *, has_stopped: bool) -> None:
+        """Keep the chat's tools from memory, until its next prompt from a place where memory is on."""
+
+        def note(view: View) -> None:
+            prompt = latest_prompt(self._layout, self._name) or self._new_prompt(view)
+            prompt.refusal, prompt.is_open, prompt.time = refusal, not has_stopped, self._now
+            prompt.save(self._layout)
+
+        if self._learns:
+            self._look(lambda view: self._keeping_record(lambda: note(view)))
+
+    def _new_prompt(self, view: View) -> Prompt:
+        prompt = Prompt(self._name)
+        prompt.time, prompt.refusal = self._now, TURNED_OFF if view.is_disabled else ""
+        prompt.place = view.project.root if view.project else ""
+        prompt.names_itself, prompt.shows_notices = self._delivery.names_chat, self._delivery.shows_notices
+        return prompt
+
+    def _note_prompt(self, view: View, typed: str, turn: str, at: str | None) -> None:
+        prompt = self._new_prompt(view)
+        prompt.turn, prompt.directory = turn, (view.directory if view.project else at) or ""
+        note_prompt(self._layout, prompt, "" if view.is_disabled else typed)
 
     def tool_used(self, files: list[str], failure: str = "", command: str = "", *, edited_for: str = "") -> str:
         """Return what to add to a tool's result: it used these files, or ran a command that failed with this output.
@@ -198,7 +234,7 @@ class Chat:
             if text is not None:
                 rename_turn(view.layout, self._name, self._name + turn)
                 open_turn(view, self._name + turn, text, route=route)
-            close_nudge(view.layout, self._name)
+            end_turn(view.layout, self._name, self._now)
             # A host that numbers no turns has one open at a time, and each is a new one.
             has_turns = complete_turn(view, self._name + turn, rename="" if turn else os.urandom(8).hex())
             if not (has_turns and learn_here(view)):
@@ -223,6 +259,7 @@ class Chat:
         if self._name:
             self._keeping_record(lambda: restart_chat(self._layout, self._name, self._now))
             self._keeping_record(lambda: expire_open_turns(self._layout, self._now))
+            self._keeping_record(lambda: expire_prompts(self._layout, self._now))
             self._keeping_record(lambda: expire_handoffs(self._layout, self._now))
 
     def _follow_marks(self, view: View) -> None:
@@ -234,8 +271,9 @@ class Chat:
         deadline = Deadline(PROMPT_READING_S if self._delivery.stays else PROMPT_READING_S / 2)
         return look(self._layout, self._directory, self._now, operation, deadline, self._warm)
 
-    def _tell(self, view: View, prompt: str | None, turn: str = "") -> str:
+    def _tell(self, view: View, prompt: str | None, *, is_typed: bool = True) -> str:
         delivery = self._delivery
+        learns = is_typed and not self._is_subagent
         if view.setting_errors and delivery.stays:
             hint = "The last readable settings, or the defaults, were used."
             self._record(InputError(view.setting_errors[0], hint))
@@ -246,19 +284,16 @@ class Chat:
                 prompt or "",
                 json_bytes=UNLIMITED,
                 frames=2,
-                learns=not self._is_subagent,
+                learns=learns,
                 recap=self._recap,
                 lasting=lasting,
             )
             if prompt is not None:
-                self._note_nudge(view, block, turn)
                 self._note(view, block)
             return block.text(standing=prompt is None)
 
         sent = load_sent(self._layout, self._name) if self._name else None
-        block = compose(view, prompt or "", sent=sent, learns=not self._is_subagent, recap=self._recap)
-        if prompt is not None:
-            self._note_nudge(view, block, turn)
+        block = compose(view, prompt or "", sent=sent, learns=learns, recap=self._recap)
         if block.entries and sent:
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
         self._note(view, block)
@@ -280,10 +315,6 @@ class Chat:
             return block.text()
 
         return self._look(answer)
-
-    def _note_nudge(self, view: View, block: Block, turn: str) -> None:
-        if self._learns:
-            self._keeping_record(lambda: note_prompt(view, self._name, turn, is_nudged=block.has("nudge")))
 
     def _note(self, view: View, block: Block) -> None:
         self._keeping_record(lambda: note_injection(view, block, self._name))

@@ -1,8 +1,8 @@
 """`brain_event`: a hook's event as a call to the chat's running MCP server, so that no process starts.
 
-The tool is never listed, but the server cannot tell a host's call from a model's. So an event is believed only as
-far as the chat's tools and `/brain` reach anyway: the server's own project, and no file that the caller names
-but its own transcript, for a command's exit code.
+The tool is never listed, and the hosts whose hooks call it refuse a model's call to a tool that is not. From any other
+client an event may be a model's, so it gets what the model could read anyway, and is never the person's word. An event
+reaches only the server's own project, and no file that the caller names but its own transcript.
 """
 
 import json
@@ -23,29 +23,37 @@ from mdbrain.store.warm import Warm
 
 EVENT_TOOL = "brain_event"
 
+# How Claude Code and Codex name themselves to a server.
+_HOOK_CLIENTS = ("claude-code", "codex-mcp-client")
 # Claude Code can put only text into a hook's arguments, so it sends this as JSON.
 _STRUCTURED = ("tool_input",)
 _NAMING_FILES = ("transcript_path", "agent_transcript_path")
 
 
-def serve_event(served: Served, arguments: Mapping[str, object] | None, thread: object) -> str:
+def serve_event(served: Served, arguments: Mapping[str, object] | None, thread: object, client: str) -> str:
     """Answer an event from the store of the server's chat, or tell the user why there is none."""
     if os.environ.get(INNER_VARIABLE) or is_switched_off():
         return ""
     event = dict(arguments or {})
     chat = text_field(event, "session_id")
+    is_genuine = client in _HOOK_CLIENTS
     try:
         # A tool's event comes from wherever the agent has gone, so it does not show where the chat started.
-        served.meet(chat, thread, "" if event.get("tool_name") else text_field(event, "cwd"))
+        served.meet(chat, thread, "" if event.get("tool_name") else text_field(event, "cwd"), is_genuine)
         store, warm = served.own(chat=chat)
     except (InputError, OSError) as error:
         record_fault(served.home, time.time(), "hook", cause_of(error))
         return refusal(event, InputError(cause_of(error))).decode()
-    return answer_event(store, arguments, warm, thread)
+    return answer_event(store, arguments, warm, thread, is_genuine=is_genuine)
 
 
 def answer_event(
-    store: Store, arguments: Mapping[str, object] | None, warm: Warm | None = None, thread: object = None
+    store: Store,
+    arguments: Mapping[str, object] | None,
+    warm: Warm | None = None,
+    thread: object = None,
+    *,
+    is_genuine: bool = True,
 ) -> str:
     """Return what `mdbrain-hook` would print for an event. This never raises.
 
@@ -59,7 +67,16 @@ def answer_event(
         if use and use.is_empty:
             return ""
         start = store.directory or os.getcwd()
-        return answer(store.layout, event, store.clock(), is_from_host=False, warm=warm, use=use, start=start).decode()
+        return answer(
+            store.layout,
+            event,
+            store.clock(),
+            is_from_host=False,
+            is_genuine=is_genuine,
+            warm=warm,
+            use=use,
+            start=start,
+        ).decode()
     except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
         record_fault(store.layout, store.clock(), "hook", cause_of(error))
         return ""

@@ -1,7 +1,8 @@
 """The hook events of Claude Code and Codex, to and from a chat's life.
 
 Other hosts' events are translated into these by `dialects/`, which may add fields: `is_unattended`; `takes_context`
-and `shows_notices`, false where the host would mishandle or drop that text; `cwd_follows`, false if `cd` has no effect.
+and `shows_notices`, false where the host would mishandle or drop that text; `cwd_follows`, false if `cd` has no effect;
+`is_typed`, false for a prompt that a program sent.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from mdbrain.hosts.transcripts import is_unattended, last_summary
 from mdbrain.recall.block import SHORTENED, defuse
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, shorten, size_of
 from mdbrain.store.layout import Layout
+from mdbrain.store.state.prompts import TURNED_OFF
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,12 +83,15 @@ def answer(
     now: float,
     *,
     is_from_host: bool = True,
+    is_genuine: bool = True,
     warm: Warm | None = None,
     use: ToolUse | None = None,
     start: str | None = None,
 ) -> bytes:
     """Return what to print for an event."""
-    reply = reply_to(layout, event, now, is_from_host=is_from_host, warm=warm, use=use, start=start)
+    reply = reply_to(
+        layout, event, now, is_from_host=is_from_host, is_genuine=is_genuine, warm=warm, use=use, start=start
+    )
     return reply.printed(text_field(event, "hook_event_name"))
 
 
@@ -96,14 +101,16 @@ def reply_to(
     now: float,
     *,
     is_from_host: bool = True,
+    is_genuine: bool = True,
     warm: Warm | None = None,
     use: ToolUse | None = None,
     start: str | None = None,
 ) -> Reply:
     """Return the answer to an event, which is empty for those that take no context.
 
-    An event that came as a tool call is not known to be from the host, since a model could have made it. `use` is
-    for a caller that has read a tool event already. `start` is the directory that the chat started in.
+    An event `is_from_host` if it started this process, which so has the host's environment. One that is not known to
+    be genuine may be a model's tool call, and is never the person's word. `use` is for a caller that has read a tool
+    event already. `start` is the directory that the chat started in.
     """
     name = text_field(event, "hook_event_name")
     if not name:
@@ -112,25 +119,38 @@ def reply_to(
     if is_foreign(event) or (use and use.is_empty):
         return Reply()
     current = text_field(event, "cwd") or start or os.getcwd()
-    directory, is_off = follow(layout, start or current, current, now)
+    directory: str | None = start or current
+    crossing = ""
+    try:
+        files = use.files if use else ()
+        directory, is_off = follow(layout, start or current, current, now, text_field(event, "session_id"), files)
+    except InputError as error:
+        is_off, crossing = True, str(error)
     is_subagent = bool(event.get("agent_id"))
     # A sub-agent shares its parent's session id, but not what the parent was sent.
     session = text_field(event, "session_id") and text_field(event, "session_id") + text_field(event, "agent_id")
-    chat = Chat(layout, directory, now, Delivery("hook", stays=True), session, is_subagent=is_subagent, warm=warm)
+    delivery = Delivery("hook", stays=True, names_chat=not is_from_host)
+    chat = Chat(layout, directory, now, delivery, session, is_subagent=is_subagent, is_genuine=is_genuine, warm=warm)
+    is_typed = is_genuine and event.get("is_typed") is not False
     prompt, turn = text_field(event, "prompt"), text_field(event, "prompt_id") or text_field(event, "turn_id")
 
     transcript = text_field(event, "transcript_path")
     is_compacted = name == "SessionStart" and text_field(event, "source") == "compact"
     if is_from_host and name in ("SessionStart", "UserPromptSubmit") and not is_compacted:
         said = event.get("is_unattended")
-        unattended = is_unattended(transcript) if said is None else bool(said)
+        # Only `codex exec --ephemeral` says outright that it keeps no transcript.
+        is_ephemeral = event.get("transcript_path", "") is None
+        unattended = is_ephemeral or is_unattended(transcript) if said is None else bool(said)
         chat.set_unattended(unattended, begins=name == "SessionStart" or said is False)
 
-    is_command = name == "UserPromptSubmit" and prompt.split(None, 1)[:1] == ["/brain"] and not is_subagent
-    if is_off and not is_command:
+    is_command = name == "UserPromptSubmit" and prompt.split(None, 1)[:1] == ["/brain"]
+    is_command = is_command and is_typed and not is_subagent
+    if crossing or (is_off and not is_command):
         if is_compacted or name in ("PreCompact", "PostCompact"):
             chat.compacted()
-        return Reply()
+        elif use or name in ("UserPromptSubmit", "Stop"):
+            chat.refuse_tools(crossing or TURNED_OFF, has_stopped=name == "Stop")
+        return Reply(notices=f"mdbrain: {crossing}" if crossing and name == "UserPromptSubmit" else "")
 
     context = ""
     match name:
@@ -144,9 +164,9 @@ def reply_to(
                 is_empty=text_field(event, "source") != "resume", tells=event.get("takes_context") is not False
             )
         case "UserPromptSubmit" if is_command:
-            return _run_command(layout, directory, prompt.strip().removeprefix("/brain"), is_from_host)
+            return _run_command(layout, directory, prompt.strip().removeprefix("/brain"))
         case "UserPromptSubmit":
-            context = chat.prompt(prompt, turn)
+            context = chat.prompt(prompt, turn, is_typed=is_typed, at=current)
         case _ if use:
             edited_for = text_field(event, "session_id") if use.edits else ""
             context = chat.tool_used(use.files, use.failure, use.command, edited_for=edited_for)
@@ -163,12 +183,12 @@ def reply_to(
     return Reply(context, chat.notices() if is_showing and event.get("shows_notices", True) else "")
 
 
-def _run_command(layout: Layout, directory: str | None, line: str, is_from_host: bool) -> Reply:
+def _run_command(layout: Layout, directory: str | None, line: str) -> Reply:
     """Carry out `/brain` here. Claude Code's own way to run a program would put the user's text through a shell."""
     from mdbrain.hosts.slash import run_slash
     from mdbrain.store.store import Store
 
-    text = defuse(run_slash(Store(layout, directory), line, is_typed=is_from_host)[0])
+    text = defuse(run_slash(Store(layout, directory), line)[0])
     shown = shorten(text, _SHOWN_RESULT_CHARS)
     while Budget(json_bytes=HOOK_JSON_BYTES).lacks(size_of(shown + RESULT_OPENING + text + RESULT_CLOSING)):
         text = text[: len(text) * 9 // 10] + SHORTENED

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import anyio
 from mcp import MCPError, types
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
@@ -51,7 +51,7 @@ def _call(served: Served, name: str, arguments: object, thread: object) -> tuple
         store, _ = served.own(thread)
     except (InputError, OSError) as error:
         return cause_of(error), True
-    return call_tool(store, name, arguments)
+    return call_tool(store, name, arguments, chat=served.chat_of(thread))
 
 
 async def _converse(server: Server[object]) -> None:
@@ -79,13 +79,14 @@ def serve(home: Layout, directory: str | None, identity: str | None) -> None:
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(tool) for tool in _offered(served)])
 
-    async def call(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call(context: ServerRequestContext[object], params: types.CallToolRequestParams) -> types.CallToolResult:
         thread = (params.meta or {}).get("threadId")
+        client = greeting.client_info.name if (greeting := context.session.client_params) else ""
         if params.name == EVENT_TOOL and (params.arguments or {}).get("tool_name"):
             # A tool's event takes no write lock, and is over so soon that passing it to a thread would show.
-            text, failed = serve_event(served, params.arguments, thread), False
+            text, failed = serve_event(served, params.arguments, thread, client), False
         elif params.name == EVENT_TOOL:
-            text, failed = await asyncio.to_thread(serve_event, served, params.arguments, thread), False
+            text, failed = await asyncio.to_thread(serve_event, served, params.arguments, thread, client), False
         else:
             text, failed = await asyncio.to_thread(_call, served, params.name, params.arguments, thread)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

@@ -25,13 +25,22 @@ class Served:
         self._starts: dict[str, tuple[str, str]] = {}
         # The chat of each thread that has sent an event, and under "" that of the latest event.
         self._chats: dict[str, str] = {}
+        self._knows_chats = False
         self._lock = threading.Lock()
 
-    def meet(self, chat: str, thread: object, directory: str) -> None:
+    def meet(self, chat: str, thread: object, directory: str, is_genuine: bool) -> None:
         """Note whose event has come, and from where."""
         if chat and chat not in self._starts and (start := recorded_start(self.home, chat) or (MAIN, directory))[1]:
             self._starts[chat] = start
         self._chats[""] = self._chats[_thread_name(thread)] = chat
+        self._knows_chats |= is_genuine
+
+    def chat_of(self, thread: object) -> str:
+        """Return the chat that a tool call is from, if the host's hooks have told."""
+        return self._latest_chat(thread) if self._knows_chats else ""
+
+    def _latest_chat(self, thread: object) -> str:
+        return self._chats.get(_thread_name(thread), self._chats.get("", ""))
 
     def own(self, thread: object = None, chat: str | None = None) -> tuple[Store, Warm]:
         """Return the store of an MCP server, which is that of the directory that it was started in.
@@ -42,7 +51,7 @@ class Served:
         layout = choose_store(self.home, self._directory, self.identity, kept=self._kept_identity)
         self._kept_identity = layout.identity
         if chat is None:
-            chat = self._chats.get(_thread_name(thread), self._chats.get("", ""))
+            chat = self._latest_chat(thread)
         kept, start = self._starts.get(chat, (MAIN, self._directory))
         if start != self._directory or kept not in (MAIN, layout.identity):
             theirs = choose_store(self.home, start, self.identity, kept=kept).identity

@@ -11,7 +11,6 @@ from mdbrain.cli.main import cli
 from mdbrain.errors import BrainError, InputError
 from mdbrain.memory.off_record import without_private
 from mdbrain.model import HostModel
-from mdbrain.settings import find_setting
 from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.store import Store
 from mdbrain.template import read_template
@@ -20,11 +19,8 @@ _MAX_LISTED = "50"
 _MAX_COMMITS = "20"
 
 
-def run_slash(store: Store, line: str, host: HostModel | None = None, *, is_typed: bool = True) -> tuple[str, bool]:
-    """Run what followed `/brain`, and return its output and whether it failed.
-
-    Unless the line is known to have been typed by the person, it cannot give a model more tools.
-    """
+def run_slash(store: Store, line: str, host: HostModel | None = None) -> tuple[str, bool]:
+    """Run what followed `/brain`, and return its output and whether it failed."""
     command, rest = _first_word(without_private(line))
     if command in ("", "help"):
         return read_template("slash-help.txt").strip(), False
@@ -33,7 +29,7 @@ def run_slash(store: Store, line: str, host: HostModel | None = None, *, is_type
         brain = Brain(store.layout.home, store.directory)
         brain._store, brain._host = store, host
         cli.main(
-            _arguments(store, command.lower(), rest, is_typed),
+            _arguments(store, command.lower(), rest),
             "/brain",
             standalone_mode=False,
             obj=App(workspace=store.directory, sink=output, chats_brain=brain),
@@ -51,7 +47,7 @@ def _first_word(text: str) -> tuple[str, str]:
     return word, rest.strip()
 
 
-def _arguments(store: Store, command: str, rest: str, is_typed: bool) -> list[str]:
+def _arguments(store: Store, command: str, rest: str) -> list[str]:
     """Return the command line. Typed text goes after `--`, so none of it is taken for an option."""
     word, after = _first_word(rest)
     whole = ["--", rest] if rest else []
@@ -80,10 +76,6 @@ def _arguments(store: Store, command: str, rest: str, is_typed: bool) -> list[st
             if name.startswith("model."):
                 raise InputError(
                     "A model can run a program, so it is not set from a chat.", "Use `mdbrain config set`."
-                )
-            if not is_typed and find_setting(name).name == "tools.allow_transfer":
-                raise InputError(
-                    "That lets a model read and write files, so it is not set from here.", "Use `mdbrain config set`."
                 )
             return [command, word, "--", name, value]
         case "config" if word in ("get", "reset") or not word:

@@ -1,22 +1,24 @@
 """Which tools a chat is offered, and how a call to one is checked and answered."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from mdbrain.errors import BrainError, InputError
 from mdbrain.hosts import tools, transfer_tools
-from mdbrain.hosts.announcing import announce
+from mdbrain.hosts.caller import find_caller
 from mdbrain.hosts.paging import encode
 from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off, without_private
 from mdbrain.model import HostModel
-from mdbrain.operations.edit_guard import Shown
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+
+_Answer = TypeVar("_Answer")
 
 _EVERYDAY: tuple[type[tools.Tool], ...] = (
     tools.Search,
@@ -28,23 +30,24 @@ _EVERYDAY: tuple[type[tools.Tool], ...] = (
     tools.Consolidate,
 )
 TOOLS: tuple[type[tools.Tool], ...] = (*_EVERYDAY, transfer_tools.Export, transfer_tools.Import)
-TURNED_OFF = "The user has turned memory off in this project."
 _MAX_ERROR_CHARS = 500
-_MAX_CHATS = 256
 _MAX_IGNORED = 5
 _MAX_NAME_CHARS = 40
 
 
-def _permissions(store: Store) -> tuple[bool, bool]:
-    """Return whether transfers are allowed, and whether the workspace is disabled. This scans no memories."""
+def _glance(store: Store, question: Callable[[View], _Answer]) -> _Answer:
+    """Ask something of the settings and the workspace. This scans no memories."""
 
-    def attempt() -> tuple[bool, bool]:
+    def attempt() -> _Answer:
         with View(store.layout, store.directory, store.clock()) as view:
-            transfers = view.settings.flag("tools.allow_transfer") and not view.setting_errors
-            return transfers, view.is_disabled
+            return question(view)
 
     with store.failures():
-        return despite_damage(store.layout, attempt) if store.layout.check() else (False, False)
+        return despite_damage(store.layout, attempt)
+
+
+def _allowed_tools(view: View) -> tuple[type[tools.Tool], ...]:
+    return TOOLS if view.settings.flag("tools.allow_transfer") and not view.setting_errors else _EVERYDAY
 
 
 def offered_tools(store: Store | None) -> tuple[type[tools.Tool], ...]:
@@ -52,38 +55,26 @@ def offered_tools(store: Store | None) -> tuple[type[tools.Tool], ...]:
     if is_switched_off():
         return ()
     with suppress(BrainError):
-        return TOOLS if store and _permissions(store)[0] else _EVERYDAY
+        return _glance(store, _allowed_tools) if store and store.layout.check() else _EVERYDAY
     return _EVERYDAY
 
 
-@lru_cache(maxsize=_MAX_CHATS)
-def _shown_to(_root: str, _directory: str | None, _chat: str) -> Shown:
-    """Return the record of what this process has shown to one chat. Losing it costs a refusal, never an edit."""
-    return {}
-
-
 def call_tool(
-    store: Store, name: str, arguments: object, host: HostModel | None = None, chat: str = ""
+    store: Store, name: str, arguments: object, host: HostModel | None = None, chat: str = "", parent: str = ""
 ) -> tuple[str, bool]:
     """Return a tool's answer as text, and whether it is an error. This never raises.
 
-    A process that serves several chats says which `chat` is calling.
+    Where the host tells, `chat` is the one that calls, and for a sub-agent `parent` is the person's.
     """
     try:
         refuse_if_switched_off()
-        transfers, is_disabled = _permissions(store)
-        if is_disabled:
-            raise InputError(TURNED_OFF)
-        tool = _checked(TOOLS if transfers else _EVERYDAY, name, arguments)
-        tool._host = host
-        tool._chat = chat
-        tool._shown = _shown_to(store.layout.root, store.directory, chat)
-        page = tool.run(replace(store, actor="tool"))
-        if isinstance(tool, tools.Remember) and (commit := page.get("commit")):
-            with suppress(BrainError):  # the save stands, even if it cannot be announced
-                announce(
-                    store, "Saved", str(page["id"]), tool.text, str(commit), is_pending=page["action"] == "pending"
-                )
+        with store.failures():
+            store.ensure()
+        allowed, caller = _glance(store, lambda view: (_allowed_tools(view), find_caller(view, chat, parent)))
+        store = replace(store, directory=caller.directory, actor="tool")
+        tool = _checked(allowed, name, arguments)
+        tool._host, tool._caller = host, caller
+        page = tool.run(store)
         return encode(page | _ignored(tool, arguments)), False
     except tools.PagedConflictError as error:
         return error.message, True

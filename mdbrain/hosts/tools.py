@@ -8,19 +8,17 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, cast
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+from pydantic import BaseModel, ConfigDict, Field
 
 from mdbrain.consolidation import applying, planning, wording
-from mdbrain.errors import ConflictError, NotFoundError
+from mdbrain.errors import ConflictError, InputError, NotFoundError
+from mdbrain.hosts.announcing import bulk_notice, change_notice, leave_notice
+from mdbrain.hosts.caller import Caller
 from mdbrain.hosts.paging import Page, Pager, encode
-from mdbrain.learning.nudged import needs_review, note_save
 from mdbrain.memory.dates import format_time
-from mdbrain.memory.keys import fold
-from mdbrain.memory.scoping import names_project, scope_for
 from mdbrain.model import HostModel
-from mdbrain.operations import reading, retiring, writing
+from mdbrain.operations import agent, reading, writing
 from mdbrain.operations.details import Details
-from mdbrain.operations.edit_guard import Shown, UnseenEditError, note_shown
 from mdbrain.operations.lookup import find_memory
 from mdbrain.operations.personality import personality
 from mdbrain.recall.block import PREVIEW_CHARS, age_label
@@ -30,7 +28,7 @@ from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
-from mdbrain.store.scopes import GLOBAL, READABLE_SCOPE_NAMES, SCOPE_NAMES, scope_name
+from mdbrain.store.scopes import GLOBAL, READABLE_SCOPE_NAMES, SCOPE_NAMES, WORKSPACE
 from mdbrain.store.state.usage import note_given
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
@@ -40,10 +38,18 @@ from mdbrain.store.write.transaction import Transaction
 _MAX_MATCHES = 200
 _MAX_IDS = 10
 _SIMILAR_CHARS = 160
-_EDITED_BY_HAND = (
-    "Not saved: the user edited this memory by hand. Its text is below; brain_read any next_cursor for the rest. "
-    "Save again, keeping their changes."
+_UNSEEN = (
+    "Nothing was changed: this chat has not seen this memory as it is now. Its text is below; brain_read any "
+    "next_cursor for the rest. Then call again, keeping what still holds."
 )
+_HOW_TO_STAND = {
+    agent.UNBACKED: (
+        "A rule needs the user's own words. If they asked for it in this chat, save it again in their language, with "
+        "those words exactly in quote. Otherwise they can approve it with `mdbrain review`."
+    ),
+    agent.PINNED: "It changes a pinned memory, so the user must approve it with `mdbrain review`.",
+    agent.REVIEWED: "The user must approve it with `mdbrain review`.",
+}
 
 Cursor = Annotated[str, Field(max_length=100, description="next_cursor from the previous page of the same call.")]
 MemoryId = Annotated[str, Field(min_length=1, max_length=1000, description="An id such as global/editor.")]
@@ -63,13 +69,15 @@ class Tool(BaseModel):
     read_only: ClassVar[bool] = False
     # The calling host's own model, where it lends one. The underscore keeps it out of the arguments.
     _host: HostModel | None = None
-    # The calling chat's id, where its host gives one.
-    _chat: str = ""
-    # What the calling chat has been shown, which a tool adds to.
-    _shown: Shown = PrivateAttr(default_factory=dict)
+    _caller: Caller
 
     @abstractmethod
     def run(self, store: Store) -> Page: ...
+
+    def _announced(self, store: Store, page: Page, notice: str) -> Page:
+        """Tell the person of a change: by a notice and, where their host shows none, through the agent."""
+        is_told = leave_notice(store, notice)
+        return page | {"tell_user": notice} if is_told and not self._caller.shows_notices else page
 
     @classmethod
     def definition(cls) -> dict[str, Any]:
@@ -100,9 +108,9 @@ class _Listing(Tool):
         records = cast("list[Page]", page["records"])
         for row, record in zip(rows[pager.start :], records, strict=False):
             if not record.get("truncated"):
-                note_shown(view, self._shown, row.path, view.catalog.text(row))
+                self._caller.note_shown(row)
         if query.strip():
-            note_given(view, self._chat, [row.path for row in rows[pager.start :][: len(records)]])
+            note_given(view, self._caller.chat, [row.path for row in rows[pager.start :][: len(records)]])
         return page
 
 
@@ -170,40 +178,68 @@ class Read(Tool):
     def _page(self, view: View) -> Page:
         row = _approved(view, self.id)
         if not self.cursor:
-            note_given(view, self._chat, [row.path])
-        return _text_page(view, row, _facts(view, row), self.cursor, self._shown)
+            note_given(view, self._caller.chat, [row.path])
+        return _text_page(view, row, _facts(view, row), self.cursor, self._caller)
 
 
-def _text_page(view: View, row: Row, fields: Page, cursor: str, shown: Shown) -> Page:
+def _text_page(view: View, row: Row, fields: Page, cursor: str, caller: Caller) -> Page:
     """Return a page of a memory. Only the pages before it lead to the last, so with that one it has all been shown."""
     text = view.catalog.text(row)
     page = Pager(view, [Read.name, row.path], text, cursor).text_page(fields, text)
     if page["next_cursor"] is None:
-        note_shown(view, shown, row.path, text)
+        caller.note_shown(row)
     return page
 
 
-def _outcome(change: Change) -> Page:
-    page: Page = vars(replace(change, commit=change.commit and change.commit[:8], left_out=change.left_out[:_MAX_IDS]))
-    page["similar"] = [{"id": item.id, "text": shorten(item.text, _SIMILAR_CHARS)} for item in change.similar]
-    return {name: value for name, value in page.items() if value != []}
+class _Changing(Tool):
+    """A tool that changes one memory."""
+
+    @abstractmethod
+    def change(self, transaction: Transaction) -> tuple[Change, str]:
+        """Return the outcome and, if it waits for review, the cause."""
+
+    @abstractmethod
+    def notice(self, store: Store, change: Change) -> str: ...
+
+    def run(self, store: Store) -> Page:
+        try:
+            change, waits_for = store.write(self.change)
+        except agent.UnseenError as error:
+            raise PagedConflictError(encode(store.read(self._conflict_page, error.path))) from error
+        shown = replace(change, commit=change.commit and change.commit[:8], left_out=change.left_out[:_MAX_IDS])
+        page: Page = vars(shown)
+        page["similar"] = [{"id": item.id, "text": shorten(item.text, _SIMILAR_CHARS)} for item in change.similar]
+        page = {name: value for name, value in page.items() if value != []}
+        if waits_for:
+            page["to_stand"] = _HOW_TO_STAND[waits_for]
+        return self._announced(store, page, self.notice(store, change)) if change.commit else page
+
+    def _conflict_page(self, view: View, path: str) -> Page:
+        row = _approved(view, id_of(path))
+        return _text_page(view, row, {"conflict": _UNSEEN, "id": row.id}, "", self._caller)
 
 
-class Remember(Tool):
+class Remember(_Changing):
     """Save what a later chat would need: a correction, preference, convention or decision of the user's, or a root
-    cause that was hard to find. State it so that it stands alone, in the user's language. Never store credentials, task
-    state or what the code already says. A repeat is merged. If the answer lists similar memories that this outdates,
-    save it again with their ids in replaces. The action pending means that it waits for the user's review."""
+    cause that was hard to find. State it so that it stands alone, in the user's language. For a rule, give quote.
+    Never store credentials, task state or what the code already says. A repeat is merged. If the answer lists similar
+    memories that this outdates, save it again with their ids in replaces. The action pending means that it waits for
+    the user's review."""
 
     name = "brain_remember"
 
     text: Annotated[str, Field(min_length=1)]
+    quote: Annotated[
+        str, Field(max_length=2000, description="The user's exact words in this chat that ask for this as a rule.")
+    ] = ""
     key: Annotated[str, Field(description="A short name. A memory that has it is replaced or appended to.")] = ""
     mode: Literal["set", "append"] = "set"
-    kind: Annotated[str, Field(description="preference, instruction, decision or fact (the default).")] = ""
+    kind: Annotated[
+        str, Field(description="instruction (the default with a quote), preference, decision or fact (the default).")
+    ] = ""
     scope: Annotated[
         ScopeOrAuto,
-        Field(description="workspace is this project only. auto picks it unless the text is about the user."),
+        Field(description="auto is this project. Give global for what holds in all projects, as facts on the user do."),
     ] = "auto"
     description: Annotated[
         str, Field(description="For a long text, one line that states its point. Empty removes it.")
@@ -214,56 +250,48 @@ class Remember(Tool):
     ] = []
 
     def run(self, store: Store) -> Page:
-        try:
-            return _outcome(store.write(self._save))
-        except UnseenEditError as error:
-            raise PagedConflictError(encode(store.read(self._conflict_page, error.path))) from error
+        self._caller = self._caller.quoting(self.quote)
+        self._caller.refuse_off_record(" ".join([self.text, self.key, self.description, *self.paths]))
+        return super().run(store)
 
-    def _save(self, transaction: Transaction) -> Change:
-        view = transaction.view
-        scope = self._likely_scope(view) if self.scope == "auto" else self.scope
+    def change(self, transaction: Transaction) -> tuple[Change, str]:
+        view, caller = transaction.view, self._caller
         description = self.description if "description" in self.model_fields_set else None
-        details = Details(kind=self.kind, description=description, paths=self.paths or None)
-        change = writing.remember(
-            transaction,
-            self.text,
-            self.key or None,
-            scope,
-            details,
-            self.mode == "append",
-            self._shown,
+        request = agent.Request(
+            text=self.text,
+            key=self.key or None,
+            where=self._scope(view),
+            details=Details(kind=self.kind, description=description, paths=self.paths or None),
+            append=self.mode == "append",
             replaces=self.replaces,
-            for_review=needs_review(view, self._chat, self.text),
+            is_quoted=bool(self.quote.strip()),
         )
-        note_save(view, self._chat, self.text)
-        for memory in change.similar:
-            if len(memory.text) <= _SIMILAR_CHARS:
-                note_shown(view, self._shown, find_memory(view, memory.id).path, memory.text)
-        return change
+        change, waits_for = agent.save(transaction, request, caller.leave(view, self.quote, self.text))
+        # A rule that lacks its quote is left to the learner, which reads the person's words itself.
+        if waits_for != agent.UNBACKED:
+            caller.note_save(view, self.text)
+        known = [] if change.action == "appended" else [change.id]
+        for memory_id in (*known, *(item.id for item in change.similar if len(item.text) <= _SIMILAR_CHARS)):
+            caller.note_shown(find_memory(view, memory_id))
+        return change, waits_for
 
-    def _conflict_page(self, view: View, path: str) -> Page:
-        row = _approved(view, id_of(path))
-        return _text_page(view, row, {"conflict": _EDITED_BY_HAND, "id": row.id}, "", self._shown)
+    def notice(self, store: Store, change: Change) -> str:
+        verbs = {"replaced": "Rewrote a memory as", "appended": "Added", "merged": "Changed the header of"}
+        verb = "Brought back" if change.restored else verbs.get(change.action, "Saved")
+        return change_notice(store, verb, self.text, change)
 
-    def _likely_scope(self, view: View) -> str:
-        """A memory goes where the one is that it changes or replaces. Models often give a whole id as the key."""
-        if self.key.startswith("global/"):
+    def _scope(self, view: View) -> str:
+        """A save in a project stays there, unless it only repeats a global memory. Models often give an id as key."""
+        if self.scope != "auto":
+            return str(self.scope)
+        if self.key.startswith("global/") or not (view.project or self.key.startswith("workspace/")):
             return GLOBAL
-        if self.key and view.workspace and view.catalog.named(view.workspace.scope, fold(self.key)):
-            return "workspace"
-        if (self.paths and view.project) or names_project(self.text):
-            return "workspace"
-        if self.key and view.catalog.named(GLOBAL, fold(self.key)):
-            return GLOBAL
-        text = writing.clean_text(view, self.text)
-        if view.workspace and writing.find_repeat(view, view.workspace.scope, text):
-            return "workspace"
-        if self.replaces and not writing.find_repeat(view, GLOBAL, text):
-            return scope_name(find_memory(view, self.replaces[0]).scope)
-        return writing.known_scope(view, text, scope_for(text, in_project=view.project is not None))
+        if self.key or self.paths:
+            return WORKSPACE
+        return writing.known_scope(view, writing.clean_text(view, self.text), WORKSPACE)
 
 
-class Forget(Tool):
+class Forget(_Changing):
     """Take back a memory that is wrong or outdated. invalidate hides it and keeps the reason. remove deletes it and
     stops it from being saved again; use that only when the user asks to forget something."""
 
@@ -273,10 +301,18 @@ class Forget(Tool):
     mode: Literal["invalidate", "remove"] = "invalidate"
     reason: Annotated[str, Field(max_length=500)] = ""
 
-    def run(self, store: Store) -> Page:
-        if self.mode == "remove":
-            return _outcome(store.write(retiring.forget, [self.id])[0])
-        return _outcome(store.write(retiring.invalidate, [self.id], self.reason)[0])
+    _text = ""
+
+    def change(self, transaction: Transaction) -> tuple[Change, str]:
+        view = transaction.view
+        if self.reason:
+            self._caller.refuse_off_record(self.reason)
+        self._text = find_memory(view, self.id).point
+        return agent.take_back(transaction, self.id, self.mode, self.reason, self._caller.leave(view))
+
+    def notice(self, store: Store, change: Change) -> str:
+        text = f"{self.mode.capitalize()}: {self._text}" if change.action == "pending" else self._text
+        return change_notice(store, "Removed" if self.mode == "remove" else "Hid", text, change)
 
 
 class ShowPersonality(Tool):
@@ -303,10 +339,16 @@ class Consolidate(Tool):
     def run(self, store: Store) -> Page:
         if self.action == "plan":
             return store.read(self._plan_page)
+        if store.read(self._caller.leave).is_reviewed:
+            raise InputError("Changes from this chat need the user's review.", "They can run `mdbrain consolidate`.")
         if self.model and store.read(planning.load_plan, chat_only=True) is None:
             store.read(self._plan_page)
         run = store.write(applying.apply_plan, chat_only=True)
-        return {"applied": len(run.applied), "skipped": len(run.skipped), "commit": run.commit and run.commit[:8]}
+        page: Page = {"applied": len(run.applied), "skipped": len(run.skipped), "commit": run.commit and run.commit[:8]}
+        if not (run.commit and run.applied):
+            return page
+        changed = [memory_id for entry in run.applied for memory_id in entry.ids]
+        return self._announced(store, page, bulk_notice(store, "Tidied", changed, run.commit))
 
     def _plan_page(self, view: View) -> Page:
         if self.cursor:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from mdbrain.errors import InputError
+from mdbrain.hosts.announcing import bulk_notice
 from mdbrain.hosts.paging import Page, Pager
 from mdbrain.hosts.tools import Cursor, Tool
 from mdbrain.store.store import Store
@@ -55,6 +56,8 @@ class Import(Tool):
     cursor: Cursor = ""
 
     def run(self, store: Store) -> Page:
+        if self.token and store.read(self._caller.leave).is_reviewed:
+            raise InputError("Changes from this chat need the user's review.", "They can run `mdbrain import`.")
         maps = dict.fromkeys(self.projects, _located(store, ".")) if self.projects else {}
         scope = None if self.scope == "auto" else self.scope
         options = importing.Options(self.policy, maps, scope, self.skip_profile, chat_only=True)
@@ -63,7 +66,11 @@ class Import(Tool):
         if result.invalidated:
             counts["invalidated"] = len(result.invalidated)
         if self.token:
-            return counts | {"commit": result.commit and result.commit[:8]}
+            page = counts | {"commit": result.commit and result.commit[:8]}
+            if not result.commit:
+                return page
+            changed = [*result.added, *result.conflicts, *result.invalidated]
+            return self._announced(store, page, bulk_notice(store, "Imported", changed, result.commit))
         blocked = [f"{item.item}: {item.reason}" for item in result.blocked]
         unmatched = [f"Unmatched project, skipped: {name}" for name in result.unmatched]
         text = "\n".join([*result.warnings, *blocked, *unmatched, result.diff])

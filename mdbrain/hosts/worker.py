@@ -61,7 +61,7 @@ def drain(
 
 
 def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
-    from mdbrain.hosts.announcing import LEARNED, announce
+    from mdbrain.hosts.announcing import announce_lesson
     from mdbrain.learning.learner import learn
 
     done_file = store.layout.state_file(LEARNED_TURNS)
@@ -85,8 +85,7 @@ def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
                 )
                 for lesson in outcome.lessons:
                     if lesson.commit:
-                        is_pending = lesson.action == "pending"
-                        announce(there, LEARNED, lesson.id, lesson.text, lesson.commit, is_pending=is_pending)
+                        announce_lesson(there, lesson)
             replace_file(done_file, b"\n".join([*done, name][-_DONE_KEPT:]))
     except (StoreError, OSError):
         raise

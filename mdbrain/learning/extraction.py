@@ -87,7 +87,7 @@ def _quotes(quote: str, sentence: str, sentences: list[str]) -> bool:
 def _verdicts(
     sentence: str, sentences: list[str], memories: list[_Memory], styles: list[_Style], paths: dict[str, str]
 ) -> list[Candidate]:
-    text, _ = statement(sentence)
+    text, asked = statement(sentence)
     verdicts = []
     style = {(item.trait, item.direction) for item in styles if _quotes(item.quote, sentence, sentences)}
     if style and is_lasting(text) and not names_project(text):
@@ -104,7 +104,5 @@ def _verdicts(
             return verdicts or [Candidate(sentence, "feedback on style, which is never saved as a preference")]
         text = rest
     replaces = paths.get(memory.replaces or "", "")
-    return [
-        *verdicts,
-        Candidate(text, f"the model valued it at {memory.value:g}", memory.kind, scope, replaces=replaces),
-    ]
+    reason = f"the model valued it at {memory.value:g}"
+    return [*verdicts, Candidate(text, reason, memory.kind, scope, replaces=replaces, is_asked_for=asked)]

@@ -20,7 +20,9 @@ QUESTION = (
 )
 UNSURE = r"\b(?:maybe|perhaps|might|not sure|i guess|used to|kidding)\b|假如|如果|要是|也许|(?<!尽)可能|好像|开玩笑的"
 PASSING = (
-    r"\b(?:today|tonight|tomorrow|yesterday|(?:for|right) now|at the moment|currently|temporarily|so far|until"
+    r"\b(?:today|tonight|tomorrow|yesterday|(?:for|right) now|at the moment|currently|temporarily|so far"
+    # A date ends a state, while a condition is part of a rule.
+    r"|until (?:then|next|noon|the end|\w+day|\d)\w*"
     r"|for the (?:next|rest)|(?:this|the current) (?:time|once|week|morning|case|task|file|function|pr|chat|session"
     r"|conversation|answer|reply|one|bug|test|commit|branch))\b"
     r"|今天|今晚|明天|昨天|[这本]次|暂时|临时|刚才|正在|[这本该]个?(?:问题|文件|函数|回答|任务|对话)"
@@ -44,7 +46,7 @@ SETTING = (
     r"(?:(?:from|going|in|for|on|when|whenever|if|before|after|unless)\b[^,]*,"
     r"|(?:以[后後]|今后|从现在[开起]始?|[^，,]*(?:[时前后]|时候|的话))[，,])?"
 )
-CLAUSE_BREAK = r"[,;:] |[，；：—]|,(?=[^\x00-\x7f])| -+ | (?=(?:so|then|but|please)\b)"
+CLAUSE_BREAK = r"[,;:] |[，；：—]|,(?=[^\x00-\x7f])| -+ | (?=(?:so|then|but|please)\b\W+\w)"
 # Any verb can open a task, so a later clause counts as one unless it plainly goes on with the statement.
 GOES_ON = (
     r"(?:(?:and|but|so|or) )?(?:i(?:'m| am)? (?!need|want|would|\w+ing\b)|(?:never|always|don't|do not|not|no|nor)\b)"

@@ -13,6 +13,7 @@ from mdbrain.learning.style import style_feedback
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
+from mdbrain.operations import proposals
 from mdbrain.operations.lookup import as_memory, find_memory
 from mdbrain.operations.memory_draft import version_of
 from mdbrain.operations.personality import state_change
@@ -32,10 +33,17 @@ def pending(view: View) -> list[Memory]:
     if not rows:
         return []
     with closing(Git(view.layout)) as git:
-        return [
-            replace(as_memory(view, row), supersedes=[other.id for other in _corrected_by(view, git, row)[0]])
-            for row in rows
-        ]
+        return [_as_waiting(view, git, row) for row in rows]
+
+
+def _as_waiting(view: View, git: Git, row: Row) -> Memory:
+    document = read_document(git.content(view.catalog.committed(row.path)) or b"")
+    changed = proposals.changed_by(view, row, document)
+    return replace(
+        as_memory(view, row),
+        supersedes=[*(other.id for other in _corrected_by(view, git, row)[0]), *document.overrides],
+        appends_to=changed.id if changed and document.proposal.startswith("append ") else "",
+    )
 
 
 def decide(
@@ -53,22 +61,32 @@ def decide(
             raise InputError(f"{row.id} is not waiting for review.", "`mdbrain review` lists those that are.")
         if seen and seen.get(row.id) not in (None, version_of(view.catalog.text(row))):
             raise ConflictError(f"{row.id} has changed since you looked at it.", "Read it again.")
-        if approved:
-            fields = dict.fromkeys(("review", "supersedes", "signals"))
-            files[row.path] = edit_file(row.path, transaction.read(row.path) or b"", fields)
-        else:
-            files |= forgetting(view, row)
     if not approved:
+        for row in rows:
+            files |= forgetting(view, row)
         commit = transaction.commit("reject", files)
         return [Change(id=row.id, action="rejected", commit=commit) for row in rows]
-    changes = []
-    for row in rows:
-        outdated, spared = _corrected_by(view, transaction.git, row)
-        supersede(transaction, outdated, row.path, files)
-        replaced, kept = ([other.id for other in others] for others in (outdated, spared))
-        changes.append(Change(id=row.id, action="approved", commit=None, supersedes=replaced, spared=kept))
+    changes = [_approve(transaction, row, files) for row in rows]
     commit = transaction.commit("approve", files | _count_feedback(transaction, rows))
     return [replace(change, commit=commit) for change in changes]
+
+
+def _approve(transaction: Transaction, row: Row, files: dict[str, bytes | None]) -> Change:
+    """Add to `files` what approving a memory does."""
+    data = transaction.read(row.path) or b""
+    document = read_document(data)
+    outdated, spared = _corrected_by(transaction.view, transaction.git, row)
+    approved = proposals.changed_by(transaction.view, row, document) or row
+    if approved is not row:
+        proposals.carry_out(transaction, row, approved, approved.path in {other.path for other in outdated}, files)
+        outdated = [other for other in outdated if other.path != approved.path]
+    elif document.proposal.startswith(("remove ", "invalidate ")):
+        files[row.path] = None  # what it was to take back is gone already
+    else:
+        files[row.path] = edit_file(row.path, files.get(row.path) or data, dict.fromkeys(proposals.REVIEW_FIELDS))
+    supersede(transaction, outdated, approved.path, files)
+    replaced, kept = ([other.id for other in others] for others in (outdated, spared))
+    return Change(id=approved.id, action="approved", commit=None, supersedes=replaced, spared=kept)
 
 
 def _listed(data: bytes | None, name: str) -> list[str]:
@@ -77,18 +95,21 @@ def _listed(data: bytes | None, name: str) -> list[str]:
 
 
 def _corrected_by(view: View, git: Git, row: Row) -> tuple[list[Row], list[Row]]:
-    """Return the memories that approving this one replaces, and those that it spares: pinned, or rewritten since."""
+    """Return the memories that approving this one replaces, and those that it spares: pinned or rewritten since."""
     outdated: list[Row] = []
     spared: list[Row] = []
-    for key in _listed(git.content(view.catalog.committed(row.path)), "supersedes"):
+    data = git.content(view.catalog.committed(row.path))
+    is_of_another = bool(read_document(data or b"").proposal)
+    for key in _listed(data, "supersedes"):
         other = view.catalog.at(f"{row.scope}/{key}.md")
-        if other is None or other.invalid or other.path == row.path:
+        if other is None or other.path == row.path or (other.invalid and not is_of_another):
             continue
         steps = view.history.changes_to(row.path)
         proposed = next((step.sequence for step in steps if key not in _listed(git.content(step.old), "supersedes")), 0)
         then = next((step.new for step in view.history.changes_to(other.path) if step.sequence <= proposed), None)
-        is_same = then is not None and read_document(git.blob(then)).text == view.catalog.text(other)
-        (outdated if is_same and not other.pinned and not view.catalog.problems(other.path) else spared).append(other)
+        was, now = (read_document(git.content(blob) or b"") for blob in (then, view.catalog.committed(other.path)))
+        is_same = then is not None and was.text == now.text and was.pinned >= now.pinned
+        (outdated if is_same and not view.catalog.problems(other.path) else spared).append(other)
     return outdated, spared
 
 

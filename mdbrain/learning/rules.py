@@ -12,7 +12,10 @@ from mdbrain.memory.terms import word_terms
 
 @dataclass(frozen=True)
 class Candidate:
-    """A sentence that may be learned. `style` holds (trait, direction) pairs, and `replaces` a path."""
+    """A sentence that may be learned. `style` holds (trait, direction) pairs, and `replaces` a path.
+
+    It `is_asked_for` if the person said to remember it.
+    """
 
     text: str
     reason: str
@@ -20,6 +23,7 @@ class Candidate:
     scope: str = "global"
     style: tuple[tuple[str, str], ...] = ()
     replaces: str = ""
+    is_asked_for: bool = False
 
 
 _MIN_CHARS = 4
@@ -131,8 +135,9 @@ def _judge(sentence: str, in_project: bool) -> list[Candidate]:
     if reason := _doubt_though_asked(sentence, text) if asked else _doubt(text, rule[0]):
         return [Candidate(sentence, reason)]
     kind, reason, is_about_project = rule
-    return [Candidate(text, reason, kind, "workspace" if is_about_project else _scope(text, kind, in_project))]
+    scope = "workspace" if is_about_project else _scope(text, kind, in_project)
+    return [Candidate(text, reason, kind, scope, is_asked_for=asked)]
 
 
 def _scope(text: str, kind: str, in_project: bool) -> str:
-    return scope_for(text, in_project=in_project and kind != "preference")
+    return scope_for(text, in_project=in_project, is_personal=kind == "preference")

@@ -18,10 +18,11 @@ from mdbrain.operations.details import Details, revival
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.personality import live_state, state_change
 from mdbrain.operations.superseding import SUPERSEDED, proposal, supersede
+from mdbrain.operations.tombstones import Tombstones
 from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Ranking
 from mdbrain.results.learning import Lesson
-from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.catalog import DESCENT_REASON, Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import PERSONALITY_FILE, id_of
 from mdbrain.store.view import View
@@ -38,8 +39,13 @@ def keep(transaction: Transaction, candidate: Candidate, turn: str, dry_run: boo
     text = writing.clean_text(view, candidate.text)
     where = writing.known_scope(view, text, candidate.scope)
     scope, files = claim_scope(transaction, where)
-    writing.refuse_forgotten(view, scope, text)
     pending = view.settings.text("learning.mode") == "review"
+    # What was taken back returns only when a person asks for it in so many words.
+    may_return = candidate.is_asked_for and not view.is_unattended
+    if may_return:
+        files |= dict.fromkeys(Tombstones(view).naming(scope, text))
+    else:
+        writing.refuse_forgotten(view, scope, text)
     repeat = writing.find_repeat(view, scope, text)
     path = repeat.path if repeat else unused_path(view, scope, text)
     outdated = [] if candidate.style else _outdated(view, scope, text, candidate.replaces, path, pending)
@@ -53,7 +59,7 @@ def keep(transaction: Transaction, candidate: Candidate, turn: str, dry_run: boo
         files[path] = edit_file(path, new, held)
     elif repeat.state(view.now) in ("valid", "pending"):
         files, outdated = {}, []
-    elif repeat.invalid_reason.startswith(SUPERSEDED):  # the user has changed back
+    elif repeat.invalid_reason.startswith(SUPERSEDED) or (may_return and repeat.invalid_reason != DESCENT_REASON):
         old = transaction.read(path) or b""
         revived = revival(read_document(old), view.now) | {"updated": format_time(view.now)}
         files[path] = edit_file(path, old, revived | held)

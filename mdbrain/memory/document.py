@@ -21,7 +21,8 @@ _TITLES = ("title", "name", "aliases")
 _PATHS = ("paths", "globs", "applyto")
 _OWN_FIELDS = frozenset(
     {"description", "kind", "type", "tags", "source", "pinned", "expires", "review", "invalid", "invalid_reason"}
-    | {"allow_secret", "supersedes", "imported_from", "alwaysapply", *_PATHS, *_CREATED, *_UPDATED, *_TITLES}
+    | {"allow_secret", "supersedes", "proposal", "overrides", "imported_from", "alwaysapply"}
+    | {*_PATHS, *_CREATED, *_UPDATED, *_TITLES}
 )
 
 
@@ -43,6 +44,10 @@ class Document:
     imported_from: str = ""
     pinned: bool = False
     pending: bool = False
+    # What a pending memory is to do to another once it is approved, as "append deploy".
+    proposal: str = ""
+    # The ids of global memories that do not hold in this one's project.
+    overrides: list[str] = field(default_factory=list)
     created: int | None = None
     updated: int | None = None
     expires: int | None = None
@@ -146,6 +151,8 @@ class _Reader:
             imported_from=self._text("imported_from"),
             pinned=self._flag("pinned"),
             pending=self._text("review").lower() == "pending",
+            proposal=self._text("proposal"),
+            overrides=[name for name in self._each("overrides") if name],
             created=self._time(_CREATED),
             updated=self._time(_UPDATED),
             expires=self._time(("expires",)),

@@ -1,12 +1,8 @@
 """Putting one memory in the place of others: at once, or when it is approved."""
 
-from collections.abc import Sequence
-
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.splice import Field, edit_file
-from mdbrain.operations.edit_guard import Shown, refuse_unseen_edit
-from mdbrain.operations.lookup import find_memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import key_of
 from mdbrain.store.scopes import scope_of
@@ -33,12 +29,3 @@ def proposal(outdated: list[Row], path: str) -> dict[str, Field]:
             "Save it in that scope.",
         )
     return {"review": "pending"} | ({"supersedes": [row.key for row in outdated]} if outdated else {})
-
-
-def named_to_replace(transaction: Transaction, memory_ids: Sequence[str], path: str, shown: Shown | None) -> list[Row]:
-    """Return the memories that the one at `path` is to replace. None may hold a hand edit that was not `shown`."""
-    rows = {row.path: row for row in (find_memory(transaction.view, memory_id) for memory_id in memory_ids)}
-    outdated = [row for row in rows.values() if row.path != path and not row.invalid]
-    for row in outdated if shown is not None else ():
-        refuse_unseen_edit(transaction, row.path, shown or {})
-    return outdated

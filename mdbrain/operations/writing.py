@@ -1,8 +1,7 @@
 """Saving, changing and removing memories."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.dates import format_time
@@ -15,12 +14,10 @@ from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
 from mdbrain.operations.describing import is_outdated_by, is_set_aside, without_description
 from mdbrain.operations.details import Details, revival, widening
-from mdbrain.operations.edit_guard import Shown, refuse_unseen_edit
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import as_memory, check_text, find_memory, pick_path, split_id
-from mdbrain.operations.similar import similar_to
-from mdbrain.operations.superseding import named_to_replace, proposal, supersede
 from mdbrain.operations.tombstones import Tombstones
+from mdbrain.recall.similar import similar_to
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
@@ -104,23 +101,37 @@ def require_room(view: View, added: int) -> None:
         )
 
 
-def remember(
-    transaction: Transaction,
-    text: str,
-    key: str | None,
-    where: str,
-    details: Details,
-    append: bool,
-    shown: Shown | None = None,
-    *,
-    replaces: Sequence[str] = (),
-    for_review: bool = False,
-) -> Change:
-    """Save a memory, and invalidate those that it `replaces`.
+@dataclass(frozen=True)
+class Target:
+    """Where a text is to be saved. `files` has whatever else the same commit must write."""
 
-    An agent passes what it was `shown`, and cannot replace a hand edit that is not among that. A save `for_review`
-    changes nothing that is in force until it is approved.
-    """
+    text: str
+    scope: str
+    path: str
+    is_keyed: bool
+    append: bool
+    files: dict[str, bytes | None]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A save that is worked out, and not yet committed: the file before and after, and the outcome to report."""
+
+    target: Target
+    old: bytes | None
+    new: bytes
+    change: Change
+
+
+def remember(
+    transaction: Transaction, text: str, key: str | None, where: str, details: Details, append: bool
+) -> Change:
+    """Save a memory for the person. What an agent may save is decided in `agent.py`."""
+    target = find_target(transaction, text, key, where, append)
+    return commit_save(transaction, draft_save(transaction, target, details))
+
+
+def find_target(transaction: Transaction, text: str, key: str | None, where: str, append: bool) -> Target:
     view = transaction.view
     text = clean_text(view, text)
     if append and not key:
@@ -133,57 +144,46 @@ def remember(
     else:
         repeat = find_repeat(view, scope, text)
         path = repeat.path if repeat else unused_path(view, scope, text)
-    there = view.catalog.at(path)
-    if for_review and there and not there.pending and there.fingerprint != fingerprint(text):
-        # The memory with this key stays as it is, and the new text waits beside it.
-        replaces = replaces if append else [*replaces, there.id]
-        there, key, append = find_repeat(view, scope, text), None, False
-        path = there.path if there else unused_path(view, scope, text)
-    outdated = named_to_replace(transaction, replaces, path, shown)
-    if for_review and there and there.state(view.now) == "valid":
-        if outdated:
-            raise InputError(f"{there.id} says this already.", "Ask the user whether to take back the others.")
-        return Change(id=there.id, action="merged", commit=None, merged=True)
+    return Target(text, scope, path, key is not None, append, files)
+
+
+def draft_save(transaction: Transaction, target: Target, details: Details) -> Draft:
+    view, path, text = transaction.view, target.path, target.text
     old = transaction.read(path)
     by_person = transaction.actor == "user"
-    if not by_person:
-        refuse_forgotten(view, scope, text)
     if old is None:
         if not by_person:
             require_room(view, 1)
         new = new_memory(view, text, details, "cli" if by_person else transaction.actor)
-        change = Change(id=id_of(path), action="created", commit=None)
-    else:
-        current = read_document(old)
-        if current.invalid_reason == DESCENT_REASON:
-            raise InputError(
-                f"{id_of(path)} was {DESCENT_REASON}, and waits for the user to purge or restore it.",
-                "Use another key.",
-            )
-        revived = revival(current, view.now) | ({"review": None} if current.pending and by_person else {})
-        action = "appended" if append else "replaced" if key and text != current.text else "merged"
-        if action == "replaced" and shown is not None:
-            refuse_unseen_edit(transaction, path, shown)
-        if action != "replaced" and not revived:
-            details = widening(details, current)
-        new, dropped = _edit(view, path, old, details, None if action == "merged" else text, append, revived)
-        change = Change(
-            id=id_of(path),
-            action=action,
-            commit=None,
-            merged=action == "merged",
-            restored=bool(revived),
-            description_dropped=dropped,
+        return Draft(target, None, new, Change(id=id_of(path), action="created", commit=None))
+    current = read_document(old)
+    if current.invalid_reason == DESCENT_REASON:
+        raise InputError(
+            f"{id_of(path)} was {DESCENT_REASON}, and waits for the user to purge or restore it.", "Use another key."
         )
-    if for_review or (there and there.pending and not by_person):
-        new = edit_file(path, new, proposal(outdated, path))
-        change = replace(change, action="pending", restored=False)
-    else:
-        supersede(transaction, outdated, path, files)
-    commit = _save(transaction, "remember", path, new, files)
-    replaced = [row.id for row in outdated]
-    similar = [as_memory(view, row) for row in similar_to(view, text, path) if row.id not in replaced]
-    return replace(change, commit=commit, left_out=crowded_out(view, path), similar=similar, supersedes=replaced)
+    revived = revival(current, view.now)
+    if current.pending and by_person:
+        revived |= {"review": None, "proposal": None}
+    action = "appended" if target.append else "replaced" if target.is_keyed and text != current.text else "merged"
+    if action != "replaced" and not revived:
+        details = widening(details, current)
+    new, dropped = edited(view, path, old, details, None if action == "merged" else text, target.append, revived)
+    change = Change(
+        id=id_of(path),
+        action=action,
+        commit=None,
+        merged=action == "merged",
+        restored=bool(revived),
+        description_dropped=dropped,
+    )
+    return Draft(target, old, new, change)
+
+
+def commit_save(transaction: Transaction, draft: Draft) -> Change:
+    view, target = transaction.view, draft.target
+    commit = _save(transaction, "remember", target.path, draft.new, target.files)
+    similar = [as_memory(view, row) for row in similar_to(view, target.text, target.path)]
+    return replace(draft.change, commit=commit, left_out=crowded_out(view, target.path), similar=similar)
 
 
 def crowded_out(view: View, path: str) -> list[str]:
@@ -221,7 +221,7 @@ def _path_for_key(view: View, scope: str, key: str) -> str:
     return next((held for held in view.catalog.held() if fold(held) == fold(path)), path)
 
 
-def _edit(
+def edited(
     view: View, path: str, old: bytes, details: Details, text: str | None, append: bool, also: dict[str, Field]
 ) -> tuple[bytes, bool]:
     """Return the changed file, and whether it lost a description that was written for its old text."""
@@ -244,10 +244,8 @@ def _edit(
 
 
 def _save(transaction: Transaction, action: str, path: str, data: bytes, also: dict[str, bytes | None]) -> str | None:
-    """Commit a memory. A person's own save lifts any tombstone on its text."""
+    """Commit a memory, and lift any tombstone on its text."""
     text = check_file(data).text
-    if transaction.actor != "user":
-        refuse_forgotten(transaction.view, scope_of(path), text)
     lifted = Tombstones(transaction.view).naming(scope_of(path), text)
     return transaction.commit(action, {path: data, **dict.fromkeys(lifted), **also})
 
@@ -274,7 +272,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
         raise InputError(f"{row.id} holds a <private> span, which saving would cut.", "Edit its file by hand.")
     may_hold_secret = current.allow_secret and transaction.actor == "user"
     text = None if text is None else clean_text(view, text, any_size=is_long, allow_secret=may_hold_secret)
-    new, dropped = _edit(view, row.path, old, details, None if text == current.text else text, append=False, also={})
+    new, dropped = edited(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})
     change = Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)
     return replace(change, left_out=crowded_out(view, row.path))
@@ -282,7 +280,8 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
 
 def forgetting(view: View, row: Row) -> dict[str, bytes | None]:
     """Return a memory's deletion, with a tombstone on its text as it is and as it was before consolidation dated it."""
-    if row.invalid_reason.startswith(CONFLICT_REASON) and len(view.catalog.saying(row.scope, row.fingerprint)) > 1:
+    is_a_side = row.pending or row.invalid_reason.startswith(CONFLICT_REASON)
+    if is_a_side and len(view.catalog.saying(row.scope, row.fingerprint)) > 1:
         return {row.path: None}  # the side that is kept says the same
     undated = re.sub(r" \(written [\d-]{10}\)|（写于 [\d-]{10}）", "", view.catalog.text(row))
     marks = (row.fingerprint, fingerprint(undated))

@@ -6,7 +6,8 @@ This runs at every prompt, so cues are phrases to look for, which need no patter
 from __future__ import annotations
 
 from mdbrain.memory.off_record import on_the_record
-from mdbrain.recall.block import STANDING_PARTS, Block, Entry
+from mdbrain.recall.block import STANDING_PARTS, Block, Entry, list_item
+from mdbrain.recall.budget import shorten
 from mdbrain.recall.query import typed_part
 from mdbrain.recall.standing import room_of
 from mdbrain.store.state.chats import WHOLE, Sent
@@ -15,6 +16,8 @@ from mdbrain.store.view import View
 
 _SAVING = "Save the user's corrections, conventions and decisions, and hard-won root causes, with brain_remember.\n"
 _NUDGE = "If this message states something that will still hold in later chats, save it with brain_remember.\n"
+_OUTDATES = "If it outdates one of these, give that id in replaces:\n"
+_NAMED_CHARS = 80
 
 # What a person types around a paste is at one of its ends.
 _END_CHARS = 1500
@@ -77,8 +80,18 @@ def add_reminders(view: View, block: Block, prompt: str, sent: Sent) -> None:
     is_due = not prompt or any(map(block.has, STANDING_PARTS))
     if has_room and is_due and not sent.told("saving") and not block.add(Entry("saving", _SAVING)):
         sent.note("saving", 0, WHOLE)
-    if prompt and may_be_lasting(on_the_record(prompt)):
-        block.add(Entry("nudge", _NUDGE))
+    if prompt and may_be_lasting(said := on_the_record(prompt)) and not block.add(Entry("nudge", _NUDGE)):
+        _name_outdated(view, block, typed_part(said))
+
+
+def _name_outdated(view: View, block: Block, said: str) -> None:
+    """Name the memories that a message may take back, or the agent would leave them standing."""
+    from mdbrain.recall.similar import similar_to
+
+    if rows := [row for row in similar_to(view, said, "") if row.scope != view.team]:
+        view.confirm(row.path for row in rows)
+        named = (list_item(f"[{row.id}] {shorten(row.point, _NAMED_CHARS)}") for row in rows)
+        block.add(Entry("nudge", _OUTDATES + "".join(named)))
 
 
 def may_be_lasting(prompt: str) -> bool:

@@ -59,7 +59,7 @@ class Standing:
 
     def _among(self, roots: list[str], *, rules: bool) -> Filter:
         among = Filter.injectable(roots)
-        among.rules = rules
+        among.rules, among.overridden_in = rules, list(self._scopes)
         return among
 
     def _fill(self, shares: list[Budget], roots: list[str], *, rules: bool) -> None:

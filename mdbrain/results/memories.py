@@ -8,7 +8,8 @@ from datetime import datetime
 class Memory:
     """One memory. `state` is valid, invalid, expired or pending, `path` is its file, and `paths` its globs.
 
-    In the list of what waits for review, `supersedes` names the memories that approving it would invalidate.
+    In the list of what waits for review, `supersedes` names the memories that approving it would invalidate, and
+    `appends_to` the one that its text would be added to.
     `given` counts the chats on this machine that were given it, and the times that an agent's tool fetched it.
     """
 
@@ -29,6 +30,7 @@ class Memory:
     path: str
     paths: list[str] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
+    appends_to: str = ""
     given: int = 0
     last_given: datetime | None = None
 

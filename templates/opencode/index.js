@@ -12,6 +12,7 @@ export async function mdbrain({ client, directory }) {
   // `mdbrain install opencode` writes this file.
   const bridge = new Bridge(JSON.parse(readFileSync(new URL('./command.json', import.meta.url), 'utf8')))
   const unattended = process.argv.some(word => SCRIPTED_COMMANDS.has(word))
+  const host = { cwd: directory, unattended, shows_notices: true }
 
   const chats = new Map()
   const chatOf = async session => {
@@ -22,7 +23,7 @@ export async function mdbrain({ client, directory }) {
     return chats.get(session)
   }
   const call = (method, { session, parent }, params, timeoutMs = PROMPT_TIMEOUT_MS) =>
-    bridge.call(method, { ...params, cwd: directory, session, parent, subagent: !!parent, unattended }, timeoutMs)
+    bridge.call(method, { ...params, ...host, session, parent, subagent: !!parent }, timeoutMs)
 
   const showNotices = async chat => {
     const message = !unattended && (await call('notices', chat))

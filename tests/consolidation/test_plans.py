@@ -302,9 +302,9 @@ def test_words_that_only_look_like_a_relative_time_are_left_alone(brain, store):
     assert summary(brain.plan_consolidation()) == []
 
 
-def test_a_dated_memory_that_is_forgotten_is_not_learned_again(brain, store):
+def test_a_dated_memory_that_is_forgotten_is_not_saved_again(brain, store, tool):
     write(store, "global/offsite.md", "---\ncreated: 2025-02-02\n---\nThe offsite is next week")
     brain.apply_consolidation()
     assert brain.show("offsite").text == "The offsite is next week (written 2025-02-02)"
     brain.forget("offsite")
-    assert brain.learn("Remember that the offsite is next week") == []
+    assert "forgotten" in tool("brain_remember", text="The offsite is next week", fails=True)

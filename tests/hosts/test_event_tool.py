@@ -89,9 +89,7 @@ def test_an_opt_out_holds_on_both_sides(send, brain, other, tmp_path, home):
     assert send(cwd=str(home)) == ""
 
 
-def test_an_event_cannot_give_a_model_more_tools(send):
-    assert "not set from here" in send("/brain config set tools.allow_transfer true")
-    assert "false" in send("/brain config get tools.allow_transfer")
+def test_a_command_that_the_person_types_is_run(send):
     send("/brain config set context.max_recalled 1")
     assert "1" in send("/brain config get context.max_recalled")
 

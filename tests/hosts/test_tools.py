@@ -22,17 +22,17 @@ def test_all_schemas_fit_8_kb():
     assert len(json.dumps([tool.definition() for tool in TOOLS])) < 8000
 
 
-def test_text_about_this_project_goes_to_the_workspace(tool, brain):
+def test_a_save_stays_in_the_project_unless_it_asks_for_global(tool, brain):
     assert tool("brain_remember", text="This project uses pnpm", key="pm")["id"] == "workspace/pm"
     assert tool("brain_remember", text="本项目使用 Go")["id"].startswith("workspace/")
-    assert tool("brain_remember", text="I like tea", kind=None)["id"] == "global/i-like-tea"
+    assert tool("brain_remember", text="I like tea", kind=None, scope="global")["id"] == "global/i-like-tea"
     assert tool("brain_remember", text="i like tea.")["merged"]
     assert tool("brain_remember", text="Never npm", key="pm", mode="append")["id"] == "workspace/pm"
     assert (brain.show("pm").source, brain.history()[0].actor) == ("tool", "tool")
 
 
 def test_a_tool_cannot_bring_back_a_forgotten_text(tool, brain):
-    tool("brain_forget", id=brain.remember("Staging is on port 7100").id, mode="remove")
+    tool("brain_forget", id=tool("brain_remember", text="Staging is on port 7100", scope="global")["id"], mode="remove")
     assert "forgotten" in tool("brain_remember", text="staging is on port 7100.", scope="workspace", fails=True)
     assert brain.list() == []
 
@@ -45,7 +45,7 @@ def test_a_full_store_stops_tools_but_not_the_person(tool, brain):
 
 
 def test_an_invalidated_memory_is_listed_only_on_request(tool, brain):
-    tool("brain_forget", id=brain.remember("old").id, reason="moved")
+    tool("brain_forget", id=tool("brain_remember", text="old")["id"], reason="moved")
     assert tool("brain_list")["total"] == 0
     assert tool("brain_list", include_invalid=True)["records"][0]["state"] == "invalid"
 

@@ -137,13 +137,12 @@ def test_a_persons_nudge_does_not_let_a_scripts_save_through(chat, tool):
     assert tool("brain_remember", text="We use uv here")["action"] == "pending"
 
 
-def test_review_holds_only_what_is_saved_in_a_nudged_turn(brain, chat, tool, project):
+def test_review_holds_a_save_whether_or_not_its_turn_was_nudged(brain, chat, tool, project):
     brain.configure({"learning.mode": "review"})
     hook("no, we use uv here", session_id="one", cwd=project)
     assert tool("brain_remember", text="Use uv")["action"] == "pending"
     hook("go on", session_id="one", cwd=project)
-    assert tool("brain_remember", text="The build takes an hour")["action"] == "created"
-    assert [memory.text for memory in brain.review()] == ["Use uv"]
+    assert tool("brain_remember", text="The build takes an hour")["action"] == "pending"
 
 
 @pytest.mark.parametrize("naming", [{"key": "packages"}, {"replaces": ["workspace/packages"]}])
@@ -154,5 +153,6 @@ def test_a_held_save_replaces_nothing_until_it_is_approved(brain, chat, tool, na
     held = tool("brain_remember", text="Use uv", **naming)["id"]
     assert "Use pip" in brain.context().text
     assert "Use uv" not in brain.context().text
-    assert brain.approve(held)[0].supersedes == ["workspace/packages"]
+    assert brain.review()[0].supersedes == ["workspace/packages"]
+    assert brain.approve(held)[0].id == ("workspace/packages" if "key" in naming else held)
     assert [memory.text for memory in brain.list()] == ["Use uv"]

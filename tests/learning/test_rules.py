@@ -247,9 +247,9 @@ def test_approved_feedback_on_style_counts(brain):
 
 
 def test_a_forgotten_or_invalidated_text_stays_so(brain):
-    brain.forget(brain.remember("Staging is on port 7100").id)
+    brain.forget(brain.remember("I prefer tabs").id)
     brain.invalidate(brain.remember("I like tea").id)
-    assert brain.learn("Remember that staging is on port 7100. I like tea.") == []
+    assert brain.learn("I prefer tabs. I like tea.") == []
 
 
 def test_a_dry_run_saves_nothing_and_says_why(brain, cli):

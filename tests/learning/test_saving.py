@@ -1,6 +1,7 @@
 import pytest
 
 from mdbrain import InputError
+from mdbrain.memory.scoping import scope_for
 from tests.support import traces, write
 
 
@@ -23,15 +24,15 @@ from tests.support import traces, write
         ("我用 Redis 做队列缓存", "workspace"),
         ("I use fish", "global"),
         ("My editor is Helix", "global"),
-        ("The user is a data scientist", "global"),
-        ("The user wants short answers", "global"),
-        ("Ask me before deleting files", "global"),
-        ("The user prefers short commits", "global"),
-        ("用户喜欢简短的提交", "global"),
+        ("The user is a data scientist", "workspace"),
+        ("The user wants short answers", "workspace"),
+        ("Ask me before deleting files", "workspace"),
+        ("The user prefers short commits", "workspace"),
+        ("用户喜欢简短的提交", "workspace"),
     ],
 )
-def test_in_a_project_only_what_is_about_the_person_is_global(tool, text, scope):
-    assert tool("brain_remember", text=text)["id"].startswith(f"{scope}/")
+def test_in_a_project_only_what_people_say_of_themselves_is_global(text, scope):
+    assert scope_for(text, in_project=True) == scope
 
 
 def test_outside_a_project_a_fact_is_global(tool):
@@ -66,7 +67,7 @@ def test_replacing_is_one_commit(brain, tool):
 
 
 def test_saving_again_with_replaces_takes_back_the_similar_one(brain, tool):
-    brain.remember("port 8080")
+    brain.remember("port 8080", scope="workspace")
     similar = tool("brain_remember", text="port 9090")["similar"]
     tool("brain_remember", text="port 9090", replaces=[similar[0]["id"]])
     assert [(memory.scope, memory.text) for memory in brain.list()] == [("workspace", "port 9090")]
@@ -76,9 +77,13 @@ def test_nothing_is_saved_if_a_replaced_memory_is_unknown_or_holds_an_unseen_han
     brain.remember("use pnpm", key="packages")
     write(store, "global/packages.md", "use pnpm, and npm for the docs")
     assert "missing" in tool("brain_remember", text="use bun", replaces=["global/missing"], fails=True)
-    assert "npm for the docs" in tool("brain_remember", text="use bun", replaces=["global/packages"], fails=True)
+    assert "npm for the docs" in tool(
+        "brain_remember", text="use bun", scope="global", replaces=["global/packages"], fails=True
+    )
     assert len(brain.list()) == 1
-    assert tool("brain_remember", text="use bun", replaces=["global/packages"])["supersedes"] == ["global/packages"]
+    assert tool("brain_remember", text="use bun", scope="global", replaces=["global/packages"])["supersedes"] == [
+        "global/packages"
+    ]
 
 
 def test_no_save_keeps_a_private_span(brain, cli, store):

@@ -40,9 +40,10 @@ def test_replacing_the_text_drops_the_description(brain, store, text):
 
 def test_commands_and_tools_say_that_it_was_dropped(brain, cli, tool):
     assert "dropped" in cli("remember", NEW, "--key", "deploy")
-    tool("brain_remember", text=OLD, key="deploy", description=DESCRIPTION)
+    tool("brain_read", id="deploy")
+    tool("brain_remember", text=OLD, key="global/deploy", description=DESCRIPTION)
     assert brain.show("deploy").description == DESCRIPTION
-    assert tool("brain_remember", text=NEW, key="deploy")["description_dropped"]
+    assert tool("brain_remember", text=NEW, key="global/deploy")["description_dropped"]
 
 
 def test_appending_and_correcting_keep_it(brain, store):

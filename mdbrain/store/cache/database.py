@@ -20,7 +20,7 @@ else:
     import _sqlite3 as sqlite3
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 10
+VERSION = 11
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -60,6 +60,7 @@ CREATE INDEX memories_by_time ON memories (scope, created, length);
 CREATE INDEX memories_standing ON memories (
     scope, tier, updated DESC, sequence DESC, path, invalid, pending, expires, kind, source
 );
+CREATE INDEX memories_overriding ON memories (overrides) WHERE overrides != '[]';
 CREATE INDEX memories_by_script ON memories (scope, script) WHERE script != '' AND script != 'English';
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL, titles TEXT NOT NULL, starts TEXT NOT NULL);
 CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "ascii tokenchars '_+#./'", columnsize = 0);

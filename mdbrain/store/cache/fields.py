@@ -20,6 +20,7 @@ class Fields:
     description: str
     tags: str
     paths: str
+    overrides: str
     source: str
     pinned: int
     pending: int

@@ -8,10 +8,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from mdbrain.memory.document import Document
+    from mdbrain.store.cache.fields import Fields
+
 # The order in which memories stand. The first three are rules, and the last, with `paths`, do not stand.
 PINNED_TIER, INSTRUCTION_TIER, PREFERENCE_TIER, OTHER_TIER, SCOPED_TIER = range(5)
+KIND_TIERS = {
+    "instruction": INSTRUCTION_TIER,
+    "feedback": INSTRUCTION_TIER,
+    "preference": PREFERENCE_TIER,
+    "user": PREFERENCE_TIER,
+}
 # True of a row that is the store's own, and not a team note's: see `scopes.py`.
 IN_STORE = "path NOT GLOB '/*'"
+
+# The global memories that a valid one in some scopes overrides. A pinned one holds everywhere.
+_OVERRIDDEN = """SELECT theirs.path FROM memories AS own CROSS JOIN json_each(own.overrides) AS name
+    CROSS JOIN files ON files.path = name.value || '.md' CROSS JOIN memories AS theirs ON theirs.id = files.id
+    WHERE own.overrides != '[]' AND +own.scope IN ({roots}) AND own.scope GLOB 'workspaces/*'
+    AND NOT (own.invalid OR own.pending OR ifnull(own.expires < ?, 0))
+    AND +theirs.scope = 'global' AND NOT theirs.pinned"""
+
+
+def is_rule(memory: Fields | Document) -> bool:
+    return bool(memory.pinned) or memory.kind in KIND_TIERS
 
 
 class Filter:
@@ -26,6 +46,8 @@ class Filter:
     pinned: bool | None = None
     # Whether it is learned feedback on style.
     feedback: bool | None = None
+    # The roots whose memories' `overrides` leave global ones out.
+    overridden_in: Sequence[str] = ()
     kind: str | None = None
     updated_by: float | None = None
     updated_after: float | None = None
@@ -57,6 +79,7 @@ class Filter:
         """Those that may reach a prompt. Feedback on style acts only through the personality, which moves slowly."""
         among = cls.valid(roots)
         among.feedback = False
+        among.overridden_in = roots or ()
         return among
 
 
@@ -87,6 +110,8 @@ def condition(among: Filter, now: float, *, by_scope: bool = True) -> tuple[str,
     ):
         if wanted is not None:
             require(test if wanted else f"NOT {test}", *parameters)
+    if len(overriding := among.overridden_in) > 1:
+        require(f"path NOT IN ({_OVERRIDDEN.format(roots=marks(overriding))})", *overriding, now)
     if among.rules is not None:
         require("tier < ?" if among.rules else "tier = ?", OTHER_TIER)
     paths = None if among.paths is None else json.dumps(among.paths)

@@ -14,7 +14,7 @@ from mdbrain.store import memory_index, sync_copies
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
 from mdbrain.store.cache.fields import fields_of
-from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER, PREFERENCE_TIER, SCOPED_TIER
+from mdbrain.store.cache.filter import KIND_TIERS, OTHER_TIER, PINNED_TIER, SCOPED_TIER, is_rule
 from mdbrain.store.cache.future import believable
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
@@ -27,12 +27,6 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 1024 * 1024
 
 # `feedback` and `user` are Claude Code's names for these kinds.
-_TIERS = {
-    "instruction": INSTRUCTION_TIER,
-    "feedback": INSTRUCTION_TIER,
-    "preference": PREFERENCE_TIER,
-    "user": PREFERENCE_TIER,
-}
 # The place in history of a version that is not committed yet: after every commit.
 _UNCOMMITTED = 1 << 62
 
@@ -214,7 +208,7 @@ def gives_orders(path: str, data: bytes) -> bool:
     from mdbrain.memory.document import read_document
 
     document = read_document(data)
-    return bool(document.pinned or document.paths or document.kind in _TIERS or _is_rule_file(path, False))
+    return bool(is_rule(document) or document.paths or _is_rule_file(path, False))
 
 
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:
@@ -247,7 +241,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     title = terms(f"{key} {document.titles} {description} {' '.join(document.tags)}")
     wording = document.text or document.description
     point = document.point(key)
-    tier = PINNED_TIER if document.pinned else _TIERS.get(document.kind, OTHER_TIER)
+    tier = PINNED_TIER if document.pinned else KIND_TIERS.get(document.kind, OTHER_TIER)
     row = {
         "id": file_id,
         "path": path,

@@ -26,7 +26,9 @@ AUTO_SYNC = "auto-sync"
 CHATS = "chats"
 OPEN_TURNS = "open-turns"
 QUEUE = "queue"
-NUDGES = "nudges"
+# Where each chat stands since its latest prompt, and checksums of the words that were typed in it.
+PROMPTS = "prompts"
+TYPED = "typed"
 LEARNED_TURNS = "learned-turns"
 LAST_CONTEXT = "last-context.json"
 # Lines that wait to be shown to the user, and where each chat stopped.
@@ -68,7 +70,7 @@ CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
 KEPT_BY_PURGE = frozenset(
     {
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, ARRIVALS),
-        *(CHAT_MARKS, SUGGESTED, NUDGES, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
+        *(CHAT_MARKS, SUGGESTED, PROMPTS, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
         *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK, SYNC_LOCK, SYNC_CLAIM),
         *(USAGE_LOG, USAGE_TOTALS),
         *CHORE_LOCKS.values(),

@@ -124,7 +124,7 @@ def responses_events(request, reply):
     if isinstance(reply, Call):
         name = request.full_name(reply)
         item = {"type": "function_call", "call_id": reply.id, "name": name, "arguments": json.dumps(reply.arguments)}
-        if namespace := request.tools.get(name):
+        if namespace := request.tools.get(name, "mcp__mdbrain" if name.startswith("brain_") else None):
             item["namespace"] = namespace
     else:
         content = [{"type": "output_text", "text": reply}]

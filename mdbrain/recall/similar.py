@@ -5,12 +5,14 @@ from itertools import pairwise
 
 from mdbrain.memory.rivals import are_rivals, rival_groups
 from mdbrain.memory.terms import word_terms
+from mdbrain.recall.common_words import EVERYDAY_SHARE, usual_shares
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.postings import FIELD_MASK, MEMORY_SHIFT, Postings
 from mdbrain.store.view import View
 
 _SHOWN = 3
+_MAX_RULES = 500
 _COMPARED = 16
 _COMPARED_CHARS = 600
 # Terms are read rarest first until this many postings have been, so a large store costs no more than a small one.
@@ -34,7 +36,25 @@ def similar_to(view: View, text: str, own_path: str) -> list[Row]:
         for row in view.catalog.numbered(_sharing(view, sorted(wanted)), among)
     ]
     scored.sort(key=lambda pair: (-pair[0], -pair[1].updated, pair[1].path))
-    return [row for likeness, row in scored[:_SHOWN] if likeness >= _ALIKE]
+    alike = [row for likeness, row in scored if likeness >= _ALIKE]
+    rules = _rules_naming(view, words, among)
+    return list({row.path: row for row in (*alike[:1], *rules, *alike)}.values())[:_SHOWN]
+
+
+def _rules_naming(view: View, words: list[str], among: Filter) -> list[Row]:
+    """Return the rules that share an uncommon word with a text. A rule is often outdated by naming one thing in it."""
+    shares = usual_shares(sorted(set(words)))
+    telling = [term for term in shares if shares[term] < EVERYDAY_SHARE]
+    among.rules = True
+    rules = {row.rowid: row for row in view.catalog.each(among, "standing", _MAX_RULES)}
+    index = Postings(view.cache, view.roots)
+    weights: dict[int, float] = {}
+    for term, count in index.row_counts(telling).items() if rules else ():
+        holders = {row >> MEMORY_SHIFT for row in index.of(term)} & rules.keys() if count <= _MAX_POSTINGS else set()
+        # A word that many rules have is what they are about, and points at none of them.
+        for rule in holders if len(holders) <= _SHOWN else ():
+            weights[rule] = weights.get(rule, 0) + 1 / len(holders)
+    return [rules[rule] for rule in sorted(weights, key=lambda rule: (-weights[rule], rules[rule].path))]
 
 
 def _sharing(view: View, terms: list[str]) -> list[int]:

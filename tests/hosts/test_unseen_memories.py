@@ -1,4 +1,4 @@
-"""An agent's save never replaces a hand edit that the agent has not seen."""
+"""An agent changes only a memory that its chat was shown, as it is now."""
 
 import asyncio
 import json
@@ -20,24 +20,24 @@ def add_line(store, line="Never on Fridays"):
 
 @pytest.fixture(autouse=True)
 def memory(brain):
-    brain.remember("Deploy with make", key="deploy", pin=True)
+    brain.remember("Deploy with make", key="deploy", tags=["ci"])
 
 
-@pytest.mark.parametrize("meanwhile", ["nothing", "command", "git", "pin", "append", "undo"])
+@pytest.mark.parametrize("meanwhile", ["nothing", "command", "git", "tag", "append", "undo"])
 @pytest.mark.parametrize("learned_by", ["read", "search", "hook", "save"])
 def test_a_save_over_a_hand_edit_gets_the_new_text_and_then_goes_through(tool, brain, store, learned_by, meanwhile):
     {
         "read": lambda: tool("brain_read", id="deploy"),
         "search": lambda: tool("brain_search", query="deploy"),
         "hook": lambda: hook("deploy"),
-        "save": lambda: tool("brain_remember", key="global/deploy", text="Deploy by hand"),
+        "save": lambda: tool("brain_remember", key="global/deploy", text="Deploy with make"),
     }[learned_by]()
     add_line(store)
     {
         "nothing": lambda: None,
         "command": brain.list,
         "git": lambda: git(store, "commit", "-am", "Edit"),
-        "pin": lambda: brain.update("deploy", pin=False),
+        "tag": lambda: brain.update("deploy", tags=["release"]),
         "append": lambda: tool("brain_remember", key="global/deploy", text="Tag it", mode="append"),
         "undo": lambda: (brain.remember("Other", key="deploy"), brain.undo()),
     }[meanwhile]()
@@ -54,9 +54,35 @@ def test_an_edit_that_was_shown_may_be_replaced(tool, store, name, arguments):
     assert tool("brain_remember", **SAVE)["action"] == "replaced"
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("brain_remember", SAVE),
+        ("brain_remember", {"text": "Use the VPN", "scope": "global", "replaces": ["global/deploy"]}),
+        ("brain_remember", {"text": "Use the VPN", "key": "global/deploy", "mode": "append", "paths": ["none/**"]}),
+        ("brain_forget", {"id": "deploy"}),
+    ],
+)
+def test_a_note_that_was_never_shown_stays_whoever_wrote_it(tool, brain, name, arguments):
+    assert json.loads(tool(name, **arguments, fails=True))["text"] == brain.show("deploy").text == "Deploy with make"
+    assert tool(name, **arguments)["commit"]
+
+
+def test_a_line_that_was_appended_since_the_read_stays(tool, brain):
+    tool("brain_read", id="deploy")
+    brain.remember("Page the on-call", key="deploy", append=True)
+    assert "on-call" in tool("brain_remember", **SAVE, fails=True)
+
+
+def test_what_stands_whole_in_a_chat_has_been_shown(tool, project):
+    hook("Hello", session_id="one", cwd=project)
+    assert tool("brain_remember", **SAVE)["action"] == "replaced"
+
+
 def test_a_change_to_the_header_alone_is_no_conflict(tool, store):
     file = store / "global/deploy.md"
-    file.write_text(file.read_text().replace("pinned: true", "tags: [release]"))
+    tool("brain_read", id="deploy")
+    file.write_text(file.read_text().replace("kind: fact", "kind: decision"))
     assert tool("brain_remember", **SAVE)["action"] == "replaced"
 
 
