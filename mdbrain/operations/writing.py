@@ -181,7 +181,7 @@ def draft_save(transaction: Transaction, target: Target, details: Details) -> Dr
 
 def commit_save(transaction: Transaction, draft: Draft) -> Change:
     view, target = transaction.view, draft.target
-    commit = _save(transaction, "remember", target.path, draft.new, target.files)
+    commit = _save(transaction, "remember", target.path, draft.new, target.files, is_append=target.append)
     similar = [as_memory(view, row) for row in similar_to(view, target.text, target.path)]
     return replace(draft.change, commit=commit, left_out=crowded_out(view, target.path), similar=similar)
 
@@ -243,11 +243,19 @@ def edited(
     return new if is_described or current.is_described_by_text else without_description(path, new), False
 
 
-def _save(transaction: Transaction, action: str, path: str, data: bytes, also: dict[str, bytes | None]) -> str | None:
+def _save(
+    transaction: Transaction,
+    action: str,
+    path: str,
+    data: bytes,
+    also: dict[str, bytes | None],
+    *,
+    is_append: bool = False,
+) -> str | None:
     """Commit a memory, and lift any tombstone on its text."""
     text = check_file(data).text
     lifted = Tombstones(transaction.view).naming(scope_of(path), text)
-    return transaction.commit(action, {path: data, **dict.fromkeys(lifted), **also})
+    return transaction.commit(action, {path: data, **dict.fromkeys(lifted), **also}, is_append=is_append)
 
 
 def load(transaction: Transaction, memory_id: str) -> tuple[Row, bytes]:
