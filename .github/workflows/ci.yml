@@ -13,7 +13,7 @@ defaults:
     shell: bash
 
 jobs:
-  # Tests that need an agent host, a browser or an embedding model are skipped here. `.ci/run` runs those too.
+  # Tests that need an agent host, a browser or an embedding model are skipped here. `.ci/release` runs those.
   test:
     strategy:
       fail-fast: false
@@ -40,8 +40,6 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # pip clones this checkout.
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -51,4 +49,4 @@ jobs:
       - run: mypy
       - run: mypy --platform win32
       - run: lint-imports
-      - run: .ci/check-installs
+      - run: .ci/check-installs wheel
