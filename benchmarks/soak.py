@@ -42,6 +42,8 @@ CONTESTED = "contested"
 LOG = "log"
 MARK = r"mark[0-9a-f]{12}"
 EXPECTED_REFUSALS = r"saved by hand|keeps changing|kept moving|changed since|still held"
+# What a hook records when its host is killed before it has sent the event, or read the answer.
+HOST_KILLED = r"hook: (There was no event on stdin|BrokenPipeError)"
 MEAN_KILL_GAP_S = 1.0
 
 
@@ -223,7 +225,7 @@ def account(folder: Path) -> list[str]:
         wrong += [f"{store.name} has the append {mark} {logged[mark]} times" for mark in appended if logged[mark] != 1]
         wrong += [f"{store.name} has {file.name}" for file in store.glob(f"global/{LOG}?*.md")]
         faults = [f"{store.name}: {where}: {cause}" for _, where, cause in read_faults(Layout(store))]
-        wrong += [fault for fault in faults if "hook: BrokenPipeError" not in fault]  # its host was killed
+        wrong += [fault for fault in faults if not re.search(HOST_KILLED, fault)]
         wrong += git(store, "status", "--porcelain").splitlines()
     for name in (*STORES, "remote"):
         wrong += git(folder / name, "fsck", "--strict", "--no-dangling").splitlines()
