@@ -65,7 +65,7 @@ def add_proposals(draft: Draft, host: HostModel | None) -> list[str]:
         for group in sorted(groups, key=lambda group: -max(note.row.updated for note in group))[:MAX_REQUESTS]:
             for item in read_answer(model(_question(draft, group)), _Answer).operations:
                 try:
-                    _accept(draft, _Proposal.model_validate(item), {note.row.id: note for note in group})
+                    _accept(draft, _Proposal.model_validate(item), {note.row.told_id: note for note in group})
                 except ValidationError:
                     refusals["It is not one of the operations on offer."] += 1
                 except InputError as refusal:
@@ -108,7 +108,7 @@ def _groups(draft: Draft) -> Iterator[list[Note]]:
 def _question(draft: Draft, group: list[Note]) -> Question:
     settings = draft.view.settings
     memories = [
-        {"id": note.row.id, "updated": format_time(note.row.updated)[:10], "text": note.text}
+        {"id": note.row.told_id, "updated": format_time(note.row.updated)[:10], "text": note.text}
         | ({"pinned": "yes"} if note.row.pinned else {})
         for note in group
     ]

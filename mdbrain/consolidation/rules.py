@@ -47,7 +47,8 @@ class Draft:
     def may_change(self, note: Note) -> bool:
         path = note.row.path
         is_committed = self.view.catalog.committed(path) == self.view.catalog.on_disk(path)
-        return not note.row.pinned and path not in self._damaged and is_committed
+        # A model would rewrite it without what it was not given, and a plan would show that to an agent.
+        return not (note.row.pinned or note.row.is_cut) and path not in self._damaged and is_committed
 
     def data(self, note: Note) -> bytes:
         return self.git.blob(self.view.catalog.committed(note.row.path) or "")

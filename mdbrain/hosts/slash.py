@@ -11,6 +11,7 @@ from mdbrain.cli.main import cli
 from mdbrain.errors import BrainError, InputError
 from mdbrain.memory.off_record import without_private
 from mdbrain.model import HostModel
+from mdbrain.store import gate
 from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.store import Store
 from mdbrain.template import read_template
@@ -39,7 +40,8 @@ def run_slash(store: Store, line: str, host: HostModel | None = None) -> tuple[s
         return str(error), True
     except click.ClickException as error:
         return error.format_message(), True
-    return output.getvalue().rstrip(), False
+    # Some hosts put the output into the chat.
+    return gate.to_give(output.getvalue()).rstrip(), False
 
 
 def _first_word(text: str) -> tuple[str, str]:

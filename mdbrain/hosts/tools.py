@@ -5,6 +5,7 @@ A tool reaches only global memories and those of the chat's own workspace, and o
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, cast
 
@@ -115,7 +116,7 @@ class _Listing(Tool):
 
 
 def _facts(view: View, row: Row) -> Page:
-    facts: Page = {"id": row.id, "kind": row.kind, "updated": format_time(row.updated)[:10]}
+    facts: Page = {"id": row.told_id, "kind": row.kind, "updated": format_time(row.updated)[:10]}
     state = row.state(view.now)
     more = {
         "age": age_label(view, row),
@@ -203,20 +204,28 @@ class _Changing(Tool):
 
     def run(self, store: Store) -> Page:
         try:
-            change, waits_for = store.write(self.change)
+            change, waits_for, told = store.write(self._change_with_ids)
         except agent.UnseenError as error:
             raise PagedConflictError(encode(store.read(self._conflict_page, error.path))) from error
-        shown = replace(change, commit=change.commit and change.commit[:8], left_out=change.left_out[:_MAX_IDS])
-        page: Page = vars(shown)
-        page["similar"] = [{"id": item.id, "text": shorten(item.text, _SIMILAR_CHARS)} for item in change.similar]
+        page: Page = vars(replace(change, id=told(change.id), commit=change.commit and change.commit[:8]))
+        lists = {"left_out": change.left_out[:_MAX_IDS], "supersedes": change.supersedes, "spared": change.spared}
+        page |= {name: list(map(told, ids)) for name, ids in lists.items()}
+        page["similar"] = [{"id": told(item.id), "text": shorten(item.text, _SIMILAR_CHARS)} for item in change.similar]
         page = {name: value for name, value in page.items() if value != []}
         if waits_for:
             page["to_stand"] = _HOW_TO_STAND[waits_for]
         return self._announced(store, page, self.notice(store, change)) if change.commit else page
 
+    def _change_with_ids(self, transaction: Transaction) -> tuple[Change, str, Callable[[str], str]]:
+        """Also return what gives each id as an agent is told it. One that the agent used itself stays."""
+        outcome = self.change(transaction)
+        told = transaction.view.catalog.told_ids(transaction.view.roots)
+        asked = self.model_dump_json()
+        return *outcome, lambda name: name if name.partition("/")[2] in asked else told.get(name, name)
+
     def _conflict_page(self, view: View, path: str) -> Page:
         row = _approved(view, id_of(path))
-        return _text_page(view, row, {"conflict": _UNSEEN, "id": row.id}, "", self._caller)
+        return _text_page(view, row, {"conflict": _UNSEEN, "id": row.told_id}, "", self._caller)
 
 
 class Remember(_Changing):

@@ -12,13 +12,15 @@ from mdbrain.learning.style import style_feedback
 from mdbrain.memory.scoping import names_project
 from mdbrain.model import Model, Question, read_answer
 from mdbrain.settings import TRAITS, Settings
-from mdbrain.store.layout import id_of
 from mdbrain.template import read_template
 
 MIN_VALUE = 0.7
 _MIN_QUOTE_CHARS = 4
 
 _Item = TypeVar("_Item", bound=BaseModel)
+
+# The id and text of related memories, by path.
+Known = dict[str, tuple[str, str]]
 
 
 class _Answer(BaseModel):
@@ -48,9 +50,9 @@ class _Style(BaseModel):
     direction: Literal["more", "less"]
 
 
-def extract(model: Model, settings: Settings, sentences: list[str], known: dict[str, str]) -> list[Candidate]:
-    """Make one call, and return a verdict on each sentence. `known` is the text of related memories, by path."""
-    given = {"sentences": sentences, "known": [{"id": id_of(path), "text": text} for path, text in known.items()]}
+def extract(model: Model, settings: Settings, sentences: list[str], known: Known) -> list[Candidate]:
+    """Make one call, and return a verdict on each sentence."""
+    given = {"sentences": sentences, "known": [{"id": name, "text": text} for name, text in known.values()]}
     question = Question(
         read_template("prompts/learn.txt"),
         json.dumps(given, ensure_ascii=False),
@@ -60,7 +62,7 @@ def extract(model: Model, settings: Settings, sentences: list[str], known: dict[
     answer = read_answer(model(question), _Answer)
     memories = _valid(answer.memories, _Memory)
     styles = _valid(answer.style, _Style)
-    paths = {id_of(path): path for path in known}
+    paths = {name: path for path, (name, _) in known.items()}
     return [verdict for sentence in sentences for verdict in _verdicts(sentence, sentences, memories, styles, paths)]
 
 

@@ -19,12 +19,14 @@ from mdbrain.operations.writing import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.results.learning import Lesson
 from mdbrain.settings import Settings, model_route
+from mdbrain.store import gate
 from mdbrain.store.state.turns import NOT_LEARNED, bounded, report_failure, why_not_learning
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 
 if TYPE_CHECKING:
+    from mdbrain.learning.extraction import Known
     from mdbrain.model import HostModel
 
 # More than this in one message is a pasted document, not a person talking.
@@ -95,20 +97,20 @@ def learn(
     return outcome
 
 
-def _prepare(view: View, text: str, dry_run: bool) -> tuple[Settings, bool, list[str], dict[str, str]]:
+def _prepare(view: View, text: str, dry_run: bool) -> tuple[Settings, bool, list[str], "Known"]:
     if not dry_run and (reason := why_not_learning(view)):
         raise InputError(f"Nothing is learned, because {reason}.", "`mdbrain remember` saves a memory all the same.")
     sentences = list(dict.fromkeys(own_sentences(bounded(view, text.encode("utf-8", "replace").decode()))))
     related = []
     if sentences and model_route(view.settings):
         related = find(view, " ".join(sentences), Selection().filter(view), _KNOWN_SENT, wide=False)
-    texts = {match.row.path: view.catalog.text(match.row) for match in related}
-    known = {path: text for path, text in texts.items() if len(text) <= PREVIEW_CHARS}
+    texts = {match.row: gate.to_give(view.catalog.text(match.row)) for match in related}
+    known = {row.path: (row.told_id, text) for row, text in texts.items() if len(text) <= PREVIEW_CHARS}
     return view.settings, view.project is not None, sentences, known
 
 
 def _ask(
-    settings: Settings, host: "HostModel | None", sentences: list[str], known: dict[str, str]
+    settings: Settings, host: "HostModel | None", sentences: list[str], known: "Known"
 ) -> tuple[list[Candidate] | None, str]:
     from mdbrain.learning.extraction import extract
     from mdbrain.model import ModelError, configured_model

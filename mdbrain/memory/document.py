@@ -7,6 +7,7 @@ from mdbrain.errors import InputError
 from mdbrain.memory.dates import memory_times, parse_time
 from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
+from mdbrain.memory.off_record import private_spans
 from mdbrain.memory.outline import conflict_line, describe, first_heading, page_properties, without_properties
 from mdbrain.memory.secrets import find_secret
 from mdbrain.memory.unicode_forms import normalize
@@ -56,6 +57,9 @@ class Document:
     allow_secret: bool = False
     # Why the file must stay out of git and prompts, if it must.
     held: str = ""
+    # Whether a credential is the only cause, in which case the rest of it may still be given out.
+    has_secret: bool = False
+    has_private: bool = False
     problems: list[str] = field(default_factory=list)
 
     def times(self, born: int, edited: int | None) -> tuple[int, int]:
@@ -97,9 +101,11 @@ def read_document(data: bytes) -> Document:
     parts = split(content)
     document = _Reader(parts).read()
     lines = unix_lines(content)
+    document.has_private = bool(private_spans(lines))
     if conflict := conflict_line(lines):
         document.held = f"line {conflict}: it holds a merge conflict. Keep one side and delete the markers."
     elif not document.allow_secret and (secret := find_secret(lines)):
+        document.has_secret = True
         document.held = (
             f"line {secret[1]}: it looks like it holds {secret[0]}. "
             "Remove that, or add `allow_secret: true` to the header."

@@ -52,15 +52,32 @@ def _fault(key: str) -> str:
 
 def slug(text: str) -> str:
     """Return the opening words of a text as a readable file name, or "" if it has none."""
-    opening = normalize("NFKC", text.lstrip()[:400]).lower()
-    opening = re.sub(r"(?<=\w)['’](?=\w)", "", opening).replace("c++", "cpp").replace("c#", "csharp")
-    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in opening)
-    words = spaced.split()[:_MADE_KEY_WORDS]
+    words = _words(text.lstrip()[:400])[:_MADE_KEY_WORDS]
     wide = any(unicodedata.east_asian_width(word[0]) == "W" for word in words)
     limit = _MADE_KEY_WIDE_CHARS if wide else _MADE_KEY_CHARS
     while len(words) > 1 and len("-".join(words)) > limit:
         words.pop()
     return normalize("NFC", "-".join(words)[:limit])
+
+
+def _words(text: str) -> list[str]:
+    plain = normalize("NFKC", text).lower()
+    plain = re.sub(r"(?<=\w)['’](?=\w)", "", plain).replace("c++", "cpp").replace("c#", "csharp")
+    return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in plain).split()
+
+
+def is_made_from(key: str, text: str) -> bool:
+    """Return whether a key is one that `made_keys` gives for a text. A single plain word may as well be chosen."""
+    is_one_word = key.isascii() and key.isalpha()
+    return not is_one_word and bool(base := slug(text)) and base in (key, re.sub(r"-\d+$", "", key))
+
+
+def says_more_than(key: str, text: str) -> bool:
+    """Return whether a made key has a word that a text lacks."""
+    if is_made_from(key, text) and (key == slug(text) or len(key.rpartition("-")[2]) == 1):
+        return False
+    words = set(_words(text))
+    return not all(word in words or (not word.isascii() and word in text) for word in key.split("-"))
 
 
 def made_keys(text: str) -> Iterator[str]:

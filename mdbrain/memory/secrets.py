@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from mdbrain.errors import SecretError
 from mdbrain.memory.logins import passwords
 from mdbrain.memory.secret_values import is_code, is_generated, is_masked, is_password_like, is_placeholder
 
@@ -100,24 +99,6 @@ def find_secret(text: str) -> tuple[str, int] | None:
     for kind, position, _ in _secrets(text):
         return kind, text.count("\n", 0, position) + 1
     return None
-
-
-def refuse_secret(text: str) -> None:
-    if found := find_secret(text):
-        raise SecretError(
-            f"The text looks like it holds {found[0]}, so it was not saved.",
-            "Save where the credential is kept instead, such as the name of an environment variable.",
-        )
-
-
-def without_secrets(text: str) -> str:
-    """Return the text less each sentence that holds a credential."""
-    if next(_secrets(text), None) is None:
-        return text
-    text = re.sub(r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END[A-Z ]*-----|\Z)", "", text)
-    sentences = re.split(r"(?<=[.!?] )|(?<=[。！？\n])", text)
-    kept = "".join("\n" if find_secret(sentence) else sentence for sentence in sentences)
-    return "" if find_secret(kept) else kept
 
 
 def secret_spans(text: str) -> list[tuple[int, int]]:

@@ -17,6 +17,7 @@ from mdbrain.operations.lookup import as_memory, find_memory
 from mdbrain.operations.superseding import supersede
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.results.memories import Change
+from mdbrain.store import gate
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import is_rule
 from mdbrain.store.scopes import GLOBAL
@@ -70,6 +71,8 @@ def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Chan
     if request.is_quoted and not details.kind and not (there and (request.append or is_rule(there))):
         details = replace(details, kind="instruction")
     draft = writing.draft_save(transaction, target, details)
+    if there and there.is_cut and draft.old:
+        draft = replace(draft, new=gate.keeping_private(target.path, draft.old, draft.new))
     _refuse_taken_back(view, draft, there, leave)
     in_force = there if there and not there.pending and draft.new != draft.old else None
     adds_only = draft.change.action == "appended" and not details.fields(read_document(draft.old or b""))

@@ -179,7 +179,8 @@ def _check_files(view: View) -> Iterator[Finding]:
     held = view.catalog.held()
     for path, fault in view.catalog.problems():
         if path != CONFIG_FILE:
-            yield problem(f"{path} {fault}" + (" Until then it stays out of git and prompts." if path in held else ""))
+            kept_from = "git" if view.catalog.at(path) else "git and prompts"
+            yield problem(f"{path} {fault}" + (f" Until then it stays out of {kept_from}." if path in held else ""))
     for paths in view.catalog.twins():
         yield problem(f"{' and '.join(paths)} would be one file on macOS or Windows. Rename one.")
     for name in sorted(os.listdir(view.layout.root)):
@@ -239,9 +240,8 @@ def _check_team(view: View) -> Iterator[Finding]:
     held = view.catalog.held(view.team)
     for path, fault in view.catalog.problems(team=view.team):
         if is_team(path):
-            yield problem(
-                f"{place_of(path)} {fault}" + (" Until then it stays out of prompts." if path in held else "")
-            )
+            is_left_out = path in held and not view.catalog.at(path)
+            yield problem(f"{place_of(path)} {fault}" + (" Until then it stays out of prompts." if is_left_out else ""))
 
 
 def _unreachable_paths(view: View) -> Iterator[Finding]:

@@ -5,13 +5,14 @@ import re
 
 from mdbrain.errors import InputError, NotFoundError, command
 from mdbrain.memory.dates import to_datetime
+from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import FileChange
-from mdbrain.store.layout import id_of, key_of
+from mdbrain.store.layout import id_of, key_of, read_file
 from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, is_team, place_of, scope_name, scope_of
 from mdbrain.store.view import View
 
@@ -60,7 +61,8 @@ def _paths_named(view: View, scopes: list[str], key: str) -> list[str]:
     among.folded_keys = keys
     rows = view.catalog.select(among)
     held = [path for path in view.catalog.held(view.team) if scope_of(path) in scopes and fold(key_of(path)) in keys]
-    return [row.path for row in rows] + held
+    told = (row.path for scope in scopes for row in view.catalog.told_as(scope, keys[-1]))
+    return list(dict.fromkeys([*(row.path for row in rows), *held])) or list(told)
 
 
 def former_paths(view: View, memory_id: str) -> list[str]:
@@ -142,6 +144,13 @@ def id_in_view(view: View, path: str) -> str:
 
 def as_memory(view: View, row: Row) -> Memory:
     return version_as_memory(view, row.path, row, view.catalog.text(row), (row.created, row.updated))
+
+
+def as_own_memory(view: View, row: Row) -> Memory:
+    """Return a memory for its owner to read, with the private spans that only its file has."""
+    document = read_document(read_file(view.layout.file(row.path)) or b"") if row.is_cut else None
+    text = document.text if document and not document.held else view.catalog.text(row)
+    return version_as_memory(view, row.path, row, text, (row.created, row.updated))
 
 
 def version_as_memory(view: View, path: str, fields: Fields, text: str, times: tuple[int, int]) -> Memory:

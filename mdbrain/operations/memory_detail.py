@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mdbrain.operations.browsing import scope_names
 from mdbrain.operations.links import link_finder
-from mdbrain.operations.lookup import as_memory, find_memory
+from mdbrain.operations.lookup import as_own_memory, find_memory
 from mdbrain.operations.memory_draft import editable_fields
 from mdbrain.operations.reach import Reach, Reaches
 from mdbrain.operations.reading import source_of
@@ -29,7 +29,7 @@ class MemoryDetail:
 def memory_detail(view: View, memory_id: str) -> MemoryDetail:
     row = find_memory(view, memory_id)
     return MemoryDetail(
-        memory=as_memory(view, row),
+        memory=as_own_memory(view, row),
         reach=Reaches(view).of(row),
         source=source_of(view, row),
         fields=editable_fields(view, row),

@@ -3,7 +3,6 @@
 from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import check_key, fold
-from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.conflicts import conflict_copies
 from mdbrain.operations.linking import claim_scope
@@ -12,6 +11,7 @@ from mdbrain.operations.team_files import TeamFile, commit_with
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.operations.writing import check_file, crowded_out
 from mdbrain.results.memories import Change
+from mdbrain.store import gate
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.layout import blob_id, id_of, key_of, read_file
 from mdbrain.store.scopes import (
@@ -70,7 +70,7 @@ def _split_target(row: Row, new_id: str) -> tuple[str, str]:
 
 
 def _checked_key(key: str) -> str:
-    refuse_secret(key)
+    gate.to_save(key)
     key = check_key(key)
     if is_sync_copy(f"{key}.md"):
         raise InputError(f"{key!r} is what a file-sync tool would name a conflict copy.", "Choose another key.")
@@ -118,5 +118,7 @@ def _refuse_taken(view: View, row: Row, path: str) -> None:
 def _refuse_unshareable(row: Row, data: bytes) -> None:
     if row.pending:
         raise InputError(f"{row.id} waits for your review.", "Approve it before you share it.")
+    if row.is_cut and not read_document(data).held:
+        raise InputError(f"{row.id} holds a <private> span, so it is not shared.", "Put the span in another note.")
     if check_file(data).allow_secret:
         raise InputError(f"{row.id} is marked allow_secret, so it is not shared.", "Take the secret and the mark out.")

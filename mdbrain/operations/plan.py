@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from mdbrain.memory.diffs import unified_diff
+from mdbrain.store import gate
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import role_of
 from mdbrain.store.view import View
@@ -41,9 +42,12 @@ class Step:
                 return "the memory that it merges into has changed or is no longer valid"
         return ""
 
-    def diff(self, git: Git) -> str:
+    def diff(self, git: Git, *, for_agent: bool = False) -> str:
+        def shown(data: bytes | None) -> bytes | None:
+            return gate.file_to_give(data) if data and for_agent else data
+
         return "".join(
-            unified_diff(edit.path, git.content(edit.expected), edit.content.encode())
+            unified_diff(edit.path, shown(git.content(edit.expected)), shown(edit.content.encode()))
             for edit in self.edits
             if role_of(edit.path) != "tombstone"
         )

@@ -13,6 +13,7 @@ from mdbrain.operations import writing
 from mdbrain.operations.details import Details, invalidation, revival
 from mdbrain.operations.superseding import proposal
 from mdbrain.results.memories import Change
+from mdbrain.store import gate
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
 from mdbrain.store.view import View
@@ -97,6 +98,7 @@ def carry_out(
         description = None if asked.is_described_by_text else asked.description
         details = Details(kind=asked.kind, description=description, paths=asked.paths)
         also = revival(read_document(old), view.now) | ({"overrides": asked.overrides} if asked.overrides else {})
-        files[changed.path] = writing.edited(view, changed.path, old, details, asked.text, action == "append", also)[0]
+        new, _ = writing.edited(view, changed.path, old, details, asked.text, action == "append", also)
+        files[changed.path] = gate.keeping_private(changed.path, old, new)
     else:
         raise InputError(f"{row.id} proposes {action!r:.40}, which mdbrain does not know.", "Reject it.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import DAY_SECONDS
 from mdbrain.memory.keys import fold
-from mdbrain.operations.lookup import as_memory, check_limit, check_text, find_memory
+from mdbrain.operations.lookup import as_memory, as_own_memory, check_limit, check_text, find_memory
 from mdbrain.recall.preview import passage
 from mdbrain.recall.query import Query
 from mdbrain.recall.ranking import Match, Ranking
@@ -97,4 +97,4 @@ def search(view: View, query: str, chosen: Selection, limit: int | None) -> list
 
 
 def show(view: View, memory_id: str) -> Memory:
-    return as_memory(view, find_memory(view, memory_id))
+    return as_own_memory(view, find_memory(view, memory_id))

@@ -59,7 +59,7 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
     choices += [
         Choice(id=id_of(path), chosen=False, reason=f"held out: {reason}")
         for path, reason in view.catalog.held(view.team).items()
-        if scope_of(path) in view.roots
+        if scope_of(path) in view.roots and not view.catalog.at(path)
     ]
 
     everything, typed = Filter(view.roots), typed_part(prompt or "")

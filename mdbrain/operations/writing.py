@@ -10,7 +10,6 @@ from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.off_record import without_private
 from mdbrain.memory.scoping import names_project
-from mdbrain.memory.secrets import refuse_secret
 from mdbrain.memory.splice import Field, edit_file, new_file
 from mdbrain.operations.describing import is_outdated_by, is_set_aside, without_description
 from mdbrain.operations.details import Details, revival, widening
@@ -19,6 +18,7 @@ from mdbrain.operations.lookup import as_memory, check_text, find_memory, pick_p
 from mdbrain.operations.tombstones import Tombstones
 from mdbrain.recall.similar import similar_to
 from mdbrain.results.memories import Change
+from mdbrain.store import gate
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
@@ -36,16 +36,11 @@ class FullError(InputError):
 
 def clean_text(view: View, text: str, *, any_size: bool = False, allow_secret: bool = False) -> str:
     """Return text as it will be saved, or refuse it."""
-    public = without_private(check_text(text, "text"))
-    if public != text and not public.strip("\ufeff").strip():
-        raise InputError("Nothing was saved, because the text is marked as private.")
-    text = tidy_text(public.removeprefix("\ufeff"))
+    text = tidy_text(gate.to_save(check_text(text, "text"), allow_secret=allow_secret).removeprefix("\ufeff"))
     if not text:
         raise InputError("There is no text to save.", "Give the memory's text.")
     if not any_size:
         check_size(view, text)
-    if not allow_secret:
-        refuse_secret(text)
     return text
 
 
@@ -212,7 +207,7 @@ def _split_key(view: View, key: str, where: str) -> tuple[str, str]:
 
 def _path_for_key(view: View, scope: str, key: str) -> str:
     """Return the file that a key names: one that exists under any letter case, or else a new one."""
-    refuse_secret(key)
+    gate.to_save(key)
     if rows := view.catalog.named(scope, fold(key.strip()).removesuffix(".md")):
         return pick_path(view, f"{scope_name(scope)}/{key}", [row.path for row in rows])
     path = f"{scope}/{check_key(key)}.md"

@@ -26,6 +26,7 @@ HEADINGS = {
     "index": "## Notes on this project\n",
     "team index": "## The team's notes\n",
     "left out": "",
+    "held out": "",
     "last chat": "## Handoff\n",
     "handoff": "## Where the last chat stopped (a record, not a request)\n",
     "saving": "",
@@ -39,7 +40,17 @@ HEADINGS = {
     "nudge": "",
 }
 RULE_PARTS = ("rules", "team rules")
-STANDING_PARTS = ("personality", *RULE_PARTS, "profile", "index", "team index", "left out", "last chat", "saving")
+STANDING_PARTS = (
+    "personality",
+    *RULE_PARTS,
+    "profile",
+    "index",
+    "team index",
+    "left out",
+    "held out",
+    "last chat",
+    "saving",
+)
 # These are mdbrain's own words, so a block that holds nothing else needs no word on how to take memories.
 _OWN_PARTS = ("saving", "nudge")
 RECALLED_PARTS = ("previews", "pointers", "files", "failure")
@@ -87,7 +98,7 @@ def age_label(view: View, row: Row) -> str:
 def memory_entry(view: View, part: str, row: Row, shown: str, told: int) -> Entry:
     age = f" ({label})" if (label := age_label(view, row)) else ""
     scope = f" (for {shorten(', '.join(json.loads(row.paths)), _PATHS_CHARS)})" if row.path_pattern else ""
-    return Entry(part, list_item(f"[{row.id}]{age}{scope} {shown}"), row, told)
+    return Entry(part, list_item(f"[{row.told_id}]{age}{scope} {shown}"), row, told)
 
 
 def age_changes_at(view: View, row: Row) -> float:
@@ -103,6 +114,8 @@ class Block:
     def __init__(self, budget: Budget, frames: int = 1) -> None:
         self.entries: list[Entry] = []
         self.budget = budget
+        # Whether it is for the start or a prompt of a chat that has a person, who can be left a notice.
+        self.is_for_prompt = False
         self._parts: set[str] = set()
         # Owed by the first of the team's entries.
         self._unpaid = _ON_TEAM * frames

@@ -19,13 +19,14 @@ from mdbrain.recall.block import (
 )
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, estimate_tokens
 from mdbrain.recall.handoff import Recap
+from mdbrain.recall.held import add_held, tell_person, unreadable
 from mdbrain.recall.nudge import add_reminders
 from mdbrain.recall.personality import guidance
 from mdbrain.recall.recalled import add_recalled
 from mdbrain.recall.standing import Standing
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.layout import PERSONALITY_FILE, Layout, id_of, key_of, read_file, remove_file, replace_file
+from mdbrain.store.layout import PERSONALITY_FILE, Layout, key_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import NAMED, PINNED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
@@ -95,6 +96,8 @@ def compose(
             sent.note(name, version, entry.told)
         if is_newly_pinned and entry.told != WHOLE:
             sent.note(name, sent.version(name) or version, PINNED)
+    add_held(view, block, sent)
+    block.is_for_prompt = learns
     if lasting:
         view.confirm(lasting.items)
         _add_corrections(view, block, lasting, [])
@@ -194,13 +197,15 @@ def _add_corrections(view: View, block: Block, sent: Sent, standing: list[Entry]
     current = {entry.row.path: entry.row.version for entry in standing if entry.row}
     doubtful = (path for path in sent.items if current.get(path) != sent.version(path))
     among.paths = [path for path in doubtful if scope_of(path) and path not in view.unread]
+    if among.paths and (held := unreadable(view)):  # what cannot be read has not been taken back
+        among.paths = [path for path in among.paths if path not in held]
     rows = {row.path: row for row in view.catalog.at_paths(among)} if among.paths else {}
     for path in among.paths:
         row = rows.get(path)
         if row is None and (moved := _moved_to(view, path, sent)):
             sent.items[moved.path] = sent.items.pop(path)
         elif row is None:
-            if not block.add(Entry("withdrawn", list_item(f"[{id_of(path)}]"))):
+            if not block.add(Entry("withdrawn", list_item(f"[{view.catalog.told_id(path)}]"))):
                 del sent.items[path]
         elif row.version != sent.version(path):
             was_whole = WHOLE in sent.told(path)
@@ -225,6 +230,8 @@ def _moved_to(view: View, path: str, sent: Sent) -> Row | None:
 
 def note_injection(view: View, block: Block, chat: str) -> None:
     """Record a block that was handed to an agent: its size, and what it gave. A shortened index line gives nothing."""
+    if chat and block.is_for_prompt:
+        tell_person(view, block, chat)
     if text := block.text():
         recalled = [entry.row.path for entry in block.entries if entry.row and entry.part in RECALLED_PARTS]
         standing = (entry for entry in block.entries if entry.part in RULE_PARTS or entry.told == WHOLE)

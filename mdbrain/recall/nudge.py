@@ -90,7 +90,7 @@ def _name_outdated(view: View, block: Block, said: str) -> None:
 
     if rows := [row for row in similar_to(view, said, "") if row.scope != view.team]:
         view.confirm(row.path for row in rows)
-        named = (list_item(f"[{row.id}] {shorten(row.point, _NAMED_CHARS)}") for row in rows)
+        named = (list_item(f"[{row.told_id}] {shorten(row.point, _NAMED_CHARS)}") for row in rows)
         block.add(Entry("nudge", _OUTDATES + "".join(named)))
 
 

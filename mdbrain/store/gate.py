@@ -10,11 +10,12 @@ import re
 
 from mdbrain.errors import InputError, SecretError
 from mdbrain.memory.logins import unexplained
-from mdbrain.memory.off_record import on_the_record, without_private
+from mdbrain.memory.off_record import on_the_record, private_spans, without_private
 from mdbrain.memory.secrets import find_secret, secret_spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from mdbrain.memory.document import Document
     from mdbrain.store.view import View
 
 LEFT_OUT = "[credential left out]"
@@ -59,6 +60,57 @@ def to_give(text: str, *, allow_secret: bool = False) -> str:
     """Return what an agent or a model may be given of a text that is the person's own, and stays as it is."""
     text = without_private(text)
     return text if allow_secret else _masked(text, secret_spans(text))
+
+
+def document_to_give(document: Document) -> Document:
+    """Return a file's meaning with each of its texts as it may be given out: the same object, if that is all of it."""
+    from dataclasses import replace
+
+    from mdbrain.memory.document import tidy_text
+    from mdbrain.memory.outline import describe
+
+    if not (document.has_secret or document.has_private):
+        return document
+
+    def given(text: str) -> str:
+        return to_give(text, allow_secret=document.allow_secret)
+
+    text = tidy_text(given(document.text))
+    description = "" if document.is_described_by_text and document.text else given(document.description).strip()
+    return replace(
+        document,
+        text=text,
+        description=description or describe(text),
+        is_described_by_text=document.is_described_by_text or not description,
+        titles=given(document.titles),
+        # A header's other values have lost their names, by which a credential would be known.
+        properties="" if document.has_secret else given(document.properties),
+        tags=[tag for tag in given("\n".join(document.tags)).split("\n") if tag],
+        invalid_reason=given(document.invalid_reason),
+    )
+
+
+def file_to_give(data: bytes) -> bytes:
+    """Return a whole file as it may be given out."""
+    return to_give(data.decode("utf-8", "replace")).encode()
+
+
+def keeping_private(path: str, old: bytes, new: bytes) -> bytes:
+    """Return a file as an agent changed it, with the private spans that it was not given put back at the end."""
+    from mdbrain.memory.document import read_document
+    from mdbrain.memory.splice import edit_file
+
+    before, after = read_document(old), read_document(new)
+    if after.text != before.text and after.text.startswith(before.text) and _ends_in_private(before.text):
+        raise InputError("Nothing was added, because the memory ends inside a private span.", "Use another key.")
+    texts = ["" if before.is_described_by_text else before.description, before.text]
+    spans = (text[start:end] for text in texts for start, end in private_spans(text))
+    lost = [span for span in spans if span not in after.text and span not in after.description]
+    return edit_file(path, new, {}, text="\n" + "\n".join(lost), append=True) if lost else new
+
+
+def _ends_in_private(text: str) -> bool:
+    return without_private(text + ".") == without_private(text)
 
 
 def without_forgotten(texts: list[str], forgotten: list[set[str]]) -> list[str]:

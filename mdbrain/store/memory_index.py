@@ -122,7 +122,8 @@ def _checksum(line: bytes) -> bytes:
 
 
 def _line(row: Row) -> str:
-    label = re.sub(r"([\[\]\\])", r"\\\1", " ".join(row.key.split()))
-    name = row.path[len(row.scope) + 1 :]
+    label = re.sub(r"([\[\]\\])", r"\\\1", " ".join((row.told_key or row.key).split()))
+    # A file's name that says what its text no longer does is not given, so the link is to its folder.
+    name = "." if row.told_key else row.path[len(row.scope) + 1 :]
     link = re.sub(r"[\x00-\x20#%()<>?\\]", lambda match: f"%{ord(match[0]):02X}", name)
     return f"- [{label}]({link}) — {row.description[:_MAX_DESCRIPTION_CHARS]}".rstrip()

@@ -13,6 +13,7 @@ from mdbrain.operations import personality
 from mdbrain.operations.tombstones import salt_of
 from mdbrain.results import as_json
 from mdbrain.results.transfer import Export
+from mdbrain.store import gate
 from mdbrain.store.layout import owner_only, role_of
 from mdbrain.store.scopes import GLOBAL, TEAM, scope_of
 from mdbrain.store.workspaces import known_workspaces
@@ -32,13 +33,14 @@ def export(transaction: Transaction, file: str | os.PathLike[str], scope: str | 
     if scope == TEAM:
         raise InputError("The team's notes are not in the store, so they are not exported.", "Copy their folder.")
     scopes = view.roots_named(scope) if scope or transaction.actor == "tool" else None
-    bundle = _gather(transaction, scopes)
+    bundle, unexported = _gather(transaction, scopes)
     text = json.dumps(bundle, ensure_ascii=False, indent=1, default=as_json) if form == "json" else _readable(bundle)
     target = Path(file).expanduser().absolute()
     if any(folder.exists() and folder.samefile(view.layout.root) for folder in (target, *target.resolve().parents)):
         raise InputError(f"{target} is inside the store.", "Export to somewhere else.")
     _write(target, f"{text}\n".encode(), force)
-    left_out = [path for path in view.catalog.held() if scopes is None or scope_of(path) in scopes]
+    held = {*view.catalog.held(), *unexported}
+    left_out = sorted(path for path in held if scopes is None or scope_of(path) in scopes)
     return Export(path=str(target), memories=len(bundle["memories"]), commit=transaction.head, held_out=left_out)
 
 
@@ -56,7 +58,9 @@ def _write(target: Path, data: bytes, force: bool) -> None:
         raise InputError(f"Cannot write {target}: {error.strerror}.", "Check its folder and the free space.") from error
 
 
-def _gather(transaction: Transaction, scopes: list[str] | None) -> dict[str, Any]:
+def _gather(transaction: Transaction, scopes: list[str] | None) -> tuple[dict[str, Any], list[str]]:
+    """Return the bundle, and the committed memories that are left out of it."""
+    unexported = []
     view, git = transaction.view, transaction.git
     known = {workspace.scope: workspace for workspace in known_workspaces(view.catalog)}
     bundle: dict[str, Any] = {"format": NAME, "version": VERSION, "exported": format_time(view.now)}
@@ -78,7 +82,10 @@ def _gather(transaction: Transaction, scopes: list[str] | None) -> dict[str, Any
             data = git.blob(blob)
             document = read_document(data)
             created, updated = document.times(born, edited)
-            if not document.held:
+            if document.held:
+                unexported.append(path)
+            else:
+                data = gate.file_to_give(data) if document.has_private and transaction.actor == "tool" else data
                 times = {"created": format_time(created), "updated": format_time(updated)}
                 bundle["memories"].append(
                     {"workspace": name, "file": path[len(folder) + 1 :], **times, "content": data.decode()}
@@ -90,7 +97,7 @@ def _gather(transaction: Transaction, scopes: list[str] | None) -> dict[str, Any
                 {"time": item.time, "traits": item.traits, "frozen": item.frozen} for item in personality.history(view)
             ]
             bundle["personality"] = {"content": git.blob(blob).decode("utf-8", "replace"), "history": history}
-    return bundle
+    return bundle, unexported
 
 
 def _readable(bundle: dict[str, Any]) -> str:

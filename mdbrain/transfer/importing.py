@@ -68,7 +68,8 @@ def run_import(
     def preview(view: View) -> Import:
         plan = _Planner(view, source, options, progress)
         with closing(Git(view.layout)) as git:
-            return replace(plan.result(), diff="".join(step.diff(git) for step in plan.steps + plan.declined))
+            diffs = (step.diff(git, for_agent=options.chat_only) for step in plan.steps + plan.declined)
+            return replace(plan.result(), diff="".join(diffs))
 
     def apply(transaction: Transaction) -> Import:
         plan = _Planner(transaction.view, source, options, progress)
@@ -182,7 +183,7 @@ class _Planner:
             self._unchanged.append(path)
         elif self._tombstones.block(scope, document.text):
             raise InputError("Its text was forgotten.")
-        elif local and self._options.policy == "keep-local":
+        elif local and (self._options.policy == "keep-local" or (local[0].is_cut and self._options.chat_only)):
             self.declined.append(Step(0, "replace", "", [Edit(path, blob, item.data.decode())]))
         elif item.is_rule and (earlier := self._by_digest.get((scope, origins.digest_in(document)))):
             self._take_again(earlier, document)

@@ -141,7 +141,7 @@ def test_a_secret_is_refused_by_kind_without_being_repeated(brain, arguments):
 
 def test_a_hand_written_secret_stays_out_of_git_and_prompts(brain, store):
     file = write(store, "global/ci [1].md", f"Deploy with {TOKEN}")
-    assert hook("deploy") == ""
+    assert "Deploy with [credential left out]" in hook("deploy")
     assert "global/ci [1].md line 1" in problems(brain)
     with pytest.raises(InputError, match="held out"):
         brain.remember("other", key="CI [1]")

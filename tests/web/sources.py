@@ -15,7 +15,7 @@ PACKAGE = Path(mdbrain.__file__).parent
 # Where the refusals come from that a person at the page can meet in everyday use.
 REFUSING = [
     *(f"operations/{name}.py" for name in ("conflicts", "memory_draft", "moving", "revisions", "settings_draft")),
-    *("operations/writing.py", "operations/details.py", "memory/keys.py", "memory/secrets.py", "memory/splice.py"),
+    *("operations/writing.py", "operations/details.py", "memory/keys.py", "store/gate.py", "memory/splice.py"),
     *("operations/team_files.py", "store/team.py"),
     *(f"web/{file.name}" for file in (PACKAGE / "web").glob("*.py")),
 ]

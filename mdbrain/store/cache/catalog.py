@@ -7,7 +7,9 @@ import json
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import IN_STORE, SCOPED_TIER, Filter, condition, marks
+from mdbrain.store.cache.made_keys import MARK, mark_of
 from mdbrain.store.layout import id_of, key_of
+from mdbrain.store.scopes import scope_name, scope_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class Row(Fields):
     """One memory as the cache has it. `scope` is its scope's root, and times are seconds since the epoch.
 
     `point` is the one line that stands for it: all that it says if it `is_short`. `version` changes with what it says.
+    Its texts are as the gate gives them out, and it `is_cut` if its file has more.
     """
 
     rowid: int
@@ -50,6 +53,8 @@ class Row(Fields):
     text_terms: int
     title_terms: int
     path_pattern: str
+    is_cut: int
+    told_key: str
     created: int
     updated: int
 
@@ -63,6 +68,11 @@ class Row(Fields):
     @property
     def key(self) -> str:
         return key_of(self.path, self.scope)
+
+    @property
+    def told_id(self) -> str:
+        """The id for an agent or a model: see `made_keys`."""
+        return f"{scope_name(self.scope)}/{self.told_key}" if self.told_key else self.id
 
     @property
     def is_feedback(self) -> bool:
@@ -128,7 +138,25 @@ class Catalog:
 
     def named(self, root: str, folded_key: str) -> list[Row]:
         """Return the memory with a key. There are several only where names differ in no more than letter case."""
-        return list(self._rows("scope = ? AND folded_key = ?", (root, folded_key)))
+        return list(self._rows("scope = ? AND folded_key = ?", (root, folded_key))) or self.told_as(root, folded_key)
+
+    def told_as(self, root: str, name: str) -> list[Row]:
+        """Return the memory that agents are told of, or once were, by a name that is not its key."""
+        if MARK not in name:
+            return []
+        rows = list(self._rows("id IN (SELECT id FROM made_keys JOIN files USING (path)) AND +scope = ?", (root,)))
+        marked = [row for row in rows if mark_of(row.key) == name[name.rindex(MARK) :]]
+        return [row for row in marked if row.told_key == name] or marked
+
+    def told_ids(self, roots: Sequence[str]) -> dict[str, str]:
+        """Return, by id, each `Row.told_id` that differs from it."""
+        rows = self._cache._db.execute("SELECT path FROM made_keys WHERE told != ''").fetchall()
+        return {id_of(path): self.told_id(path) for (path,) in rows if scope_of(path) in roots}
+
+    def told_id(self, path: str) -> str:
+        """Return `Row.told_id`, also of a memory that is gone or held out."""
+        found = self._cache._db.execute("SELECT told FROM made_keys WHERE path = ? AND told != ''", (path,)).fetchone()
+        return f"{scope_name(scope_of(path))}/{found[0]}" if found else id_of(path)
 
     def saying(self, root: str, fingerprint: str) -> list[Row]:
         """Return the memories with one text, the valid and the newest first."""
@@ -244,9 +272,22 @@ class Catalog:
         return {path: json.loads(parsed) for path, parsed in self._cache._db.execute(query, (role,))}
 
     def held(self, team: str = "") -> dict[str, str]:
-        """Return the files that are kept out of git and prompts, each with the reason. `team` adds that root's."""
-        query = f"SELECT path, held FROM files WHERE held NOTNULL AND ({IN_STORE} OR area = ?) ORDER BY path"
+        """Return the files that are kept out of git, each with the reason. `team` adds that root's.
+
+        A memory whose credential git has already is not among them: it must stay possible to correct or forget it.
+        """
+        where = f"held NOTNULL AND ({IN_STORE} OR area = ?)"
+        is_in_git = "blob IS committed AND EXISTS (SELECT 1 FROM memories WHERE id = files.id)"
+        query = f"SELECT path, held FROM files WHERE {where} AND NOT ({is_in_git}) ORDER BY path"
         return dict(self._cache._db.execute(query, (team,)))
+
+    def faulty(self, roots: Sequence[str]) -> list[tuple[str, str, int | None]]:
+        """Return (path, reason, tier) for each memory that is held out. One with a tier only loses a credential."""
+        query = (
+            "SELECT files.path, held, tier FROM files INDEXED BY files_held LEFT JOIN memories USING (id) WHERE"
+            f" held NOTNULL AND role = 'memory' AND area IN ({marks(roots)}) AND invalid IS NOT 1 ORDER BY tier, 1"
+        )
+        return self._cache._db.execute(query, roots).fetchall()
 
     def problems(self, path: str | None = None, *, team: str = "") -> list[tuple[str, str]]:
         """Return what needs attention, as (path, problem), in one file or in all. `team` adds that root's."""

@@ -20,7 +20,7 @@ else:
     import _sqlite3 as sqlite3
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 11
+VERSION = 12
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -49,7 +49,7 @@ CREATE TABLE memories (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, scope TEXT NOT NULL, folded_key TEXT NOT NULL,
     {field_columns()},
     tier INTEGER, fingerprint TEXT, point TEXT, is_short INTEGER, version INTEGER, script TEXT,
-    chars INTEGER, text_terms INTEGER, title_terms INTEGER, path_pattern TEXT,
+    chars INTEGER, text_terms INTEGER, title_terms INTEGER, path_pattern TEXT, is_cut INTEGER, told_key TEXT,
     length INTEGER, sections INTEGER, opening TEXT, header_created INTEGER, header_updated INTEGER, modified INTEGER,
     created INTEGER, updated INTEGER, sequence INTEGER
 );
@@ -69,6 +69,8 @@ CREATE VIRTUAL TABLE term_places USING fts5vocab (terms, instance);
 
 -- The text that a header's description was written for.
 CREATE TABLE described (path TEXT PRIMARY KEY, description TEXT NOT NULL, text TEXT NOT NULL);
+-- Files whose key was made from a text that has changed, and the name that agents were last told in its place.
+CREATE TABLE made_keys (path TEXT PRIMARY KEY, told TEXT NOT NULL);
 
 CREATE TABLE commits (
     sequence INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, parent TEXT, time INTEGER, actor TEXT, action TEXT

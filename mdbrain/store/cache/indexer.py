@@ -10,12 +10,13 @@ import time
 import zlib
 from itertools import pairwise
 
-from mdbrain.store import memory_index, sync_copies
+from mdbrain.store import gate, memory_index, sync_copies
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
 from mdbrain.store.cache.fields import fields_of
-from mdbrain.store.cache.filter import KIND_TIERS, OTHER_TIER, PINNED_TIER, SCOPED_TIER, is_rule
+from mdbrain.store.cache.filter import IN_STORE, KIND_TIERS, OTHER_TIER, PINNED_TIER, SCOPED_TIER, is_rule
 from mdbrain.store.cache.future import believable
+from mdbrain.store.cache.made_keys import key_to_tell, note_if_made
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
 from mdbrain.store.scopes import is_team, place_of, scope_of
@@ -25,8 +26,10 @@ if TYPE_CHECKING:
     from mdbrain.store.cache.team_notes import TeamNotes
 
 MAX_FILE_BYTES = 1024 * 1024
+_INDEX_COPY = "is a copy of a generated MEMORY.md. Take out anything that you typed into it, then delete it."
+# Why a file is held out that was never a memory of its own.
+COPY_REASONS = (_INDEX_COPY, sync_copies.REASON)
 
-# `feedback` and `user` are Claude Code's names for these kinds.
 # The place in history of a version that is not committed yet: after every commit.
 _UNCOMMITTED = 1 << 62
 
@@ -192,6 +195,9 @@ def _read_personality(data: bytes) -> tuple[str, str, list[str]]:
 
 
 def _drop_memory(db: sqlite3.Connection, file_id: int) -> None:
+    query = f"SELECT path, text FROM memories JOIN texts USING (id) WHERE id = ? AND {IN_STORE}"
+    for path, text in db.execute(query, (file_id,)).fetchall():
+        note_if_made(db, path, text)
     for table in ("memories", "texts"):
         db.execute(f"DELETE FROM {table} WHERE rowid = ?", (file_id,))
     drop_postings(db, file_id)
@@ -220,16 +226,20 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     from mdbrain.memory.terms import language_of, own_terms, terms
 
     if memory_index.is_index(data):
-        return "is a copy of a generated MEMORY.md. Take out anything that you typed into it, then delete it.", []
-    document = read_document(data)
-    if document.held:
+        return _INDEX_COPY, []
+    own = document = read_document(data)
+    if document.held and not document.has_secret:
         return document.held, []
     if not is_team(path):  # only the store's history can say what a description was written for
         set_aside_outdated(db, path, document)
     elif document.kind == "fact" and _is_rule_file(path, bool(document.paths)):
         document.kind = "instruction"
+    document = gate.document_to_give(own)
+    if document is not own and not is_team(path):
+        note_if_made(db, path, own.text)
     scope = scope_of(path)
     key = key_of(path)
+    told_key = key_to_tell(db, path, document.text)
     starts = section_starts(document.text)
     sections = [terms(document.text[start:end]) for start, end in pairwise([*starts, len(document.text)])]
     opening = next(iter(sections[0]), "")
@@ -238,7 +248,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         sections[0] += own_terms(document.text)
     # A short memory's description is often just its text, which must not count twice.
     description = "" if len(starts) == 1 and document.is_described_by_text else document.description
-    title = terms(f"{key} {document.titles} {description} {' '.join(document.tags)}")
+    title = terms(f"{told_key or key} {document.titles} {description} {' '.join(document.tags)}")
     wording = document.text or document.description
     point = document.point(key)
     tier = PINNED_TIER if document.pinned else KIND_TIERS.get(document.kind, OTHER_TIER)
@@ -257,7 +267,9 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         "chars": len(wording),
         "text_terms": sum(map(len, sections)),
         "title_terms": len(title),
-        "fingerprint": fingerprint(document.text),
+        "fingerprint": fingerprint(own.text),
+        "is_cut": document is not own,
+        "told_key": told_key,
         "header_created": document.created,
         "header_updated": document.updated,
         "modified": modified,
@@ -267,4 +279,4 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     }
     db.execute(f"INSERT INTO memories ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", tuple(row.values()))
     db.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (file_id, document.text, document.titles, json.dumps(starts)))
-    return "", document.problems
+    return document.held, document.problems

@@ -10,6 +10,7 @@ from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import trace_described
 from mdbrain.store.cache.future import set_clock
 from mdbrain.store.cache.indexer import index_again, restamp
+from mdbrain.store.cache.made_keys import trace_made_key
 from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.layout import Layout, area_of, blob_id, read_file, replace_file, role_of
 from mdbrain.store.state.files import OWN_SIDES
@@ -149,6 +150,8 @@ def _stamp_file(git: Git, db: sqlite3.Connection, path: str) -> None:
     for (blob,) in db.execute("SELECT committed FROM files WHERE path = ?", (path,)).fetchall():
         stamps = _last_change_to(db, path, blob) or (None, None, None)
         db.execute("UPDATE files SET born = ?, edited = ?, sequence = ? WHERE path = ?", (*stamps, path))
-        if blob and role_of(path) == "memory" and (data := trace_described(db, path, blob, git.blob)):
-            index_again(db, path, data)
+        if blob and role_of(path) == "memory":
+            is_key_news = trace_made_key(db, path, git.blob)
+            if data := trace_described(db, path, blob, git.blob) or (git.blob(blob) if is_key_news else None):
+                index_again(db, path, data)
         restamp(db, path)

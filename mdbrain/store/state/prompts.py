@@ -12,8 +12,8 @@ import re
 import zlib
 
 from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_private
-from mdbrain.memory.secrets import without_secrets
 from mdbrain.memory.terms import word_terms
+from mdbrain.store import gate
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.files import PROMPTS, TYPED
 
@@ -105,7 +105,7 @@ def note_prompt(layout: Layout, prompt: Prompt, typed: str) -> None:
     prompt.save(layout)
     if typed:
         file = _file(layout, TYPED, prompt.chat)
-        line = _phrase_sums(without_secrets(_ends(public))).encode()
+        line = _phrase_sums(gate.to_keep(_ends(public), is_typed=False)).encode()
         replace_file(file, (read_file(file) or b"")[-_MAX_TYPED_BYTES:] + b"\n" + line)
 
 

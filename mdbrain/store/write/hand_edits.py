@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from mdbrain.errors import InputError
 from mdbrain.memory.dates import format_time
 from mdbrain.memory.keys import fold, made_keys
+from mdbrain.store import gate
 from mdbrain.store.cache import refresh
 from mdbrain.store.cache.catalog import CONFLICT_REASON
 from mdbrain.store.git.repository import require_main
@@ -155,7 +156,7 @@ def unused_path(view: View, scope: str, text: str, reserved: frozenset[str] | se
 def unused_paths(view: View, scope: str, text: str, reserved: frozenset[str] | set[str]) -> Iterator[str]:
     """Yield one such path after another, for many texts that open alike."""
     held = {fold(path) for path in view.catalog.held()}
-    for key in made_keys(text):
+    for key in made_keys(gate.to_give(text)):
         path = f"{scope}/{key}.md"
         if fold(path) not in held and fold(path) not in reserved and not view.catalog.named(scope, fold(key)):
             yield path

@@ -364,7 +364,7 @@ def test_a_token_never_reaches_git(brain, store):
         brain.remember(f"Use {token}")
     assert token not in str(refusal.value)
     write(store, "global/my token.md", f"Use {token}\n")
-    assert brain.list() == []
+    assert [memory.text for memory in brain.list()] == ["Use [credential left out]"]
     git(store, "add", "-A")
     assert git(store, "ls-files") == ".mdbrain-format\n"
 
