@@ -108,7 +108,7 @@ class Chat:
             self._keeping_record(lambda: set_mark(self._layout, self._name, UNATTENDED))
 
     def notices(self) -> str:
-        """Take the lines that wait for the user. No one may be reading a script's output, so it takes only new ones."""
+        """Take the lines that wait for the user. A script is shown only new ones, and leaves them for a person."""
 
         def take(view: View) -> str:
             if view.is_disabled or not view.settings.flag("context.notices"):

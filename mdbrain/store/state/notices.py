@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import time
 
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.layout import Layout, owner_only, read_file, replace_file
 from mdbrain.store.state.files import NOTICES
 
 MAX_WAITING = 50
@@ -16,6 +16,10 @@ MAX_SHOWN = 5
 _MAX_CHARS = 1000
 _KEPT_NS = 86400 * 10**9
 _STAMP_DIGITS = 20
+# A byte for each notice that was dropped unseen, so that any process can count one by appending.
+_MISSED = "missed"
+# The ending of a notice that a script has been given.
+_SCRIPTED = ".scripted.txt"
 
 
 def add_notice(layout: Layout, text: str) -> None:
@@ -25,44 +29,61 @@ def add_notice(layout: Layout, text: str) -> None:
     try:
         if line and os.path.isdir(layout.state):
             replace_file(layout.state_file(NOTICES, name), line.encode())
-            for old in _waiting(layout)[:-MAX_WAITING]:
-                remove_file(layout.state_file(NOTICES, old))
+            _waiting(layout)
     except OSError:
         pass
 
 
 def has_notices(layout: Layout) -> bool:
-    return bool(_waiting(layout))
+    return bool(_waiting(layout)) or os.path.exists(layout.state_file(NOTICES, _MISSED))
 
 
 def take_notices(layout: Layout, since: float = 0) -> str:
-    """Remove and return the lines made since a time, oldest first. Those past `MAX_SHOWN` wait for the next event."""
+    """Remove and return the lines that wait, oldest first. Those past `MAX_SHOWN` wait for the next event.
+
+    A script gives the time `since` which it has run. It gets only newer lines, and each of them goes on waiting for a
+    person, because no one may be reading its output.
+    """
+    names = _waiting(layout)
+    if since:
+        names = [name for name in names if int(name[:_STAMP_DIGITS]) >= since * 10**9 and _SCRIPTED not in name]
     lines: list[str] = []
-    for name in _waiting(layout):
-        made_ns = int(name[:_STAMP_DIGITS])
-        if made_ns < since * 10**9:
-            continue
+    if not since and (missed := len(_take(layout, _MISSED))):
+        count = "1 earlier notice was" if missed == 1 else f"{missed} earlier notices were"
+        lines.append(f"{count} not shown. `mdbrain history` lists every change, and `mdbrain review` what waits.")
+    for name in names:
         if len(lines) == MAX_SHOWN:
             break
-        file = layout.state_file(NOTICES, name)
-        try:
-            line = (read_file(file) or b"").decode("utf-8", "replace")
-            os.unlink(file)
-        except OSError:  # another chat took it, or the store is read-only
-            continue
-        if line not in lines:
+        line = _take(layout, name, kept_as=name.removesuffix(".txt") + _SCRIPTED if since else "")
+        if line and line not in lines:
             lines.append(line)
     return "\n".join(f"mdbrain: {line}" for line in lines)
 
 
+def _take(layout: Layout, name: str, kept_as: str = "") -> str:
+    """Return a file's text if this call is the one that removed or renamed it, and otherwise ""."""
+    file = layout.state_file(NOTICES, name)
+    try:
+        data = read_file(file) or b""
+        if kept_as:
+            os.rename(file, layout.state_file(NOTICES, kept_as))
+        else:
+            os.unlink(file)
+    except OSError:  # another chat took it, or the store is read-only
+        return ""
+    return data.decode("utf-8", "replace")
+
+
 def _waiting(layout: Layout) -> list[str]:
-    """Return the names of the notices, oldest first, having removed those that expired."""
+    """Return the names of the notices, oldest first. Of those that are too old or too many, only a count is kept."""
     try:
         names = sorted(os.listdir(layout.state_file(NOTICES)))
         names = [name for name in names if name.endswith(".txt") and name[:_STAMP_DIGITS].isdecimal()]
-        expired = [name for name in names if time.time_ns() - int(name[:_STAMP_DIGITS]) > _KEPT_NS]
-        for name in expired:
-            remove_file(layout.state_file(NOTICES, name))
+        kept = [name for name in names[-MAX_WAITING:] if time.time_ns() - int(name[:_STAMP_DIGITS]) <= _KEPT_NS]
+        for name in names[: len(names) - len(kept)]:
+            if _take(layout, name):
+                with open(layout.state_file(NOTICES, _MISSED), "ab", opener=owner_only) as tally:
+                    tally.write(b".")
     except OSError:
         return []
-    return names[len(expired) :]
+    return kept
