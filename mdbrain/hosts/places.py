@@ -57,7 +57,6 @@ def locate_chat(
         if (start, earlier[0].identity) != (first, layout.identity):
             layout = choose_store(home, start, identity, kept=earlier[0].identity)
     make_room(layout)
-    _require_uncrossed(layout, chat)
     if chat and start and not (own and (own[0].root, own[1]) == (layout.root, start)):
         try:
             layout.prepare_to_read()

@@ -332,3 +332,15 @@ def test_an_event_is_the_persons_word_only_from_a_host_that_keeps_it_from_its_mo
     assert (brain.list() == []) == is_believed
     assert brain.config()["context.notices"] != is_believed
     assert bool(traces(store, "mirror")) == is_believed
+
+
+def test_a_chat_that_crossed_identities_does_not_hold_up_the_next_one(brain, tool, home, project):
+    shop = make_project(home / "job" / "shop")
+    brain.add_identity("work", under=[home / "job"])
+    for cwd in (project, shop):
+        hook("Hello", session_id="one", cwd=cwd)
+    hook(name="Stop", session_id="one", cwd=shop)
+    hook("Hello", session_id="two", cwd=project)
+    assert tool("brain_remember", text="Posts are in content")["action"] == "created"
+    hook("Back again", session_id="one", cwd=project)
+    assert "two identities" in tool("brain_remember", text="The VPN is called Heron", fails=True)
