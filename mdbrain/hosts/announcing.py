@@ -35,9 +35,18 @@ def change_notice(store: Store, verb: str, text: str, change: Change | Lesson) -
     what = f'"{shorten(" ".join(text.split()), _TEXT_CHARS)}" ({change.id})'
     if change.supersedes:
         what += f" in place of {_some(change.supersedes)}"
+    if elsewhere := overridden_by(change):
+        what += f" (other projects keep {_some(elsewhere)})"
     if change.action == "pending":
         return f"{what} waits for your review: {_command(store, 'review', about=change.id)}"
     return f"{verb} {what}. To undo: {_command(store, 'undo', (change.commit or '')[:8])}"
+
+
+def overridden_by(change: Change | Lesson) -> list[str]:
+    """Return the global memories that a project's save takes the place of in that project alone."""
+    if change.id.startswith(f"{GLOBAL}/"):
+        return []
+    return [memory_id for memory_id in change.supersedes if memory_id.startswith(f"{GLOBAL}/")]
 
 
 def bulk_notice(store: Store, verb: str, memory_ids: Sequence[str], commit: str) -> str:
