@@ -171,10 +171,22 @@ class Chat:
             if self._is_subagent and not view.settings.flag("context.subagents"):
                 return ""
             if typed and turn is not None and self._learns:
-                self._keeping_record(lambda: open_turn(view, self._name + turn, typed, adding=bool(turn)))
+                self._keeping_record(lambda: self._open_turn(view, turn, typed, adding=bool(turn)))
             return told
 
         return self._look(answer)
+
+    def moved_to(self, directory: str) -> None:
+        """Note where the agent has gone within a turn. A chat that began in no project saves in the one there."""
+        prompt = latest_prompt(self._layout, self._name) if self._learns else None
+        if prompt and not prompt.place and prompt.directory != directory:
+            prompt.directory = directory
+            self._keeping_record(lambda: prompt.save(self._layout))
+
+    def _open_turn(self, view: View, turn: str, text: str, *, route: object = None, adding: bool = False) -> None:
+        """What is learned goes where the chat's tools would save it."""
+        prompt = None if view.project else latest_prompt(self._layout, self._name)
+        open_turn(view, self._name + turn, text, route=route, adding=adding, at=prompt.directory if prompt else "")
 
     def refuse_tools(self, refusal: str, *, has_stopped: bool) -> None:
         """Keep the chat's tools from memory, until its next prompt from a place where memory is on."""
@@ -233,7 +245,7 @@ class Chat:
             self._keeping_record(lambda: note_answer(view, self._name, answer))
             if text is not None:
                 rename_turn(view.layout, self._name, self._name + turn)
-                open_turn(view, self._name + turn, text, route=route)
+                self._open_turn(view, turn, text, route=route)
             end_turn(view.layout, self._name, self._now)
             # A host that numbers no turns has one open at a time, and each is a new one.
             has_turns = complete_turn(view, self._name + turn, rename="" if turn else os.urandom(8).hex())

@@ -168,6 +168,8 @@ def reply_to(
         case "UserPromptSubmit":
             context = chat.prompt(prompt, turn, is_typed=is_typed, at=current)
         case _ if use:
+            if start and current != start:
+                chat.moved_to(current)
             edited_for = text_field(event, "session_id") if use.edits else ""
             context = chat.tool_used(use.files, use.failure, use.command, edited_for=edited_for)
         case "SubagentStart" if is_subagent:

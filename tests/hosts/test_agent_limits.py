@@ -169,6 +169,7 @@ def test_what_a_project_replaces_still_holds_in_the_others(say, tool, brain, blo
     say("Hello")
     tool("brain_remember", text="This project uses pnpm", replaces=["global/pm"], key="pnpm")
     tool("brain_remember", text="Tests run with vitest", key="testing")
+    assert "(other projects keep global/pm)" in shown(say("Thanks"))
     here, there = brain.context().text, blog.context().text
     assert "pnpm" in here and "vitest" in here and "Use npm" not in here
     assert "Use npm" in there and "pytest" in there and "vitest" not in there and "pnpm" not in there
@@ -202,6 +203,19 @@ def test_only_what_people_say_of_themselves_is_learned_globally(brain, typed, sc
 def test_a_chat_that_began_at_home_saves_in_the_project_that_it_went_to(say, tool, brain, blog, home):
     say("Look at the orders", start=home)
     tool("brain_remember", text="The orders table is partitioned", directory=home)
+    assert len(brain.list()) == 1 and blog.list() == []
+
+
+def test_a_chat_that_began_at_home_follows_its_agent_within_a_turn(say, send, tool, brain, blog, home, project):
+    say("Look at the shop's orders", cwd=home, start=home)
+    send("PostToolUse", start=home, tool_name="Read", tool_input={"file_path": str(project / "orders.py")})
+    tool("brain_remember", text="The orders table is partitioned", directory=home)
+    assert len(brain.list()) == 1 and blog.list() == []
+
+
+def test_a_chat_that_began_at_home_learns_in_the_project_that_it_went_to(say, send, brain, blog, home):
+    say("Remember that the port is 7100", start=home)
+    send("Stop", start=home)
     assert len(brain.list()) == 1 and blog.list() == []
 
 

@@ -98,15 +98,18 @@ def _files(layout: Layout, folder: str) -> list[str]:
     return [layout.state_file(folder, name) for name in sorted(names) if name.endswith(".json")]
 
 
-def open_turn(view: View, turn_id: str, text: str, *, route: object = None, adding: bool = False) -> None:
-    """Keep a prompt until its turn completes. With `adding`, a second prompt in one turn joins the first."""
+def open_turn(view: View, turn_id: str, text: str, *, route: object = None, adding: bool = False, at: str = "") -> None:
+    """Keep a prompt until its turn completes. With `adding`, a second prompt in one turn joins the first.
+
+    `at` is the directory to learn it in, if that is not the view's.
+    """
     if why_not_learning(view):
         return
     file = view.layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json")
     earlier = _load(file)
     if adding and earlier and earlier.text != text:
         text = f"{earlier.text}\n\n{text}"
-    chat = {"directory": view.directory, "route": route, "unattended": view.is_unattended}
+    chat = {"directory": at or view.directory, "route": route, "unattended": view.is_unattended}
     Turn(file, {"id": turn_id, "text": bounded(view, text), "saved": earlier and earlier.saved, **chat}).save()
 
 
