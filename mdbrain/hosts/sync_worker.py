@@ -31,10 +31,12 @@ _MAX_WAIT_S = 2 * MAX_GAP_S
 _NO_QUESTIONS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
-    "SSH_ASKPASS_REQUIRE": "never",
+    # On Windows there is a hidden console, in which ssh would wait. So it asks a program that always declines.
+    "SSH_ASKPASS": "false",
+    "SSH_ASKPASS_REQUIRE": "force",
     "GCM_INTERACTIVE": "never",
 }
-_WAYS_TO_ASK = ("SSH_ASKPASS", "DISPLAY", "WAYLAND_DISPLAY")
+_WAYS_TO_ASK = ("DISPLAY", "WAYLAND_DISPLAY")
 
 
 def main(layout: Layout, time_limit_s: float = TIME_LIMIT_S) -> None:

@@ -3,14 +3,20 @@
 dulwich's own way reads every commit that the receiver has, and every pack from end to end.
 """
 
+import os
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 
 from dulwich.object_store import ObjectStoreGraphWalker
-from dulwich.objects import S_ISGITLINK, Commit, ObjectID, ShaFile, hex_to_sha, parse_tree
+from dulwich.objects import S_ISGITLINK, ZERO_SHA, Commit, ObjectID, ShaFile, hex_to_sha, parse_tree
 from dulwich.pack import DELTA_TYPES, REF_DELTA, Pack, UnpackedObject
+from dulwich.refs import Ref
 from dulwich.repo import Repo
+
+from mdbrain.store.git.repository import TRACKING
+from mdbrain.store.layout import BRANCH
 
 _MAX_OFFERED_COMMITS = 256
 
@@ -39,6 +45,27 @@ class RecentCommits(ObjectStoreGraphWalker):
         return name
 
     __next__ = next
+
+
+def recent_commits(repo: Repo, *, deepening: bool) -> RecentCommits:
+    """To deepen, a store asks as an empty repository would, which every server and protocol version understands."""
+    if deepening:
+        return RecentCommits(repo, [], set())
+    tips = [repo.refs[name] for name in (TRACKING, Ref(BRANCH.encode())) if name in repo.refs]
+    return RecentCommits(repo, tips, repo.get_shallow())
+
+
+def branches_among(refs: Mapping[Ref, ObjectID | None]) -> dict[str, str]:
+    named = {os.fsdecode(name): commit.decode() for name, commit in refs.items() if commit and commit != ZERO_SHA}
+    return {name: commit for name, commit in named.items() if name.startswith("refs/heads/")}
+
+
+def commits_since(repo: Repo, earlier: str, later: str) -> list[str]:
+    """Return the commits that lead to `later` and not to `earlier`, which may be "". There may be a few more."""
+    haves = [ObjectID(earlier.encode())] if earlier else []
+    with suppress(PartialHistoryError):
+        return [name.decode() for name in _missing_commits(repo, haves, [ObjectID(later.encode())], frozenset())]
+    return []
 
 
 def pack_data(

@@ -2,39 +2,51 @@
 
 import os
 import re
-import tempfile
-from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
 from urllib.request import url2pathname
 
-from dulwich.client import GitClient, LocalGitClient
 from dulwich.errors import NotGitRepository
-from dulwich.objects import ZERO_SHA, ObjectID
-from dulwich.pack import UnpackedObject
-from dulwich.refs import HEADREF, Ref
+from dulwich.objects import ZERO_SHA
 from dulwich.repo import Repo
 
 from mdbrain.errors import InputError, StoreError
 from mdbrain.store.addresses import Address
+from mdbrain.store.git.locks import despite_locks
 from mdbrain.store.git.objects import Git
 from mdbrain.store.git.repository import TRACKING, configure, remembered_remote
 from mdbrain.store.identities import other_stores
 from mdbrain.store.layout import BRANCH, Layout
 from mdbrain.store.project import Project
-from mdbrain.sync.negotiation import RecentCommits, mend_shallow, pack_data
-from mdbrain.sync.transport import Transport, rewritten
+from mdbrain.store.purge.record import purges_in
+from mdbrain.sync.failures import SHA_256, failure, naming_failures, without_logins
+from mdbrain.sync.folder import Folder
+from mdbrain.sync.git_program import GitProgram, find_git
+from mdbrain.sync.negotiation import commits_since
+from mdbrain.sync.without_git import Dulwich
 
-if TYPE_CHECKING:
-    from dulwich.client import DetermineWantsFunc
-
-_Refs = Mapping[Ref, ObjectID]
-
-_MAIN = Ref(BRANCH.encode())
-_MASTER = Ref(b"refs/heads/master")
-_SHA_256 = "it uses SHA-256, which mdbrain cannot read"
+_MASTER = "refs/heads/master"
 _ADDRESS = r"(?:https?|ssh|git)://|(?:[^/:\\]+@)?[^/:\\]{2,}:(?!:|//)"
 _HOLDS_CREDENTIAL = r"https?://(?=[^/]*@)(?:[^/:@]*:|[^/@]{30})"
+
+
+class _Carrier(Protocol):
+    """Moves objects between the store and one address. Branches have their full names."""
+
+    def destination(self) -> str:
+        """Return the address after git's `insteadOf`."""
+
+    def branches(self) -> dict[str, str]:
+        """Return each branch's newest commit."""
+
+    def fetch(self, branch: str, *, deepening: bool) -> str:
+        """Copy a branch's history to the disk here, and return the commit that it then had."""
+
+    def push(self, branch: str, expected: str, commit: str) -> str:
+        """Move a branch if it is at `expected`, where "" is nowhere. Return why that was refused, or ""."""
+
+    def first_branch(self) -> str:
+        """Return the branch to start on an empty remote: the one that a clone will check out."""
 
 
 class Remote:
@@ -45,51 +57,68 @@ class Remote:
         self._remembered, self._taken_in = remembered_remote(git.repo)
         if given == "origin":
             given = None
-        self.url = given or self._remembered
-        if not self.url:
+        address = given or self._remembered
+        if not address:
             raise InputError("This store has no remote yet.", "Name one: `mdbrain sync git@host:you/memory.git`.")
         if given and re.match(_HOLDS_CREDENTIAL, given):
             raise InputError(
                 "That address holds a password or token.", "Leave it out, and use a git credential helper."
             )
-        if re.search(r"(?:^|//|@)-", self.url):
+        if re.search(r"(?:^|//|@)-", address):
             raise InputError("A remote's host or user cannot start with a dash.", "Check the address.")
-        is_alias = rewritten(git.repo.get_config_stack(), self.url) != self.url
-        if not is_alias and not re.match(_ADDRESS, self.url):
-            self.url = _local_folder(self.url, store_root)
+        program = find_git()
+        self._carrier: _Carrier = (
+            GitProgram(program, git, address, is_automatic=is_automatic) if program else Dulwich(git, address)
+        )
+        with naming_failures(address):
+            self._destination = address if os.path.isabs(address) else self._carrier.destination()
+        if self._destination == address and not re.match(_ADDRESS, address):
+            address = self._destination = _local_folder(address, store_root)
+            self._carrier = Folder(git, address)
             if given:
-                self._make_repository()
-        _require_unshared(self.url, store_root)
-        self._transport = Transport(git.repo, self.url, is_automatic=is_automatic)
+                self._make_repository(address)
+        self._address = address
+        # For messages and results.
+        self.url = without_logins(address)
+        _require_unshared(address, store_root)
 
-    def _make_repository(self) -> None:
+    def _make_repository(self, folder: str) -> None:
         """Make a new or empty folder into a bare repository, so that no git program is needed."""
-        if not os.path.exists(self.url) and self._remembered:
+        if not os.path.exists(folder) and self._remembered:
             raise InputError(
-                f"There is no folder {self.url}, and this store syncs with {self._remembered}.",
+                f"There is no folder {folder}, and this store syncs with {without_logins(self._remembered)}.",
                 "Check the path. To start a new remote there, make the empty folder first.",
             )
-        if os.path.isdir(os.path.dirname(self.url)) and not os.path.lexists(self.url):
-            os.mkdir(self.url, mode=0o700)
-        if os.path.isdir(self.url) and not os.listdir(self.url):
-            Repo.init_bare(self.url, default_branch=b"main").close()
+        if os.path.isdir(os.path.dirname(folder)) and not os.path.lexists(folder):
+            os.mkdir(folder, mode=0o700)
+        if os.path.isdir(folder) and not os.listdir(folder):
+            Repo.init_bare(folder, default_branch=b"main").close()
 
     @property
     def last_seen(self) -> str:
         """The remote's newest commit as of the last sync with it, or ""."""
-        return self._taken_in if self.url == self._remembered else ""
+        return self._taken_in if self._address == self._remembered else ""
 
     def note(self, commit: str) -> None:
         """Remember this remote, and that this store has taken in its history up to a commit."""
         repo = self._git.repo
-        if self.url != self._remembered:
-            repo.refs.remove_if_equals(TRACKING, None)
-            configure(
-                repo, {"remote.origin.url": self.url, "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*"}
-            )
-            self._remembered = self.url
+        if self._address != self._remembered:
+            despite_locks(lambda: repo.refs.remove_if_equals(TRACKING, None), self._git.layout.root)
+            fetched = "+refs/heads/*:refs/remotes/origin/*"
+            configure(repo, {"remote.origin.url": self._address, "remote.origin.fetch": fetched})
+            self._remembered = self._address
         if commit:
+            # This comes first, so that the next sync finishes an erasure that was killed.
+            self._erase_purged(self._git.side_ref(TRACKING), commit)
             self._git.set_side_ref(TRACKING, commit)
+
+    def _erase_purged(self, earlier: str, later: str) -> None:
+        """If the remote is a folder, and a purge has reached it between two commits, erase what that left behind."""
+        git, folder = self._git, _path_of(self._destination)
+        if os.path.isabs(folder) and os.path.isdir(os.path.join(folder, "objects")):
+            with naming_failures(self._address):
+                if purges_in(map(git.revision, commits_since(git.repo, earlier, later))):
+                    Folder(git, folder).erase_unreachable()
 
     def fetch(self, *, whole: bool = False) -> str:
         """Copy the remote's history here, and return its newest commit, or "" if it is empty.
@@ -97,116 +126,44 @@ class Remote:
         A shallow store stays shallow, unless `whole` asks for the history that it lacks too.
         """
         repo = self._git.repo
-        shallow = repo.get_shallow()
-        deepening = whole and bool(shallow)
-        # What a killed fetch left may be incomplete, so only a commit that a ref reaches counts as here.
-        here = {} if deepening else repo.get_refs()
-        tip: ObjectID | None = None
-
-        # The tip is taken here, since the remote may have moved on by the time the copy is done.
-        def wanted(refs: _Refs, depth: int | None = None) -> list[ObjectID]:
-            nonlocal tip
-            branch = self._branch_among(refs)
-            tip = refs[branch] if branch else None
-            if tip and len(tip) != len(ZERO_SHA):
-                raise ValueError(_SHA_256)
-            return [tip] if tip and tip not in here.values() else []
-
-        def copy(client: GitClient, path: bytes) -> None:
-            # To deepen, it asks as an empty repository would, which every server and protocol version understands.
-            tips = [here[name] for name in (TRACKING, _MAIN) if name in here]
-            recent = RecentCommits(repo, tips, set() if deepening else shallow)
-            if isinstance(client, LocalGitClient):
-                _copy_from_folder(repo, path, wanted, recent)
-            else:
-                _copy_from_server(repo, client, path, wanted, recent)
-
-        self._transport.call(copy)
-        if tip and deepening:
-            mend_shallow(repo, tip)
-        return (tip or b"").decode()
+        deepening = whole and bool(repo.get_shallow())
+        with naming_failures(self._address):
+            branch, tip = self._newest()
+            # What a killed fetch left may be incomplete, so only a commit that a ref reaches counts as here.
+            if not tip or (not deepening and tip.encode() in repo.get_refs().values()):
+                return tip
+            return self._carrier.fetch(branch, deepening=deepening)
 
     def push(self, expected: str, commit: str) -> bool:
         """Move the remote from `expected` to `commit`. Return False if it has moved meanwhile."""
-        repo = self._git.repo
-        branch = _MAIN if expected else self._transport.call(_first_branch, pushing=True)
-        moved = False
-        remarks: list[bytes] = []
+        with naming_failures(self._address):
+            # Most stores are on main, and trying that first saves a connection.
+            refusal = self._carrier.push(BRANCH, expected, commit) if expected else "not tried"
+            if not refusal:
+                return True
+            branch, tip = self._newest()
+            if tip != expected:
+                return tip == commit
+            if branch != BRANCH:
+                refusal = self._carrier.push(branch or self._carrier.first_branch(), expected, commit)
+            if refusal and self._newest()[1] == expected:
+                raise failure(self._address, f"it refused the push: {refusal}")
+            return not refusal
 
-        def update(refs: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
-            nonlocal branch, moved
-            branch = self._branch_among(refs) or branch
-            moved = refs.get(branch, b"").decode() != expected
-            return {} if moved else {branch: ObjectID(commit.encode())}
-
-        def objects(have: Set[ObjectID], want: Set[ObjectID], **_: object) -> tuple[int, Iterator[UnpackedObject]]:
-            return pack_data(repo, have, want)
-
-        def send(client: GitClient, path: bytes) -> str | None:
-            result = client.send_pack(path, update, objects, remarks.append)
-            if isinstance(client, LocalGitClient):
-                _point_unborn_head(path, branch)
-            return (result.ref_status or {}).get(branch)
-
-        if refusal := self._transport.call(send, pushing=True):
-            moved = self.fetch() != expected
-            if not moved:
-                reason = b"".join(remarks).decode("utf-8", "replace")
-                raise self._transport.failure(f"it refused the push ({refusal}). {reason}")
-        return not moved
-
-    def _branch_among(self, refs: _Refs) -> Ref | None:
-        """Return the branch that holds the store, or None if there are no branches.
+    def _newest(self) -> tuple[str, str]:
+        """Return the branch that holds the store and its commit, both "" if there are no branches.
 
         It depends on the remote's branches alone, so that every machine picks the same one, to fetch and to push.
         """
-        branches = [name for name, commit in refs.items() if name.startswith(b"refs/heads/") and commit != ZERO_SHA]
-        for name in (_MAIN, _MASTER):
+        branches = self._carrier.branches()
+        if any(len(commit) != len(ZERO_SHA) for commit in branches.values()):
+            raise ValueError(SHA_256)
+        for name in (BRANCH, _MASTER):
             if name in branches:
-                return name
+                return name, branches[name]
         if len(branches) > 1:
             raise not_a_store(self.url, "it has several branches, and none is main or master")
-        return branches[0] if branches else None
-
-
-def _copy_from_folder(repo: Repo, path: bytes, wanted: "DetermineWantsFunc", recent: RecentCommits) -> None:
-    with Repo(os.fsdecode(path)) as source:
-        if source.object_format != repo.object_format:
-            raise ValueError(_SHA_256)
-        if wants := wanted(source.get_refs()):
-            repo.object_store.add_pack_data(*pack_data(source, iter(recent.next, None), wants, recent.shallow))
-
-
-def _copy_from_server(
-    repo: Repo, client: GitClient, path: bytes, wanted: "DetermineWantsFunc", recent: RecentCommits
-) -> None:
-    with tempfile.TemporaryFile(dir=repo.controldir()) as pack:
-        result = client.fetch_pack(path, wanted, recent, pack.write)
-        if result.object_format not in (None, repo.object_format.name):
-            raise ValueError(_SHA_256)
-        if pack.tell():
-            pack.seek(0)
-            repo.object_store.add_thin_pack(pack.read, None)
-    if result.new_shallow:
-        repo.update_shallow(result.new_shallow, None)
-
-
-def _first_branch(client: GitClient, path: bytes) -> Ref:
-    """Return the branch to start on an empty remote: the one that a clone will check out.
-
-    A server's HEAD cannot be moved from here, so its choice is followed, if it tells it. A folder's HEAD can be.
-    """
-    if isinstance(client, LocalGitClient):
-        return _MAIN
-    branch = client.get_refs(path).symrefs.get(HEADREF, _MAIN)
-    return branch if branch.startswith(b"refs/heads/") else _MAIN
-
-
-def _point_unborn_head(path: bytes, branch: Ref) -> None:
-    """Make a plain clone check the files out, where `git init --bare` left HEAD on a branch that was never made."""
-    with Repo(os.fsdecode(path)) as folder:
-        if folder.bare and branch in folder.refs and folder.refs.follow(HEADREF)[1] is None:
-            folder.refs.set_symbolic_ref(HEADREF, branch)
+        return next(iter(branches.items()), ("", ""))
 
 
 def not_a_store(url: str, reason: str) -> StoreError:
@@ -232,15 +189,19 @@ def _require_unshared(url: str, store_root: str) -> None:
             theirs = address_of(place, other.root)
             if place and ours.among(theirs.names) and not ours.is_apart_from(theirs.access):
                 raise InputError(
-                    f"Nothing was synced, because {url} is the {what} of another identity, {name}.",
+                    f"Nothing was synced, because {without_logins(url)} is the {what} of another identity, {name}.",
                     f"Give each identity a remote of its own. To sync {name}, add --identity {name}.",
                 )
 
 
+def _path_of(address: str) -> str:
+    return url2pathname(address.removeprefix("file://")) if address.startswith("file://") else address
+
+
 def _local_folder(typed: str, store_root: str) -> str:
-    path = url2pathname(typed.removeprefix("file://")) if typed.startswith("file://") else typed
+    path = _path_of(typed)
     if "://" in path or "::" in path:
-        raise InputError(f"{typed!r:.100} is not a path, or an SSH or HTTPS address.")
+        raise InputError(f"{without_logins(typed)!r:.100} is not a path, or an SSH or HTTPS address.")
     folder = os.path.abspath(os.path.expanduser(path))
     if os.path.exists(os.path.join(folder, ".git")) or (folder + os.sep).startswith(store_root + os.sep):
         raise InputError(

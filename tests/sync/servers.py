@@ -3,6 +3,7 @@
 import base64
 import os
 import select
+import shlex
 import shutil
 import socket
 import subprocess
@@ -14,7 +15,9 @@ from pathlib import Path
 from socketserver import BaseRequestHandler, StreamRequestHandler
 from urllib.parse import urlsplit
 
-from tests.support import HAS_GIT, git, make_program, require, write
+import pytest
+
+from tests.support import HAS_GIT, git, require, write
 from tests.without_git import serving as without_git
 
 SSHD = shutil.which("sshd", path="/usr/sbin:/usr/bin:/usr/local/sbin")
@@ -24,14 +27,15 @@ def stand_in_for_ssh(folder):
     """Write a script that runs the remote command here, and return it with the words that start Python."""
     script = "import shlex, subprocess, sys; sys.exit(subprocess.call(['git', *shlex.split(sys.argv[-1][4:])]))"
     script = script if HAS_GIT else Path(without_git.__file__).read_bytes()
-    return f"'{sys.executable}'", write(folder, "ssh.py", script)
+    # On Windows, dulwich would keep quotes as part of the name.
+    return shlex.quote(Path(sys.executable).as_posix()), write(folder, "ssh.py", script)
 
 
 def save_logins(home, *pairs):
     """Save a login for each server, and return a function that gives the logins still saved."""
-    git(home, "config", "--global", "--add", "credential.helper", "store")
     if not HAS_GIT:
-        make_program(home / "bin", "git", Path(without_git.__file__).with_name("credentials.py").read_bytes())
+        pytest.skip("credential helpers need the git program")
+    git(home, "config", "--global", "--add", "credential.helper", "store")
     lines = [server.url.replace("//", f"//{login}@") + "\n" for server, login in pairs]
     file = write(home, ".git-credentials", "".join(lines))
     return lambda: sorted(line.split("//")[1].split("@")[0] for line in file.read_text().split())
@@ -49,7 +53,9 @@ def basic(login):
 def serving(handler, tls=None, **settings):
     """Run a server, whose handler finds the settings on it and lists in `seen` what it was sent."""
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        vars(server).update({"login": "me:dummy", "moved_to": None, "version_2": True, "seen": []} | settings)
+        vars(server).update(
+            {"login": "me:dummy", "cookie": "", "moved_to": None, "version_2": True, "seen": []} | settings
+        )
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.place = f"127.0.0.1:{server.server_port}"
@@ -67,7 +73,8 @@ class GitOverHttp(BaseHTTPRequestHandler):
     def do_GET(self):
         body = self.body()
         self.server.seen.append(self.headers["Authorization"])
-        if self.server.login and self.headers["Authorization"] != basic(self.server.login):
+        has_cookie = self.headers["Cookie"] == self.server.cookie
+        if self.server.login and self.headers["Authorization"] != basic(self.server.login) and not has_cookie:
             return self.answer(401, "WWW-Authenticate", 'Basic realm="git"')
         if self.server.moved_to:
             return self.answer(301, "Location", self.server.moved_to + self.path)
@@ -79,14 +86,18 @@ class GitOverHttp(BaseHTTPRequestHandler):
             variables["GIT_PROTOCOL"] = self.headers["Git-Protocol"] or ""
         if not HAS_GIT:
             return self.wfile.write(b"HTTP/1.0 200 OK\r\n" + without_git.http_backend(variables, body))
-        answer = subprocess.run(["git", "http-backend"], input=body, env=os.environ | variables, capture_output=True)
-        return self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer.stdout)
+        variables["HTTP_CONTENT_ENCODING"] = self.headers["Content-Encoding"] or ""
+        own = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_SHALLOW_FILE")}
+        answer = subprocess.run(["git", "http-backend"], input=body, env=own | variables, capture_output=True).stdout
+        length = len(answer.partition(b"\r\n\r\n")[2])
+        return self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n" % length + answer)
 
     do_POST = do_GET
 
     def answer(self, status, header, value):
         self.send_response(status)
         self.send_header(header, value)
+        self.send_header("Content-Length", "0")
         self.end_headers()
 
     def body(self):

@@ -1,5 +1,4 @@
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -158,7 +157,8 @@ def test_an_interrupted_sync_loses_nothing(pair, store):
 def test_sync_over_ssh_uses_the_users_command(brain, remote, tmp_path, monkeypatch):
     git(tmp_path, "init", "-q", "--bare", remote)
     python, script = stand_in_for_ssh(tmp_path)
-    monkeypatch.setenv("GIT_SSH_COMMAND", f"{python} $HOME/../{script.name}")
+    monkeypatch.setenv("GIT_SSH_COMMAND", f"{python} {script.as_posix()}")
+    monkeypatch.setenv("GIT_SSH_VARIANT", "ssh")
     brain.remember("one")
     brain.sync(f"me@localhost:{remote}")
     assert Brain(tmp_path / "other").sync(ssh_url(remote)).received == ["global/one"]
@@ -197,12 +197,13 @@ def test_a_pack_that_a_killed_push_left_locked_is_sent_again(pair, monkeypatch):
     assert second.show("tool").text == "Use pnpm."
 
 
-def test_a_lock_on_the_remotes_branch_is_named_and_left(pair, remote):
+def test_a_lock_on_the_remotes_branch_is_named_while_it_is_new_and_cleared_later(pair, remote, monkeypatch):
+    monkeypatch.setattr("mdbrain.store.git.locks._GRACE_S", 0)
     lock = write(remote, "refs/heads/main.lock", "")
     pair[0].remember("Use pnpm.")
     with pytest.raises(StoreError, match=r"main\.lock is in the way"):
         pair[0].sync()
-    lock.unlink()
+    os.utime(lock, (0, 0))
     assert pair[0].sync().pushed
 
 
@@ -212,12 +213,6 @@ def test_a_mistyped_remote_gets_no_copy_of_the_store(brain, pair, home, tmp_path
             brain.sync(typed)
         assert not (home / typed).exists()
     assert brain.sync("origin").remote == str(tmp_path / "remote")
-
-
-def test_a_server_that_never_answers_is_given_up_on(brain, monkeypatch):
-    monkeypatch.setattr("mdbrain.sync.transport._TIMEOUT_S", 0.05)
-    with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(StoreError, match="timed out"):
-        brain.sync(f"http://127.0.0.1:{server.getsockname()[1]}/remote")
 
 
 @pytest.mark.parametrize("rebuilds_cache", [False, True])

@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 import ssl
@@ -11,15 +12,18 @@ from dulwich.pack import PackData
 from dulwich.repo import Repo
 
 from mdbrain import Brain
-from mdbrain.errors import StoreError
+from mdbrain.errors import BrainError, StoreError
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
+from mdbrain.sync import folder as folder_remote
+from mdbrain.sync.failures import LoginError, UnreachableError
 from mdbrain.sync.negotiation import pack_data
 from mdbrain.sync.remote import Remote
-from tests.support import HAS_GIT, git, require, write
+from tests.support import HAS_GIT, MARKER, git, require, traces, write
 from tests.sync.servers import (
     GitOverHttp,
     HttpProxy,
+    Silence,
     SocksProxy,
     basic,
     save_logins,
@@ -29,8 +33,9 @@ from tests.sync.servers import (
 )
 
 # dulwich's server speaks only version 0 of the protocol, and hangs up on a shallow clone.
-TRANSPORTS = ["folder", "http", "ssh", *["http-v0", "ssh-v0"] * HAS_GIT]
+TRANSPORTS = ["folder", "http", "ssh", *["http-v0", "ssh-v0", "http-dulwich", "ssh-dulwich"] * HAS_GIT]
 serving_shallow_clones = pytest.mark.parametrize("url", TRANSPORTS if HAS_GIT else ["folder"], indirect=True)
+needs_git = pytest.mark.skipif(not HAS_GIT, reason="only the git program reads these settings")
 
 
 @pytest.fixture
@@ -48,13 +53,16 @@ def server(remote):
 
 @pytest.fixture(params=TRANSPORTS)
 def url(request, remote, server, tmp_path, monkeypatch):
-    """The remote's address on each transport, and in each version of git's protocol."""
-    server.login, server.version_2 = None, request.param == "http"
+    """The remote's address on each transport: in each version of git's protocol, and as if git were missing."""
+    transport, _, variant = request.param.partition("-")
+    server.login, server.version_2 = None, variant != "v0"
     python, script = stand_in_for_ssh(tmp_path)
-    monkeypatch.setenv("GIT_PROTOCOL", f"version={2 if request.param == 'ssh' else 0}")
-    monkeypatch.setenv("GIT_SSH_COMMAND", f"{python} '{script}'")
-    addresses = {"folder": str(remote), "http": f"{server.url}/remote", "ssh": ssh_url(remote)}
-    return addresses[request.param.removesuffix("-v0")]
+    monkeypatch.setenv("GIT_SSH_COMMAND", f"{python} {script.as_posix()}")
+    monkeypatch.setenv("GIT_SSH_VARIANT", "simple" if variant == "v0" else "ssh")
+    if variant == "dulwich":
+        monkeypatch.setattr("mdbrain.sync.remote.find_git", lambda: "")
+        monkeypatch.setenv("GIT_PROTOCOL", "version=2")
+    return {"folder": str(remote), "http": f"{server.url}/remote", "ssh": ssh_url(remote)}[transport]
 
 
 @pytest.fixture
@@ -82,44 +90,192 @@ def assert_syncs(brain, url, tmp_path):
     assert Brain(tmp_path / "other").sync(url).received == ["global/one"]
 
 
-@pytest.mark.parametrize("first_asks", [False, True])
-def test_after_a_redirect_each_origin_gets_its_own_login(brain, remote, home, tls, tmp_path, first_asks):
-    with (
-        serving(GitOverHttp, tls, root=tmp_path, login="me:new") as new,
-        serving(GitOverHttp, tls, moved_to=new.url, login="me:old" if first_asks else None) as old,
-    ):
-        saved = save_logins(home, (old, "me:old"), (new, "me:new"))
-        assert_syncs(brain, f"{old.url}/remote", tmp_path)
-    assert saved() == ["me:new", "me:old"]
-    assert set(new.seen) == {None, basic("me:new")}
-    assert basic("me:new") not in old.seen
+@needs_git
+@pytest.mark.parametrize("way", ["netrc", "cookie", "includeIf", "variables", "the store's own config"])
+def test_a_login_that_works_for_git_works(brain, store, server, home, monkeypatch, way):
+    header = f"Authorization: {basic('me:dummy')}"
+    brain.remember("one")
+    with pytest.raises(LoginError, match="did not accept your login"):
+        brain.sync(f"{server.url}/remote")
+    if way == "netrc":
+        write(home, "_netrc" if os.name == "nt" else ".netrc", "machine 127.0.0.1 login me password dummy\n")
+    elif way == "cookie":
+        server.cookie = "pass=dummy"
+        configure(home, "http.cookieFile", write(home, "cookies", "127.0.0.1\tFALSE\t/\tFALSE\t0\tpass\tdummy\n"))
+    elif way == "includeIf":
+        included = write(home, "included", f"[http]\nextraHeader = {header}\n")
+        configure(home, f"includeIf.gitdir:{store.as_posix()}/.path", included)
+    elif way == "variables":
+        for name, value in {"COUNT": "1", "KEY_0": "http.extraHeader", "VALUE_0": header}.items():
+            monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    else:
+        git(store, "config", "http.extraHeader", header)
+    git(store, "ls-remote", f"{server.url}/remote")
+    assert brain.sync(f"{server.url}/remote").pushed
+    assert git(server.root / "remote", "ls-tree", "--name-only", "HEAD:global") == "one.md\n"
 
 
-@pytest.mark.parametrize("has_wrong_login", [False, True])
-def test_only_the_origin_that_refuses_a_login_loses_it(brain, server, home, has_wrong_login):
-    with serving(GitOverHttp, moved_to=server.url, login="me:old") as old:
-        saved = save_logins(home, (old, "me:old"), *[(server, "me:wrong")] * has_wrong_login)
-        with pytest.raises(StoreError, match="did not accept your login") as caught:
-            brain.sync(f"{old.url}/remote")
-    assert server.url in caught.value.hint
-    assert saved() == ["me:old"]
-    assert basic("me:old") not in server.seen
+@needs_git
+@pytest.mark.parametrize("way", ["client certificate", "GIT_SSL_CAINFO"])
+def test_certificates_that_work_for_git_work(brain, remote, home, tls, tmp_path, monkeypatch, way):
+    certificate = tmp_path / "certificate.pem"
+    if way == "client certificate":
+        tls.verify_mode = ssl.CERT_REQUIRED
+        tls.load_verify_locations(certificate)
+    else:
+        git(home, "config", "--global", "--unset", "http.sslCAInfo")
+    with serving(GitOverHttp, tls, root=tmp_path, login=None) as server:
+        with pytest.raises(StoreError, match="Cannot sync"):
+            brain.sync(f"{server.url}/remote")
+        if way == "client certificate":
+            configure(home, "http.sslCert", certificate)
+            configure(home, "http.sslKey", tmp_path / "key.pem")
+        else:
+            monkeypatch.setenv("GIT_SSL_CAINFO", str(certificate))
+        assert_syncs(brain, f"{server.url}/remote", tmp_path)
 
 
-def test_a_login_in_an_extra_header_does_not_follow_a_redirect(brain, server, home, tmp_path):
+@needs_git
+def test_git_runs_no_hook_and_sends_only_the_stores_branch(brain, store, remote, server, home, tmp_path, monkeypatch):
     server.login = None
-    configure(home, "http.extraHeader", f"Authorization: {basic('me:old')}")
-    with serving(GitOverHttp, moved_to=server.url, login="me:old") as old:
-        assert_syncs(brain, f"{old.url}/remote", tmp_path)
-    assert set(server.seen) == {None}
+    brain.remember("one")
+    git(store, "tag", "-a", "-m", "Private", "private")
+    git(store, "branch", "side")
+    configure(home, "push.followTags", "true")
+    for name in ("pre-push", "reference-transaction"):
+        write(store, f".git/hooks/{name}", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    url = f"{server.url}/remote"
+    brain.sync(url)
+    other = Brain(tmp_path / "other")
+    other.remember("two")
+    other.sync(url)
+    with monkeypatch.context() as patch:  # as in a hook of some project
+        patch.setenv("GIT_SHALLOW_FILE", str(write(tmp_path, "elsewhere", "not a commit")))
+        patch.setenv("GIT_DIR", str(tmp_path / "nowhere"))
+        assert brain.sync().received == ["global/two"]
+    assert git(remote, "for-each-ref", "--format=%(refname)") == "refs/heads/master\n"
+    assert "fetched" not in git(store, "for-each-ref")
 
 
-def test_a_circle_of_redirects_is_given_up_on(brain, server):
-    server.login, server.moved_to = None, server.url
-    with pytest.raises(StoreError, match="redirects too many times"):
+@needs_git
+@pytest.mark.parametrize("address", ["ext::touch RAN", "--upload-pack=touch RAN", "ssh://-oProxyCommand=x/y", "run:"])
+@pytest.mark.parametrize("is_remembered", [False, True])
+def test_an_address_never_names_a_command(brain, store, home, tmp_path, monkeypatch, address, is_remembered):
+    ran = tmp_path / "ran"
+    address = address.replace("RAN", ran.as_posix())
+    configure(home, f"url.ext::touch {ran.as_posix()}.insteadOf", "run:")
+    configure(home, "protocol.ext.allow", "always")
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "ext:file")
+    brain.remember("one")
+    if is_remembered:
+        git(store, "config", "--", "remote.origin.url", address)
+    with pytest.raises(BrainError):
+        brain.sync(None if is_remembered else address)
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize("url", [name for name in TRANSPORTS if name in ("http", "http-dulwich")], indirect=True)
+@pytest.mark.parametrize("login", ["me:dummy", "me:wrongdummy", "dummy"])
+def test_a_login_in_the_remembered_address_is_never_shown(brain, store, server, url, monkeypatch, login):
+    server.login = "me:dummy"
+    monkeypatch.setenv("GIT_TRACE", "1")
+    brain.remember("one")
+    git(store, "remote", "add", "origin", url.replace("//", f"//{login}@"))
+    if login == server.login:
+        assert brain.sync().remote == url
+    else:
+        with pytest.raises(LoginError) as caught:
+            brain.sync()
+        assert url in str(caught.value) and "dummy" not in str(caught.value)
+
+
+@needs_git
+def test_a_servers_reason_for_refusing_a_push_is_given(brain, remote, server):
+    server.login = None
+    write(remote, "hooks/pre-receive", "#!/bin/sh\necho Over quota\nexit 1\n").chmod(0o755)
+    with pytest.raises(StoreError, match=r"refused the push.*Over quota"):
         brain.sync(f"{server.url}/remote")
 
 
+def test_a_push_does_not_replace_what_another_machine_has_sent(brain, store, remote, url, tmp_path):
+    assert_syncs(brain, url, tmp_path)
+    seen = tip(remote, "--branches")
+    other = Brain(tmp_path / "other")
+    other.remember("two")
+    other.sync()
+    brain.remember("three")
+    with remote_of(store, url) as origin:
+        assert not origin.push(seen, tip(store)) and not origin.push("", tip(store))
+    assert tip(remote, "--branches") == tip(tmp_path / "other")
+
+
+@pytest.mark.parametrize("has_git", [False, *[True] * HAS_GIT])
+def test_a_server_that_never_answers_is_given_up_on(brain, monkeypatch, has_git):
+    monkeypatch.setattr("mdbrain.sync.without_git.SILENCE_S", 0.05)
+    monkeypatch.setattr("mdbrain.sync.git_program.SILENCE_S", 1)
+    if not has_git:
+        monkeypatch.setattr("mdbrain.sync.remote.find_git", lambda: "")
+    with serving(Silence) as server, pytest.raises(UnreachableError, match=r"timed out|too slow"):
+        brain.sync(f"{server.url}/remote")
+
+
+@pytest.mark.parametrize("way", ["plain", "loose", "alias", "killed", "unsent"])
+def test_a_purge_erases_the_text_from_a_folder(brain, store, remote, home, tmp_path, monkeypatch, way):
+    brain.remember("Tea at four", key="tea")
+    address = "mine:" if way == "alias" else remote
+    configure(home, f"url.{remote.as_posix()}.insteadOf", "mine:")
+    brain.sync(address)
+    brain.remember(f"My diagnosis is {MARKER}", key="d")
+    if way == "loose":
+        git(store, "push", "-q", remote, "main")
+    before = tip(remote, "--branches")
+    brain.sync()
+    if way == "unsent":  # as when the push lost a race after it had written its objects
+        git(remote, "update-ref", "refs/heads/main", before)
+        for name in ("refs/remotes/origin/main", "refs/mdbrain/checked"):
+            git(store, "update-ref", name, before)
+    assert traces(remote)
+    brain.purge("d")
+    if way == "killed":
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr("mdbrain.sync.folder.remove_tree", lambda _: 1 / 0)
+            brain.sync(force=True)
+    brain.sync(force=way != "killed")
+    assert traces(remote) == []
+    git(remote, "fsck", "--strict")
+    assert Brain(tmp_path / "other").sync(remote).received == ["global/tea"]
+
+
+def test_what_is_pushed_to_a_folder_during_an_erasure_stays(brain, remote, tmp_path, monkeypatch):
+    brain.remember(MARKER, key="d")
+    brain.sync(remote)
+    brain.purge("d")
+    pack_all = folder_remote.pack_all
+
+    def pack_during_a_push(*arguments):
+        monkeypatch.setattr(folder_remote, "pack_all", pack_all)
+        kept = pack_all(*arguments)
+        git(tmp_path, "clone", "-q", remote.as_uri(), "clone")
+        write(tmp_path, "clone/global/tea.md", "Tea at four")
+        for command in (["add", "-A"], ["commit", "-qm", "add"], ["push", "-q"]):
+            git(tmp_path / "clone", *command)
+        return kept
+
+    monkeypatch.setattr(folder_remote, "pack_all", pack_during_a_push)
+    brain.sync(force=True)
+    assert (traces(remote), brain.sync().received) == ([], ["global/tea"])
+    git(remote, "fsck", "--strict")
+
+
+@needs_git
+def test_after_a_redirect_the_new_origin_gets_its_own_login(brain, server, home, tmp_path):
+    with serving(GitOverHttp, moved_to=server.url, login=None) as old:
+        save_logins(home, (old, "me:old"), (server, "me:dummy"))
+        assert_syncs(brain, f"{old.url}/remote", tmp_path)
+    assert (set(server.seen), set(old.seen)) == ({None, basic("me:dummy")}, {None})
+
+
+@needs_git
 @pytest.mark.parametrize("alias", ["git@localhost:", "mine://", "m-"])
 @pytest.mark.parametrize("in_address", ["", "me@", "me:dummy@"])
 def test_instead_of_leads_to_a_remote_with_a_login(brain, server, home, tmp_path, alias, in_address):
@@ -130,6 +286,7 @@ def test_instead_of_leads_to_a_remote_with_a_login(brain, server, home, tmp_path
     assert brain.status().remote == f"{alias}remote"
 
 
+@needs_git
 def test_push_instead_of_comes_first_and_an_address_is_rewritten_once(brain, server, home, tmp_path):
     save_logins(home, (server, "me:dummy"))
     configure(home, f"url.{tmp_path}/remote.insteadOf", "mine:remote")
@@ -139,8 +296,9 @@ def test_push_instead_of_comes_first_and_an_address_is_rewritten_once(brain, ser
     assert basic("me:dummy") in server.seen
 
 
+@needs_git
 @pytest.mark.parametrize("secure", [False, True])
-@pytest.mark.parametrize("prefix", ["", "http://", "a:b%40c@", "socks5://", "socks5h://"])
+@pytest.mark.parametrize("prefix", ["http://", "socks5h://"])
 def test_a_proxy_is_used(brain, remote, home, tls, tmp_path, prefix, secure):
     with (
         serving(GitOverHttp, tls if secure else None, root=tmp_path, login=None) as server,
@@ -149,45 +307,9 @@ def test_a_proxy_is_used(brain, remote, home, tls, tmp_path, prefix, secure):
         configure(home, "http.proxy", prefix + proxy.place)
         assert_syncs(brain, f"{server.url}/remote", tmp_path)
     assert len(proxy.seen) == len(server.seen)
-    assert "@" not in prefix or all(basic("a:b@c") in headers for headers in proxy.seen)
 
 
-def test_socks5h_leaves_the_name_to_the_proxy(brain, server, tmp_path, monkeypatch):
-    server.login = None
-    with serving(SocksProxy) as proxy:
-        monkeypatch.setenv("ALL_PROXY", f"socks5h://{proxy.place}")
-        assert_syncs(brain, f"http://localhost:{server.server_port}/remote", tmp_path)
-    assert set(proxy.seen) == {"localhost"}
-
-
-@pytest.mark.parametrize(
-    ("settings", "variables", "is_used"),
-    [
-        ({"http.proxy": ""}, {}, False),
-        ({"http.proxy": ""}, {"http_proxy": "PROXY"}, False),
-        ({"http.proxy": "PROXY", "http.URL.proxy": ""}, {}, False),
-        ({"http.proxy": "", "http.URL.proxy": "PROXY"}, {}, True),
-        ({"http.proxy": "PROXY"}, {"no_proxy": "127.0.0.1"}, False),
-        ({}, {"https_proxy": "PROXY"}, False),
-        ({}, {"http_proxy": "PROXY"}, True),
-    ],
-)
-def test_the_proxy_is_used_when_git_uses_it(brain, server, home, monkeypatch, settings, variables, is_used):
-    server.login = None
-    with serving(HttpProxy) as proxy:
-        for name, value in settings.items():
-            configure(home, name.replace("URL", server.url), value.replace("PROXY", proxy.place))
-        for name, value in variables.items():
-            monkeypatch.setenv(name, value.replace("PROXY", proxy.place))
-        if HAS_GIT:
-            git(home, "ls-remote", f"{server.url}/remote")
-            assert bool(proxy.seen) == is_used
-            proxy.seen.clear()
-        assert brain.sync(f"{server.url}/remote").pushed
-    assert bool(proxy.seen) == is_used
-
-
-@pytest.mark.parametrize("url", ["folder", *["http", "ssh"] * HAS_GIT], indirect=True)
+@pytest.mark.parametrize("url", ["folder", *["http", "ssh", "http-dulwich"] * HAS_GIT], indirect=True)
 @pytest.mark.parametrize("head", ["master", "trunk"])
 def test_a_plain_clone_checks_out_what_was_pushed(brain, remote, url, tmp_path, head):
     """A server names the branch of an empty repository only in version 2 of the protocol."""

@@ -58,8 +58,10 @@ def make_delta(base: bytes, data: bytes) -> bytes:
 class PackWriter:
     """Gathers objects for one pack. Those of one `series`, such as a path, are versions of one thing."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._folder = os.path.join(layout.git, "objects", "pack")
+    def __init__(self, git: Git) -> None:
+        self._folder = os.fspath(git.repo.object_store.pack_dir)
+        # In a store, a draft that a kill left is written over. In a folder remote, another machine may be writing one.
+        self._tag = os.urandom(4).hex() if git.repo.bare else ""
         self._records: dict[str, UnpackedObject] = {}
         # The last object of each series: its id, its content and the length of its chain.
         self._last: dict[tuple[int, bytes], tuple[RawObjectID, bytes, int]] = {}
@@ -87,7 +89,7 @@ class PackWriter:
         """Put the pack and its index in place, and return their name without its ending; "" if there is no object."""
         if not self._records:
             return ""
-        draft = os.path.join(self._folder, _DRAFT)
+        draft = os.path.join(self._folder, _DRAFT + self._tag)
         with open(draft + "_pack", "wb") as pack, open(draft + "_idx", "wb") as index:
             records = self._records.values()
             places, checksum = write_pack_data(pack.write, iter(records), SHA1, num_records=len(records))
@@ -139,23 +141,27 @@ def _gather(git: Git, writer: PackWriter, roots: Iterable[str], is_wanted: Calla
         add(root)
 
 
+def object_files(git: Git) -> list[str]:
+    """Return every file that holds or lists objects. An index comes before its pack, which git finds by it."""
+    walked = os.walk(git.repo.object_store.path)
+    return [os.path.join(folder, name) for folder, _, names in walked for name in sorted(names) if name != "alternates"]
+
+
+def pack_all(git: Git, roots: Iterable[str]) -> set[str]:
+    """Write one pack of all that `roots` lead to, and return its files."""
+    writer = PackWriter(git)
+    _gather(git, writer, roots, lambda _: True)
+    base = os.path.join(git.repo.object_store.pack_dir, writer.write())
+    return {f"{base}.pack", f"{base}.idx"}
+
+
 def keep_only(git: Git, roots: Iterable[str]) -> None:
     """Replace every object in the repository by one pack of what `roots` lead to. This closes `git`."""
-    layout = git.layout
-    writer = PackWriter(layout)
-    _gather(git, writer, roots, lambda _: True)
-    kept = writer.write()
+    kept = pack_all(git, roots)
     git.close()
-    objects = os.path.join(layout.git, "objects")
-    spared = ("alternates", f"{kept}.pack", f"{kept}.idx")
-    for name in os.listdir(objects):
-        folder = os.path.join(objects, name)
-        if name not in ("pack", "info"):
-            remove_tree(folder)
-            continue
-        # Indexes sort before their packs, so git never finds one whose pack has gone.
-        for file in sorted(set(os.listdir(folder)).difference(spared)):
-            remove_tree(os.path.join(folder, file))
+    for file in object_files(git):
+        if file not in kept:
+            remove_tree(file)
 
 
 def repack(git: Git, layout: Layout) -> None:
@@ -184,7 +190,7 @@ def repack(git: Git, layout: Layout) -> None:
     if not loose and len(merged) < 2:
         return
 
-    writer = PackWriter(layout)
+    writer = PackWriter(git)
     _gather(git, writer, [head, *sorted(wanted)], wanted.__contains__)
     kept = writer.write()
     git.close()

@@ -86,7 +86,7 @@ class Rewriter:
         # The commits since the purge that have its text in their history again.
         self._came_back: set[str] = set()
         self._trees: dict[object, str | None] = {}
-        self._writer = PackWriter(git.layout)
+        self._writer = PackWriter(git)
 
     def rewrite(self, head: str) -> str:
         """Return the commit that takes the place of `head`."""
@@ -105,7 +105,7 @@ class Rewriter:
             self._edits[revision.id] = self._edits_for(revision, is_since=revision.id in since)
             self.commits[revision.id] = self._commit(revision)
         self._writer.write()
-        self._writer = PackWriter(self._git.layout)
+        self._writer = PackWriter(self._git)
         return self.commits.get(head, head)
 
     def _edits_for(self, revision: Revision, *, is_since: bool) -> _Edits:
