@@ -216,15 +216,15 @@ def test_a_mistyped_remote_gets_no_copy_of_the_store(brain, pair, home, tmp_path
 
 
 @pytest.mark.parametrize("rebuilds_cache", [False, True])
-def test_undo_after_a_sync_takes_back_what_arrived(pair, rebuilds_cache):
+def test_undoing_a_merge_by_name_takes_back_what_arrived(pair, rebuilds_cache):
     first, second = pair
     first.remember("from first", key="ours")
     second.remember("from second", key="theirs")
     exchange(first, second)
     for brain in pair if rebuilds_cache else ():
         brain.reindex()
-    assert first.undo().ids == ["global/theirs"]
-    assert second.undo().ids == ["global/ours"]
+    assert first.undo("HEAD").ids == ["global/theirs"]
+    assert second.undo("HEAD").ids == ["global/ours"]
 
 
 def test_status_says_whether_there_is_anything_to_send(brain, pair, remote):
