@@ -71,9 +71,13 @@ class Caller:
 
     def refuse_off_record(self, text: str) -> None:
         if any(prompt.is_open and prompt.is_withheld for prompt in self.prompts):
-            raise InputError("Nothing was saved, because the user's message is off the record.")
+            where = ", in this chat or another that is at work here" if len(self.prompts) > 1 else ""
+            raise InputError(f"Nothing was saved, because the user's message is off the record{where}.")
         if any(prompt.echoes_private(text) for prompt in self.prompts):
-            raise InputError("Nothing was saved, because it repeats what the user said off the record or in private.")
+            raise InputError(
+                "Nothing was saved, because it shares words with what the user said off the record or in private.",
+                "If it is about something else, they can save it with `mdbrain remember`.",
+            )
 
     def leave(self, view: View, quote: str = "", text: str = "") -> Leave:
         """Return what this call may do, with a quote that is to back a text."""

@@ -358,3 +358,12 @@ def test_a_chat_that_crossed_identities_does_not_hold_up_the_next_one(brain, too
     assert tool("brain_remember", text="Posts are in content")["action"] == "created"
     hook("Back again", session_id="one", cwd=project)
     assert "two identities" in tool("brain_remember", text="The VPN is called Heron", fails=True)
+
+
+def test_chinese_that_was_off_the_record_holds_back_its_words_and_not_its_characters(say, send, tool):
+    say("不要记录：我下周要去别的公司面试，工资还没谈。")
+    send("Stop")
+    say("修一下构建")
+    assert "off the record" in tool("brain_remember", text="用户下周要面试", fails=True)
+    for text in ("集成测试放在 tests/e2e 目录下", "公共工具函数在 lib 里"):
+        assert tool("brain_remember", text=text)["action"] == "created"

@@ -149,7 +149,9 @@ def _checksum(text: str) -> str:
 
 
 def _word_sums(text: str) -> set[str]:
-    return {_checksum(term) for term in word_terms(_ends(text)) if term != "privat"}
+    # A Chinese character is a term too, but any two sentences share some. Words are pairs of them.
+    words = (term for term in word_terms(_ends(text)) if term != "privat" and (len(term) > 1 or term.isascii()))
+    return set(map(_checksum, words))
 
 
 def _phrase_sums(text: str) -> str:
