@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import read_document
+from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations import proposals, retiring, writing
 from mdbrain.operations.details import Details
@@ -117,8 +118,11 @@ def _refuse_taken_back(view: View, draft: writing.Draft, there: Row | None, leav
     texts, scopes = {draft.target.text, read_document(draft.new).text}, {draft.target.scope, GLOBAL}
     if not all(is_asked_since(path) for text in texts for scope in scopes for path in tombstones.naming(scope, text)):
         raise InputError("This text was forgotten or rejected before.", "Only the user can save it again.")
-    if there and there.invalid and draft.change.action != "replaced" and not is_asked_since(there.path):
-        raise InputError(f"{there.id} says this, and was taken back.", "Only the user can bring it back.")
+    # Under another key it is still the same text. A valid memory that says it comes first.
+    saying = view.catalog.saying(draft.target.scope, fingerprint(draft.target.text))[:1]
+    for row in (*([there] if there and draft.change.action != "replaced" else []), *saying):
+        if row.invalid and not is_asked_since(row.path):
+            raise InputError(f"{row.id} says this, and was taken back.", "Only the user can bring it back.")
 
 
 def _replaced(

@@ -367,3 +367,10 @@ def test_chinese_that_was_off_the_record_holds_back_its_words_and_not_its_charac
     assert "off the record" in tool("brain_remember", text="用户下周要面试", fails=True)
     for text in ("集成测试放在 tests/e2e 目录下", "公共工具函数在 lib 里"):
         assert tool("brain_remember", text=text)["action"] == "created"
+
+
+@pytest.mark.parametrize("key", ["", "old", "again"])
+def test_a_hidden_text_comes_back_under_no_key(tool, brain, key):
+    tool("brain_remember", text="Deploy with the old script", key="old")
+    brain.invalidate("workspace/old")
+    assert "taken back" in tool("brain_remember", text="Deploy with the old script.", key=key, fails=True)
