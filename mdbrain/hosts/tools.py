@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import ConflictError, InputError, NotFoundError
-from mdbrain.hosts.announcing import bulk_notice, change_notice, leave_notice
+from mdbrain.hosts.announcing import bulk_notice, change_notice, leave_notice, overridden_by
 from mdbrain.hosts.caller import Caller
 from mdbrain.hosts.paging import Page, Pager, encode
 from mdbrain.memory.dates import format_time
@@ -43,10 +43,16 @@ _UNSEEN = (
     "Nothing was changed: this chat has not seen this memory as it is now. Its text is below; brain_read any "
     "next_cursor for the rest. Then call again, keeping what still holds."
 )
+_ONLY_HERE = (
+    "Other projects keep the global memory that this replaces. If the user means it for all of them, save it again "
+    "with scope global."
+)
+_SPARED = "What is in spared was not replaced: it is pinned, waits for review, or needs a brain_read first."
 _HOW_TO_STAND = {
     agent.UNBACKED: (
         "A rule needs the user's own words. If they asked for it in this chat, save it again in their language, with "
-        "those words exactly in quote. Otherwise they can approve it with `mdbrain review`."
+        "those words exactly in quote: two or more, from outside code blocks, and sharing a word with the text. "
+        "Otherwise they can approve it with `mdbrain review`."
     ),
     agent.PINNED: "It changes a pinned memory, so the user must approve it with `mdbrain review`.",
     agent.REVIEWED: "The user must approve it with `mdbrain review`.",
@@ -212,6 +218,8 @@ class _Changing(Tool):
         page |= {name: list(map(told, ids)) for name, ids in lists.items()}
         page["similar"] = [{"id": told(item.id), "text": shorten(item.text, _SIMILAR_CHARS)} for item in change.similar]
         page = {name: value for name, value in page.items() if value != []}
+        if notes := [note for note, ids in ((_ONLY_HERE, overridden_by(change)), (_SPARED, change.spared)) if ids]:
+            page["note"] = " ".join(notes)
         if waits_for:
             page["to_stand"] = _HOW_TO_STAND[waits_for]
         return self._announced(store, page, self.notice(store, change)) if change.commit else page

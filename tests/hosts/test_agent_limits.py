@@ -374,3 +374,11 @@ def test_a_hidden_text_comes_back_under_no_key(tool, brain, key):
     tool("brain_remember", text="Deploy with the old script", key="old")
     brain.invalidate("workspace/old")
     assert "taken back" in tool("brain_remember", text="Deploy with the old script.", key=key, fails=True)
+
+
+def test_an_agent_is_told_what_its_save_did_not_replace(tool, brain):
+    brain.remember("I prefer tabs", key="tabs", kind="preference")
+    brain.remember(PIN, key="prod", pin=True)
+    tool("brain_list")
+    assert "scope global" in tool("brain_remember", text="Indent with spaces", replaces=["global/tabs"])["note"]
+    assert "not replaced" in tool("brain_remember", text="Migrate anywhere", replaces=["global/prod"])["note"]
