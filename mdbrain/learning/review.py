@@ -77,16 +77,19 @@ def _approve(transaction: Transaction, row: Row, files: dict[str, bytes | None])
     document = read_document(data)
     outdated, spared = _corrected_by(transaction.view, transaction.git, row)
     approved = proposals.changed_by(transaction.view, row, document) or row
+    takes_back = document.proposal.startswith(("remove ", "invalidate "))
     if approved is not row:
         proposals.carry_out(transaction, row, approved, approved.path in {other.path for other in outdated}, files)
         outdated = [other for other in outdated if other.path != approved.path]
-    elif document.proposal.startswith(("remove ", "invalidate ")):
+    elif takes_back:
         files[row.path] = None  # what it was to take back is gone already
     else:
         files[row.path] = edit_file(row.path, files.get(row.path) or data, dict.fromkeys(proposals.REVIEW_FIELDS))
     supersede(transaction, outdated, approved.path, files)
     replaced, kept = ([other.id for other in others] for others in (outdated, spared))
-    return Change(id=approved.id, action="approved", commit=None, supersedes=replaced, spared=kept)
+    # To name a memory that has just gone as the one approved would say the opposite of what happened.
+    named = row if takes_back else approved
+    return Change(id=named.id, action="approved", commit=None, supersedes=replaced, spared=kept)
 
 
 def _listed(data: bytes | None, name: str) -> list[str]:

@@ -382,3 +382,9 @@ def test_an_agent_is_told_what_its_save_did_not_replace(tool, brain):
     tool("brain_list")
     assert "scope global" in tool("brain_remember", text="Indent with spaces", replaces=["global/tabs"])["note"]
     assert "not replaced" in tool("brain_remember", text="Migrate anywhere", replaces=["global/prod"])["note"]
+
+
+def test_an_approved_removal_is_not_reported_as_an_approved_memory(tool, brain):
+    brain.remember(PIN, key="prod", pin=True)
+    waiting = tool("brain_forget", id="prod", mode="remove")["id"]
+    assert [change.id for change in brain.approve(waiting)] == [waiting] and brain.list() == []
