@@ -130,7 +130,9 @@ def _possible_callers(view: View) -> list[Prompt]:
         _refuse_other_identities(view)
         prompts = [prompt for prompt in prompts if _may_be_calling(prompt) or not prompt.place]
     at_work = [prompt for prompt in prompts if prompt.is_open]
-    return sorted(at_work or [prompt for prompt in prompts if not prompt.refusal], key=lambda prompt: -prompt.time)
+    # A sub-agent may outlive its turn, so a refused chat that is the only one here is still the likeliest caller.
+    allowed = [prompt for prompt in prompts if not prompt.refusal]
+    return sorted(at_work or allowed or prompts, key=lambda prompt: -prompt.time)
 
 
 def _may_be_calling(prompt: Prompt) -> bool:

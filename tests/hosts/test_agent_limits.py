@@ -354,6 +354,7 @@ def test_a_chat_that_crossed_identities_does_not_hold_up_the_next_one(brain, too
     for cwd in (project, shop):
         hook("Hello", session_id="one", cwd=cwd)
     hook(name="Stop", session_id="one", cwd=shop)
+    assert "two identities" in tool("brain_remember", text="The VPN is called Heron", fails=True)
     hook("Hello", session_id="two", cwd=project)
     assert tool("brain_remember", text="Posts are in content")["action"] == "created"
     hook("Back again", session_id="one", cwd=project)
