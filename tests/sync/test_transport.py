@@ -198,15 +198,16 @@ def test_a_servers_reason_for_refusing_a_push_is_given(brain, remote, server):
 
 
 def test_a_push_does_not_replace_what_another_machine_has_sent(brain, store, remote, url, tmp_path):
+    git(remote, "symbolic-ref", "HEAD", "refs/heads/main")
     assert_syncs(brain, url, tmp_path)
-    seen = tip(remote, "--branches")
+    seen = tip(remote, "HEAD")
     other = Brain(tmp_path / "other")
     other.remember("two")
     other.sync()
     brain.remember("three")
     with remote_of(store, url) as origin:
         assert not origin.push(seen, tip(store)) and not origin.push("", tip(store))
-    assert tip(remote, "--branches") == tip(tmp_path / "other")
+    assert tip(remote, "HEAD") == tip(tmp_path / "other")
 
 
 @pytest.mark.parametrize("has_git", [False, *[True] * HAS_GIT])
@@ -222,13 +223,14 @@ def test_a_server_that_never_answers_is_given_up_on(brain, monkeypatch, has_git)
 @pytest.mark.parametrize("way", ["plain", "loose", "alias", "killed", "unsent"])
 def test_a_purge_erases_the_text_from_a_folder(brain, store, remote, home, tmp_path, monkeypatch, way):
     brain.remember("Tea at four", key="tea")
+    git(remote, "symbolic-ref", "HEAD", "refs/heads/main")
     address = "mine:" if way == "alias" else remote
     configure(home, f"url.{remote.as_posix()}.insteadOf", "mine:")
     brain.sync(address)
     brain.remember(f"My diagnosis is {MARKER}", key="d")
     if way == "loose":
         git(store, "push", "-q", remote, "main")
-    before = tip(remote, "--branches")
+    before = tip(remote, "HEAD")
     brain.sync()
     if way == "unsent":  # as when the push lost a race after it had written its objects
         git(remote, "update-ref", "refs/heads/main", before)
