@@ -183,11 +183,13 @@ class Transaction:
         when_in_place: Callable[[], None] = lambda: None,
     ) -> None:
         checkout = Checkout(self.view.layout, changes)
-        self._move_branch(commit, list(changes))
         try:
+            self._move_branch(commit, list(changes))
             kept = checkout.apply()
             when_in_place()
         except OSError as error:
+            if self.head != commit:
+                raise
             raise StoreError(
                 f"The change is saved as commit {commit[:8]}, but its files are not in place yet: {error.strerror}.",
                 "Check the store's permissions and free space, and that no program has a note open. "
@@ -216,7 +218,10 @@ class Transaction:
             if not self.git.move_branch(self.head, commit):
                 raise RacedError("A git program keeps committing to the store, so nothing was written.", "Try again.")
         finally:
-            if self.view.layout.head() != commit:
+            # The branch's flush can fail after it has moved.
+            if self.view.layout.head() == commit:
+                self.head = commit
+            else:
                 remove_file(self._intent)
         self.head = commit
 
