@@ -143,8 +143,11 @@ def _is_name_tied(value: str, before: str, sentence: str, after: str) -> bool:
     name = f"{_PASSWORD}|{_KEY}" if is_generated(value) and len(value) >= 16 else _PASSWORD
     if _has(rf"(?:{name})[^\n.]{{0,40}}[:：]\s*\n\s*$", before):
         return not after.partition("\n")[0].strip()
-    if _has(rf"(?:{_LOGIN})(?:\s*{_IS})*\s*{_USER} / $|{_KNOWN_USER} / $", sentence):
+    if _has(rf"{_KNOWN_USER} / $", sentence):
         return not value.isupper()
+    if _has(rf"(?:{_LOGIN})(?:\s*{_IS})*\s*{_USER} / $", sentence):
+        # Regions, hosts and clusters are spelled like `us-east-1`.
+        return not value.isupper() and not re.fullmatch(r"[a-z\d]+(?:-[a-z\d]+)+", value)
     return _has(rf"(?:{_PASSWORD}|{_LOCK} code|(?:{_LOGIN})[\s\S]*\bpass){_WHOSE}(?: ?{_IS})+ *$", before)
 
 

@@ -139,6 +139,8 @@ def test_credentials_are_recognised(text):
         "The login page is in web/login2024.tsx, on the branch fix/login-1234",
         "Log in with actions/checkout@v4 and react@18",
         "Tests pass: 1204",
+        "The AWS account is prod / us-east-1",
+        "VPN: office / gateway-02",
         "The exit code is 1603",
         "Pin to node18 for the admin app",
         "The password is in the vault, and the user is backup2024",
