@@ -147,9 +147,11 @@ def as_memory(view: View, row: Row) -> Memory:
 
 
 def as_own_memory(view: View, row: Row) -> Memory:
-    """Return a memory for its owner to read, with the private spans that only its file has."""
+    """Return a memory for its owner to read, with its private spans, and any credential that history has already."""
     document = read_document(read_file(view.layout.file(row.path)) or b"") if row.is_cut else None
-    text = document.text if document and not document.held else view.catalog.text(row)
+    is_committed = view.catalog.on_disk(row.path) == view.catalog.committed(row.path)
+    is_whole = document and (not document.held or (document.has_secret and is_committed and not is_team(row.path)))
+    text = document.text if document and is_whole else view.catalog.text(row)
     return version_as_memory(view, row.path, row, text, (row.created, row.updated))
 
 

@@ -39,7 +39,9 @@ def export(transaction: Transaction, file: str | os.PathLike[str], scope: str | 
     if any(folder.exists() and folder.samefile(view.layout.root) for folder in (target, *target.resolve().parents)):
         raise InputError(f"{target} is inside the store.", "Export to somewhere else.")
     _write(target, f"{text}\n".encode(), force)
-    held = {*view.catalog.held(), *unexported}
+    catalog = view.catalog
+    held = {path for path in catalog.held() if not catalog.at(path) or catalog.on_disk(path) != catalog.committed(path)}
+    held.update(unexported)
     left_out = sorted(path for path in held if scopes is None or scope_of(path) in scopes)
     return Export(path=str(target), memories=len(bundle["memories"]), commit=transaction.head, held_out=left_out)
 
@@ -61,7 +63,7 @@ def _write(target: Path, data: bytes, force: bool) -> None:
 def _gather(transaction: Transaction, scopes: list[str] | None) -> tuple[dict[str, Any], list[str]]:
     """Return the bundle, and the committed memories that are left out of it."""
     unexported = []
-    view, git = transaction.view, transaction.git
+    view, git, is_for_agent = transaction.view, transaction.git, transaction.actor == "tool"
     known = {workspace.scope: workspace for workspace in known_workspaces(view.catalog)}
     bundle: dict[str, Any] = {"format": NAME, "version": VERSION, "exported": format_time(view.now)}
     bundle |= {"commit": transaction.head, "workspaces": {}, "memories": [], "tombstones": [], "personality": None}
@@ -82,10 +84,11 @@ def _gather(transaction: Transaction, scopes: list[str] | None) -> tuple[dict[st
             data = git.blob(blob)
             document = read_document(data)
             created, updated = document.times(born, edited)
-            if document.held:
+            # The owner's backup has all that history has, also what has only since been taken for a credential.
+            if document.held and (is_for_agent or not document.has_secret):
                 unexported.append(path)
             else:
-                data = gate.file_to_give(data) if document.has_private and transaction.actor == "tool" else data
+                data = gate.file_to_give(data) if document.has_private and is_for_agent else data
                 times = {"created": format_time(created), "updated": format_time(updated)}
                 bundle["memories"].append(
                     {"workspace": name, "file": path[len(folder) + 1 :], **times, "content": data.decode()}
