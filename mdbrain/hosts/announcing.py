@@ -31,6 +31,13 @@ def leave_notice(store: Store, notice: str) -> bool:
     return True
 
 
+def as_told(store: Store, message: str) -> str:
+    """Return a message for an agent to read. An id's key may still hold a value that the memory's text has lost."""
+    with suppress(BrainError), store.failures(), View(store.layout, store.directory, store.clock()) as view:
+        return view.catalog.as_told(view.roots, message)
+    return message
+
+
 def change_notice(store: Store, verb: str, text: str, change: Change | Lesson) -> str:
     what = f'"{shorten(" ".join(text.split()), _TEXT_CHARS)}" ({change.id})'
     if change.supersedes:

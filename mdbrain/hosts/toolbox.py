@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from mdbrain.errors import BrainError, InputError
 from mdbrain.hosts import tools, transfer_tools
+from mdbrain.hosts.announcing import as_told
 from mdbrain.hosts.caller import find_caller
 from mdbrain.hosts.paging import encode
 from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off, without_private
@@ -66,6 +67,7 @@ def call_tool(
 
     Where the host tells, `chat` is the one that calls, and for a sub-agent `parent` is the person's.
     """
+    tool = None
     try:
         refuse_if_switched_off()
         with store.failures():
@@ -79,7 +81,8 @@ def call_tool(
     except tools.PagedConflictError as error:
         return error.message, True
     except BrainError as error:
-        return str(error)[:_MAX_ERROR_CHARS], True
+        # A call that was refused before it ran names no memory, and must not open the store.
+        return (as_told(store, str(error)) if tool else str(error))[:_MAX_ERROR_CHARS], True
     except Exception as error:  # noqa: BLE001 (one bad call must not end the server)
         record_fault(store.layout, store.clock(), "tool call", cause_of(error))
         return f"mdbrain failed: {cause_of(error)}.", True

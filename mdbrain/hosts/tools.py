@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import ConflictError, InputError, NotFoundError
-from mdbrain.hosts.announcing import bulk_notice, change_notice, leave_notice, overridden_by
+from mdbrain.hosts.announcing import as_told, bulk_notice, change_notice, leave_notice, overridden_by
 from mdbrain.hosts.caller import Caller
 from mdbrain.hosts.paging import Page, Pager, encode
 from mdbrain.memory.dates import format_time
@@ -83,8 +83,9 @@ class Tool(BaseModel):
 
     def _announced(self, store: Store, page: Page, notice: str) -> Page:
         """Tell the person of a change: by a notice and, where their host shows none, through the agent."""
-        is_told = leave_notice(store, notice)
-        return page | {"tell_user": notice} if is_told and not self._caller.shows_notices else page
+        if not leave_notice(store, notice) or self._caller.shows_notices:
+            return page
+        return page | {"tell_user": as_told(store, notice)}
 
     @classmethod
     def definition(cls) -> dict[str, Any]:
@@ -372,5 +373,5 @@ class Consolidate(Tool):
             plan = planning.current_plan(view, chat_only=True)
         else:
             plan = planning.make_plan(view, model=self.model, host=self._host, chat_only=True)
-        text = wording.as_text(plan)
+        text = view.catalog.as_told(view.roots, wording.as_text(plan))
         return Pager(view, self.name, text, self.cursor).text_page({"operations": len(plan.operations)}, text)

@@ -147,6 +147,26 @@ def test_a_value_that_left_the_text_leaves_the_id(brain, store, say, tool, old, 
     assert brain.show(name).text == "Something else"
 
 
+def test_a_value_that_left_the_text_is_in_no_plan_error_or_notice(brain, tool):
+    given = brain.remember("My salary is 91000 euros").id
+    brain.update(given, "My salary is private", expires="2001-01-01")
+    answers = [tool("brain_consolidate"), tool("brain_read", id="global/my-salary-is-euros", fails=True)]
+    answers.append(tool("brain_consolidate", action="apply"))
+    assert all("my-salary-is-private~" in str(answer) and "91000" not in str(answer) for answer in answers), answers
+
+
+def test_a_password_that_history_has_opens_and_exports_whole_for_its_owner(brain, store, say, tmp_path):
+    text = "The staging login is admin / Tr0ub4dor&3"
+    brain.remember("Start.")
+    write(store, "global/old.md", f"{text}\n")
+    git(store, "add", "global/old.md")
+    git(store, "commit", "-m", "Add a note")
+    assert brain.show("old").text == text
+    assert brain.export(tmp_path / "all.json").held_out == []
+    assert text in (tmp_path / "all.json").read_text("utf-8")
+    assert "Tr0ub4dor" not in say("one", "what is the staging login?")[0]
+
+
 def test_a_chosen_key_and_one_that_still_fits_stay_as_they_are(brain, say):
     brain.update(brain.remember("The port is 7100", key="port-7100").id, "The port is 7200")
     brain.update(brain.remember("Use tabs").id, "In Go, use tabs")

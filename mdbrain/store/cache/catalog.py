@@ -153,6 +153,16 @@ class Catalog:
         rows = self._cache._db.execute("SELECT path FROM made_keys WHERE told != ''").fetchall()
         return {id_of(path): self.told_id(path) for (path,) in rows if scope_of(path) in roots}
 
+    def as_told(self, roots: Sequence[str], message: str) -> str:
+        """Return a message of mdbrain's with each id or path in it as an agent is told it."""
+        import re
+
+        for (path,) in self._cache._db.execute("SELECT path FROM made_keys WHERE told != ''").fetchall():
+            if scope_of(path) in roots:
+                names = f"{re.escape(path)}|{re.escape(id_of(path))}"
+                message = self.told_id(path).join(re.split(rf"(?:{names})(?![\w~-])", message))
+        return message
+
     def told_id(self, path: str) -> str:
         """Return `Row.told_id`, also of a memory that is gone or held out."""
         found = self._cache._db.execute("SELECT told FROM made_keys WHERE path = ? AND told != ''", (path,)).fetchone()
