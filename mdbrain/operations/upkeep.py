@@ -9,6 +9,7 @@ from mdbrain.errors import InputError, StoreError
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.packs import repack
+from mdbrain.store.scopes import WORKSPACES
 from mdbrain.store.store import Store
 from mdbrain.store.write.transaction import Transaction
 
@@ -17,6 +18,8 @@ def reindex(store: Store, progress: Callable[[str], None] = lambda _: None) -> i
     """Rebuild everything that is derived from the files, and return the number of memories."""
     with store.failures():
         store.ensure()
+        # While their drive is away, only the cache knows which projects are disabled.
+        store.layout.require_reachable(WORKSPACES)
         with store.locked():
             discard_cache(store.layout)
     store.settle()

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from mdbrain import StoreError
 from mdbrain.recall.context import compose
 from mdbrain.store.cache import backlog, database
 from mdbrain.store.cache.refresh import Deadline
@@ -176,8 +177,8 @@ def test_a_chore_does_not_bring_back_a_store_that_is_deleted_under_it(store, pro
         assert not store.exists()
 
 
-@pytest.mark.parametrize("first", ["chore", "prompt", "command"])
-def test_an_opt_out_holds_while_its_drive_is_away_whoever_looks_first(cli, store, project, tmp_path, first):
+@pytest.mark.parametrize("first", ["chore", "prompt", "command", "reindex"])
+def test_an_opt_out_holds_while_its_drive_is_away_whoever_looks_first(brain, cli, store, project, tmp_path, first):
     def is_disabled():
         return look(Layout(store), str(project), time.time(), lambda view: view.is_disabled)
 
@@ -190,6 +191,9 @@ def test_an_opt_out_holds_while_its_drive_is_away_whoever_looks_first(cli, store
         run_chore(Layout(store), "indexing")
     if first == "command":
         cli("list")
+    if first == "reindex":
+        with pytest.raises(StoreError, match="Mount its drive"):
+            brain.reindex()
     assert is_disabled()
 
 

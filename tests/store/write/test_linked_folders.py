@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 
 from mdbrain.errors import BrainError, StoreError
+from mdbrain.store.cache.database import discard_cache
+from mdbrain.store.layout import Layout
+from mdbrain.store.store import Store
 from tests.support import git, keys, problems, write
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Wine makes no symbolic links")
@@ -74,7 +77,8 @@ def test_a_link_that_leads_nowhere_deletes_nothing_and_is_reported(brain, store,
     for attempt in (lambda: brain.remember("Coffee", scope=scope), lambda: brain.forget("drink"), brain.undo):
         with pytest.raises(BrainError, match="Mount its drive"):
             attempt()
-    brain.reindex()
+    discard_cache(Layout(store))
+    Store(Layout(store), None).settle()
     assert git(store, "rev-parse", "HEAD") == head
     brain.remember("Elsewhere", key="other", scope="global" if scope == "workspace" else "workspace")
     (drive / "away").rename(notes)
