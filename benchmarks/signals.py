@@ -24,18 +24,18 @@ from mdbrain import Brain
 
 # The values that turn each signal off. Patching a constant that has been moved or renamed raises an error.
 OFF = {
-    "title": {"mdbrain.recall.keywords.TITLE_WEIGHT": 1},
-    "sections": {"mdbrain.recall.ranking._SECTION_SHARE": 0},
-    "slight": {"mdbrain.recall.ranking._SLIGHT_WEIGHT": 1},
-    "whole": {"mdbrain.recall.ranking._WHOLE_WEIGHT": 1},
-    "subject": {"mdbrain.recall.ranking._SUBJECT_BONUS": 0},
-    "date": {"mdbrain.recall.ranking._DATE_BONUS": 0},
+    "title": {"mdbrain.search.keywords.TITLE_WEIGHT": 1},
+    "sections": {"mdbrain.search.ranking._SECTION_SHARE": 0},
+    "slight": {"mdbrain.search.ranking._SLIGHT_WEIGHT": 1},
+    "whole": {"mdbrain.search.ranking._WHOLE_WEIGHT": 1},
+    "subject": {"mdbrain.search.ranking._SUBJECT_BONUS": 0},
+    "date": {"mdbrain.search.ranking._DATE_BONUS": 0},
     "neighbours": {
-        "mdbrain.recall.search_signals._LENT_AFTER": (),
-        "mdbrain.recall.search_signals._LENT_BEFORE": (),
+        "mdbrain.search.widening._LENT_AFTER": (),
+        "mdbrain.search.widening._LENT_BEFORE": (),
     },
     # A weight of 0 would still put the related memories at the end of a short list of hits.
-    "related": {"mdbrain.recall.search_signals._RELATED_TERMS": 0},
+    "related": {"mdbrain.search.widening._RELATED_TERMS": 0},
 }
 CODING_SETS = {"coding-prompts": "prompts.json", "coding-commits": "commits.json"}
 

@@ -14,12 +14,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self, overload
 
 from mdbrain.errors import InputError
-from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off
 from mdbrain.semantic.resident import ResidentEncoder
 from mdbrain.settings import Value, route_fault
 from mdbrain.store.identities import IDENTITY_VARIABLE, choose_store
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
+from mdbrain.text.privacy.off_record import is_switched_off, refuse_if_switched_off
 
 if TYPE_CHECKING:
     from mdbrain.learning.learner import Outcome

@@ -18,7 +18,7 @@ from collections.abc import Iterable
 from math import log2
 from pathlib import Path
 
-from mdbrain.memory.terms import terms, word_terms
+from mdbrain.text.terms import terms, word_terms
 
 HERE = Path(__file__).parent
 # Each body of text, and its weight in the mix.

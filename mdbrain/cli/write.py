@@ -8,9 +8,9 @@ from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import SCOPE, TEXT, memories_argument, memory_argument, read_text
 from mdbrain.errors import InputError
-from mdbrain.memory.off_record import without_private
 from mdbrain.results.memories import Change
 from mdbrain.store.scopes import TEAM
+from mdbrain.text.privacy.off_record import without_private
 
 
 def _detail_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,6 @@ from mdbrain.consolidation.audit import audit_file
 from mdbrain.consolidation.planning import Saved, draft_rules, ids_of, load_plan, save_plan
 from mdbrain.consolidation.wording import DESCRIPTION_DROPPED, source_in
 from mdbrain.errors import ConflictError, InputError
-from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.document import read_document
 from mdbrain.operations.plan import Step, files_of, token_of
 from mdbrain.operations.tombstones import Tombstones
@@ -18,6 +17,7 @@ from mdbrain.store.state.schedule import note_run, why_not_due
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import to_datetime
 
 
 def apply_plan(

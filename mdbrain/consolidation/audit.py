@@ -5,12 +5,12 @@ import os
 import re
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import format_time, parse_time, to_datetime
 from mdbrain.memory.header import read_header, split, unix_lines
 from mdbrain.memory.splice import new_file
 from mdbrain.results.consolidation import AuditEntry, Consolidation
 from mdbrain.store.layout import AUDIT, read_file
 from mdbrain.store.view import View
+from mdbrain.text.dates import format_time, parse_time, to_datetime
 
 _LINE = r"(?m)^- (applied|skipped) (\d+) (\w+) (\[\".*\"\]): (.*)$"
 

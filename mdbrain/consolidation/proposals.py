@@ -11,12 +11,9 @@ from mdbrain.consolidation.relative_time import mentions_relative_time
 from mdbrain.consolidation.rules import Draft, Note
 from mdbrain.consolidation.wording import DESCRIPTION_DROPPED
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
-from mdbrain.memory.terms import terms
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
 from mdbrain.operations import writing
 from mdbrain.operations.describing import is_outdated_by, without_description
@@ -27,6 +24,9 @@ from mdbrain.store.scopes import GLOBAL, scope_name
 from mdbrain.store.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.template import read_template
+from mdbrain.text.dates import format_time
+from mdbrain.text.fingerprint import fingerprint
+from mdbrain.text.terms import terms
 
 MAX_GROUP_CHARS = 12_000
 MAX_GROUP_MEMORIES = 40

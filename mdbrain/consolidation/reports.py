@@ -5,10 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mdbrain.consolidation.rules import Note
-from mdbrain.memory.contradiction import Statement, compare, read_statement
-from mdbrain.memory.dates import DAY_SECONDS
 from mdbrain.memory.keys import fold
-from mdbrain.memory.rivals import rival_groups
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.links import link_names, link_targets
 from mdbrain.recall.missing_files import Checkout, own_checkout
@@ -18,6 +15,9 @@ from mdbrain.store.project import find_project
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
+from mdbrain.text.contradiction import Statement, compare, read_statement
+from mdbrain.text.dates import DAY_SECONDS
+from mdbrain.text.rivals import rival_groups
 
 # Each statement is compared with this many in each of its buckets, so the work grows with the store and no faster.
 _NEIGHBOURS = 8

@@ -7,9 +7,7 @@ from functools import partial
 
 from mdbrain.consolidation.relative_time import annotated, mentions_relative_time
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import DAY_SECONDS, day_named, format_time, parse_time, to_datetime
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.details import invalidation
@@ -20,6 +18,8 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import key_of, read_file
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
+from mdbrain.text.dates import DAY_SECONDS, day_named, format_time, parse_time, to_datetime
+from mdbrain.text.fingerprint import fingerprint
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import re
 
-from mdbrain.memory.dates import format_time
 from mdbrain.results.consolidation import Operation, Plan
+from mdbrain.text.dates import format_time
 
 # Added to the reason of a rewrite or merge.
 _FROM_SUMMARY = "from a chat's summary of"

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from mdbrain.errors import BrainError
 from mdbrain.recall.budget import shorten
-from mdbrain.recall.similar import similar_to
 from mdbrain.results.learning import Lesson
 from mdbrain.results.memories import Change
+from mdbrain.search.similar import similar_to
 from mdbrain.store.layout import Layout
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state.notices import add_notice

@@ -28,7 +28,6 @@ from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.tool_events import ToolUse, command_use, files_in_patch, text_field
 from mdbrain.hosts.toolbox import call_tool, offered_tools
 from mdbrain.hosts.worker import drain, start_worker
-from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.settings import model_route
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -36,6 +35,7 @@ from mdbrain.store.state.prompts import TURNED_OFF
 from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+from mdbrain.text.privacy.off_record import SWITCHED_OFF, is_switched_off
 
 Params = dict[str, Any]
 

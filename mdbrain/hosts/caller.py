@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from mdbrain.errors import InputError
-from mdbrain.memory.terms import word_terms
 from mdbrain.operations.agent import Leave
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.identities import main_store
@@ -19,6 +18,7 @@ from mdbrain.store.state.marks import UNATTENDED, marked_at
 from mdbrain.store.state.prompts import TURNED_OFF, Prompt, latest_prompt, recent_prompts, was_typed
 from mdbrain.store.state.turns import note_saved
 from mdbrain.store.view import View
+from mdbrain.text.terms import word_terms
 
 _MAX_CHATS = 256
 

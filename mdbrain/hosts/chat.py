@@ -14,8 +14,8 @@ from mdbrain.hosts.waking import start_work
 from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
-from mdbrain.recall.handoff import Recap
-from mdbrain.recall.query import typed_part
+from mdbrain.recall.recap import Recap
+from mdbrain.search.query import typed_part
 from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.chats import WHOLE, Sent, chat_lock, load_sent, restart_chat, save_sent

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_private
-from mdbrain.recall.query import typed_part
+from mdbrain.search.query import typed_part
 from mdbrain.store.state import handoffs
 from mdbrain.store.state.marks import ONCE_WITHHELD, PRIVATE, PURGED, WITHHELD, clear_mark, marked_at, set_mark
 from mdbrain.store.view import View
+from mdbrain.text.privacy.off_record import asks_not_to_save, on_the_record, without_private
 
 
 def note_request(view: View, chat: str, prompt: str, picked_up: handoffs.Record | None) -> None:

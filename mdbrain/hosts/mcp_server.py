@@ -16,10 +16,10 @@ from mdbrain.hosts.event_tool import EVENT_TOOL, serve_event, warm_up
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.toolbox import TOOLS, call_tool, offered_tools
 from mdbrain.hosts.tools import Tool
-from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of
 from mdbrain.template import read_template
+from mdbrain.text.privacy.off_record import is_switched_off
 
 _PROBE = "server/discover"
 

@@ -9,12 +9,12 @@ from mdbrain.brain import Brain
 from mdbrain.cli.app import App
 from mdbrain.cli.main import cli
 from mdbrain.errors import BrainError, InputError
-from mdbrain.memory.off_record import without_private
 from mdbrain.model import HostModel
 from mdbrain.store import gate
 from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.store import Store
 from mdbrain.template import read_template
+from mdbrain.text.privacy.off_record import without_private
 
 _MAX_LISTED = "50"
 _MAX_COMMITS = "20"

@@ -12,12 +12,12 @@ from mdbrain.hosts import tools, transfer_tools
 from mdbrain.hosts.announcing import as_told
 from mdbrain.hosts.caller import find_caller
 from mdbrain.hosts.paging import encode
-from mdbrain.memory.off_record import is_switched_off, refuse_if_switched_off, without_private
 from mdbrain.model import HostModel
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+from mdbrain.text.privacy.off_record import is_switched_off, refuse_if_switched_off, without_private
 
 _Answer = TypeVar("_Answer")
 

@@ -16,7 +16,6 @@ from mdbrain.errors import ConflictError, InputError, NotFoundError
 from mdbrain.hosts.announcing import as_told, bulk_notice, change_notice, leave_notice, overridden_by
 from mdbrain.hosts.caller import Caller
 from mdbrain.hosts.paging import Page, Pager, encode
-from mdbrain.memory.dates import format_time
 from mdbrain.model import HostModel
 from mdbrain.operations import agent, reading, writing
 from mdbrain.operations.details import Details
@@ -25,8 +24,8 @@ from mdbrain.operations.personality import personality
 from mdbrain.recall.block import PREVIEW_CHARS, age_label
 from mdbrain.recall.budget import shorten
 from mdbrain.recall.preview import passage
-from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Change
+from mdbrain.search.ranking import Match
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import GLOBAL, READABLE_SCOPE_NAMES, SCOPE_NAMES, WORKSPACE
@@ -34,6 +33,7 @@ from mdbrain.store.state.usage import note_given
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import format_time
 
 # No model pages past this many matches, and ranking them all would slow every search.
 _MAX_MATCHES = 200

@@ -18,10 +18,10 @@ from mdbrain.install.hooks import EVENT_TOOL
 from mdbrain.install.host import Configured, Host
 from mdbrain.install.installing import UNREADABLE_SETTINGS, key_variables, known_hosts
 from mdbrain.install.versions import version_of
-from mdbrain.memory.off_record import SWITCHED_OFF, is_switched_off
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding
 from mdbrain.store.store import Store
+from mdbrain.text.privacy.off_record import SWITCHED_OFF, is_switched_off
 
 _TIMEOUT_S = 30
 _MCP_LOGGERS = ("mcp", "client")

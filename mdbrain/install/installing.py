@@ -19,13 +19,13 @@ from mdbrain.install.host import Host
 from mdbrain.install.json_text import without_comments
 from mdbrain.install.opencode import OpenCode
 from mdbrain.install.programs import Target
-from mdbrain.memory.diffs import unified_diff
 from mdbrain.results.health import FoundHost, Installation
 from mdbrain.store.identities import choose_store, other_stores
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.state.files import HOST_HOMES
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+from mdbrain.text.diffs import unified_diff
 
 HOSTS: dict[str, type[Host]] = {
     host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode)

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from mdbrain.learning.evidence import masked
 from mdbrain.learning.rules import Candidate, beside_style, is_lasting, objection, statement
 from mdbrain.learning.style import style_feedback
-from mdbrain.memory.scoping import names_project
 from mdbrain.model import Model, Question, read_answer
 from mdbrain.settings import TRAITS, Settings
 from mdbrain.template import read_template
+from mdbrain.text.scoping import names_project
 
 MIN_VALUE = 0.7
 _MIN_QUOTE_CHARS = 4

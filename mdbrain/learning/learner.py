@@ -12,8 +12,6 @@ from mdbrain.learning import phrases
 from mdbrain.learning.evidence import own_sentences
 from mdbrain.learning.rules import Candidate, judge
 from mdbrain.learning.saving import keep
-from mdbrain.memory.scoping import names_project
-from mdbrain.memory.terms import word_terms
 from mdbrain.operations.reading import Selection, find
 from mdbrain.operations.writing import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
@@ -24,6 +22,8 @@ from mdbrain.store.state.turns import NOT_LEARNED, bounded, report_failure, why_
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.scoping import names_project
+from mdbrain.text.terms import word_terms
 
 if TYPE_CHECKING:
     from mdbrain.learning.extraction import Known

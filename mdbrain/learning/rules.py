@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from mdbrain.learning import phrases
 from mdbrain.learning.evidence import masked
 from mdbrain.learning.style import style_feedback
-from mdbrain.memory.scoping import names_project, scope_for, without_project
-from mdbrain.memory.terms import word_terms
+from mdbrain.text.scoping import names_project, scope_for, without_project
+from mdbrain.text.terms import word_terms
 
 
 @dataclass(frozen=True)

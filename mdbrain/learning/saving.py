@@ -6,12 +6,8 @@ from dataclasses import replace
 from mdbrain.errors import InputError
 from mdbrain.learning.drift import take_signal
 from mdbrain.learning.rules import Candidate
-from mdbrain.memory.contradiction import SUPERSEDES, compare, read_statement
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.personality_file import FINGERPRINT_CHARS, Signal, State
-from mdbrain.memory.rivals import rival_groups
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations import writing
 from mdbrain.operations.details import Details, revival
@@ -19,15 +15,19 @@ from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.personality import live_state, state_change
 from mdbrain.operations.superseding import SUPERSEDED, proposal, supersede
 from mdbrain.operations.tombstones import Tombstones
-from mdbrain.recall.query import Query
-from mdbrain.recall.ranking import Ranking
 from mdbrain.results.learning import Lesson
+from mdbrain.search.query import Query
+from mdbrain.search.ranking import Ranking
 from mdbrain.store.cache.catalog import DESCENT_REASON, Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import PERSONALITY_FILE, id_of
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.contradiction import SUPERSEDES, compare, read_statement
+from mdbrain.text.dates import format_time
+from mdbrain.text.fingerprint import fingerprint
+from mdbrain.text.rivals import rival_groups
 
 _RECENT_RIVALS = 200
 _MATCHING_RIVALS = 50

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import memory_times, parse_time
-from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
-from mdbrain.memory.off_record import private_spans
 from mdbrain.memory.outline import conflict_line, describe, first_heading, page_properties, without_properties
-from mdbrain.memory.secrets import find_secret
-from mdbrain.memory.unicode_forms import normalize
+from mdbrain.text.dates import memory_times, parse_time
+from mdbrain.text.globs import glob_fault, read_globs
+from mdbrain.text.letters import normalize
+from mdbrain.text.privacy.off_record import private_spans
+from mdbrain.text.privacy.secrets import find_secret
 
 _SHORT_TEXT_CHARS = 240
 _POINT_CHARS = 260

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from mdbrain.errors import InputError
-from mdbrain.memory.unicode_forms import normalize
+from mdbrain.text.letters import normalize
 
 MAX_KEY_CHARS = 64
 _MAX_NAME_BYTES = 250

@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
-from mdbrain.memory.diffs import unified_diff
 from mdbrain.memory.document import read_document
 from mdbrain.operations.history import describe_commit, find_any_path, ids_among, path_at, resolve
 from mdbrain.operations.revisions import is_changed_since, undone_by
@@ -15,6 +14,7 @@ from mdbrain.store.cache.history import FileChange, Point
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import role_of
 from mdbrain.store.view import View
+from mdbrain.text.diffs import unified_diff
 
 # These say only that files were saved, so their changes have to say the rest.
 _PLAIN_ACTIONS = ("remember", "update", "edit", "commit")

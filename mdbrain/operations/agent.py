@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations import proposals, retiring, writing
 from mdbrain.operations.details import Details
@@ -24,6 +23,7 @@ from mdbrain.store.cache.filter import is_rule
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.fingerprint import fingerprint
 
 # Why a change waits for review.
 REVIEWED, PINNED, UNBACKED = "reviewed", "pinned", "unbacked"

@@ -10,8 +10,8 @@ from mdbrain.operations.lookup import as_memory
 from mdbrain.operations.reach import Reach, Reaches
 from mdbrain.operations.reading import Selection
 from mdbrain.operations.typed_words import TypedWords
-from mdbrain.recall.ranking import Match
 from mdbrain.results.memories import Memory
+from mdbrain.search.ranking import Match
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.scopes import GLOBAL, TEAM, WORKSPACE, place_of

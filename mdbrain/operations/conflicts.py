@@ -4,7 +4,6 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from mdbrain.errors import ConflictError, InputError, command
-from mdbrain.memory.diffs import text_diff
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import fold
@@ -18,6 +17,7 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import id_of
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.diffs import text_diff
 
 
 def conflict_copies(view: View) -> list[Row]:

@@ -1,9 +1,9 @@
 """Keeps a header's description true when mdbrain changes the text below it."""
 
 from mdbrain.memory.document import Document, read_document
-from mdbrain.memory.rewording import outdates
 from mdbrain.memory.splice import edit_file
 from mdbrain.store.view import View
+from mdbrain.text.terms import outdates
 
 
 def is_set_aside(view: View, path: str, current: Document) -> bool:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import format_time, parse_time
 from mdbrain.memory.document import Document, read_tags
-from mdbrain.memory.globs import glob_fault, read_globs
 from mdbrain.memory.keys import fold
-from mdbrain.memory.off_record import without_private
 from mdbrain.memory.splice import Field
 from mdbrain.operations.lookup import check_text
 from mdbrain.store import gate
+from mdbrain.text.dates import format_time, parse_time
+from mdbrain.text.globs import glob_fault, read_globs
+from mdbrain.text.privacy.off_record import without_private
 
 _MAX_LABEL_CHARS = 80
 _MAX_TAGS = 50

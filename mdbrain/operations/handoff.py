@@ -1,10 +1,10 @@
 """Showing and clearing where the last chat stopped."""
 
-from mdbrain.memory.dates import to_datetime
-from mdbrain.recall.handoff import last_chat
+from mdbrain.recall.recap import last_chat
 from mdbrain.results.handoff import Handoff
 from mdbrain.store.state.handoffs import expire_handoffs
 from mdbrain.store.view import View
+from mdbrain.text.dates import to_datetime
 
 
 def show(view: View) -> Handoff | None:

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from mdbrain.errors import BrainError, command
-from mdbrain.memory.dates import format_time, to_datetime
-from mdbrain.memory.globs import fixed_start
 from mdbrain.operations.auto_sync import auto_sync_state, check_auto_sync
 from mdbrain.operations.conflicts import conflict_copies, how_to_resolve
 from mdbrain.operations.history import describe_commit, ids_among
+from mdbrain.recall.at_files import globs_here
 from mdbrain.recall.context import last_injection, left_out, why_silent
-from mdbrain.recall.files import globs_here
 from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.results.health import Finding, Injection, Learning, Status
 from mdbrain.settings import route_fault
@@ -32,6 +30,8 @@ from mdbrain.store.store import BusyError, Store
 from mdbrain.store.team import folder_of
 from mdbrain.store.view import View
 from mdbrain.store.workspaces import known_workspaces
+from mdbrain.text.dates import format_time, to_datetime
+from mdbrain.text.globs import fixed_start
 
 _BUDGETS = ("max_memories", "max_recalled", "max_chars", "max_tokens", "profile_bytes", "index_bytes")
 _NAMED_RULES = 20

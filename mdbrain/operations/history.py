@@ -4,7 +4,6 @@ import re
 from contextlib import closing
 
 from mdbrain.errors import InputError, NotFoundError
-from mdbrain.memory.dates import to_datetime
 from mdbrain.operations.lookup import check_limit, check_text, former_paths, id_in_view, pick_path, present_paths
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
@@ -12,6 +11,7 @@ from mdbrain.store.layout import id_of, role_of
 from mdbrain.store.scopes import is_team
 from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
+from mdbrain.text.dates import to_datetime
 
 
 def resolve(view: View, revision: str | None) -> Point:

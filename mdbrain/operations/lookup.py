@@ -4,7 +4,6 @@ import json
 import re
 
 from mdbrain.errors import InputError, NotFoundError, command
-from mdbrain.memory.dates import to_datetime
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
@@ -15,6 +14,7 @@ from mdbrain.store.cache.history import FileChange
 from mdbrain.store.layout import id_of, key_of, read_file
 from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, is_team, place_of, scope_name, scope_of
 from mdbrain.store.view import View
+from mdbrain.text.dates import to_datetime
 
 
 def check_text(value: str, what: str) -> str:

@@ -8,7 +8,6 @@ import hashlib
 from collections.abc import Mapping
 
 from mdbrain.errors import ConflictError, InputError
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.document import read_document, read_tags, tidy_text
 from mdbrain.operations import writing
 from mdbrain.operations.details import Details
@@ -19,6 +18,7 @@ from mdbrain.store.layout import id_of, read_file
 from mdbrain.store.scopes import SCOPE_NAMES
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import format_time
 
 FIELDS = ("text", "description", "kind", "tags", "paths", "expires")
 

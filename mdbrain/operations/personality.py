@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import replace
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import parse_time, to_datetime
 from mdbrain.memory.personality_file import State, read_state, write_state
 from mdbrain.operations.configuring import change_settings
 from mdbrain.operations.history import describe_commit, resolve
@@ -20,6 +19,7 @@ from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.template import read_template
+from mdbrain.text.dates import parse_time, to_datetime
 
 
 def quoted_memory(view: View, quote: str) -> Row | None:

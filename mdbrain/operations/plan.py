@@ -4,11 +4,11 @@ import hashlib
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from mdbrain.memory.diffs import unified_diff
 from mdbrain.store import gate
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import role_of
 from mdbrain.store.view import View
+from mdbrain.text.diffs import unified_diff
 
 
 @dataclass(frozen=True)

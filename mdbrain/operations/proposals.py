@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import Document, read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations import writing
 from mdbrain.operations.details import Details, invalidation, revival
@@ -19,6 +18,7 @@ from mdbrain.store.layout import id_of
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.fingerprint import fingerprint
 
 REVIEW_FIELDS = ("review", "supersedes", "signals", "proposal")
 

@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import DAY_SECONDS
 from mdbrain.memory.keys import fold
 from mdbrain.operations.lookup import as_memory, as_own_memory, check_limit, check_text, find_memory
 from mdbrain.recall.preview import passage
-from mdbrain.recall.query import Query
-from mdbrain.recall.ranking import Match, Ranking
-from mdbrain.recall.search_signals import widen
 from mdbrain.results.memories import Hit, Memory
+from mdbrain.search.query import Query
+from mdbrain.search.ranking import Match, Ranking
+from mdbrain.search.widening import widen
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.view import View
+from mdbrain.text.dates import DAY_SECONDS
 
 _SNIPPET_CHARS = 200
 _MAX_LIMIT = 1 << 31

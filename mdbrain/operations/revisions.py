@@ -3,10 +3,7 @@
 from contextlib import closing
 
 from mdbrain.errors import ConflictError, InputError, NotFoundError, command
-from mdbrain.memory.dates import to_datetime
-from mdbrain.memory.diffs import unified_diff
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.operations.history import find_any_path, ids_among, path_at, resolve, undo_target
 from mdbrain.operations.lookup import version_as_memory
 from mdbrain.operations.places import checkout_of
@@ -21,6 +18,9 @@ from mdbrain.store.purge.record import purges_in
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import to_datetime
+from mdbrain.text.diffs import unified_diff
+from mdbrain.text.fingerprint import fingerprint
 
 # What going back restores. The format, the audit trail and how projects are recognised stay as they are.
 _RESTORED_ROLES = ("memory", "tombstone", "personality")

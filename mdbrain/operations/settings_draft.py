@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mdbrain.errors import InputError
-from mdbrain.memory.secrets import find_secret
 from mdbrain.operations.auto_sync import auto_sync_state
 from mdbrain.operations.configuring import change_settings, current_settings
 from mdbrain.operations.health import lacks_semantic_model
@@ -23,6 +22,7 @@ from mdbrain.settings import (
 from mdbrain.store.layout import CONFIG_FILE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
+from mdbrain.text.privacy.secrets import find_secret
 
 READ_ONLY = "model.command"
 MANUAL_TRAITS = [f"personality.{trait}" for trait in TRAITS]

@@ -1,12 +1,12 @@
 """Putting one memory in the place of others: at once, or when it is approved."""
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import key_of
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import format_time
 
 SUPERSEDED = "superseded by "
 

@@ -3,11 +3,11 @@
 import hashlib
 import json
 
-from mdbrain.memory.fingerprint import fingerprint
-from mdbrain.memory.unicode_forms import normalize
 from mdbrain.store.layout import TOMBSTONE, blob_id, read_file, tombstone_path
 from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.view import View
+from mdbrain.text.fingerprint import fingerprint
+from mdbrain.text.letters import normalize
 
 _RECIPE = "dsh-brain"
 

@@ -8,10 +8,10 @@ from mdbrain.operations.reading import find
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
 from mdbrain.recall.context import compose, compose_for_tool, left_out
-from mdbrain.recall.handoff import Recap
-from mdbrain.recall.query import Query, typed_part
+from mdbrain.recall.recap import Recap
 from mdbrain.recall.standing import room_of
 from mdbrain.results.memories import Choice, Context
+from mdbrain.search.query import Query, typed_part
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.layout import id_of

@@ -2,14 +2,14 @@
 
 import re
 
-from mdbrain.memory.terms import word_terms
 from mdbrain.operations.reading import find
 from mdbrain.recall.budget import shorten
 from mdbrain.recall.preview import passage
-from mdbrain.recall.ranking import Match
+from mdbrain.search.ranking import Match
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.view import View
+from mdbrain.text.terms import word_terms
 
 _MAX_WORDS = 24
 _MAX_WORD_CHARS = 200

@@ -4,20 +4,16 @@ import re
 from dataclasses import dataclass, replace
 
 from mdbrain.errors import ConflictError, InputError
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.document import Document, read_document, tidy_text
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import check_key, fold
-from mdbrain.memory.off_record import without_private
-from mdbrain.memory.scoping import names_project
 from mdbrain.memory.splice import Field, edit_file, new_file
 from mdbrain.operations.describing import is_outdated_by, is_set_aside, without_description
 from mdbrain.operations.details import Details, revival, widening
 from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.lookup import as_memory, check_text, find_memory, pick_path, split_id
 from mdbrain.operations.tombstones import Tombstones
-from mdbrain.recall.similar import similar_to
 from mdbrain.results.memories import Change
+from mdbrain.search.similar import similar_to
 from mdbrain.store import gate
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
@@ -28,6 +24,10 @@ from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import format_time
+from mdbrain.text.fingerprint import fingerprint
+from mdbrain.text.privacy.off_record import without_private
+from mdbrain.text.scoping import names_project
 
 
 class FullError(InputError):

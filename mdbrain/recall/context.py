@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import zlib
 
-from mdbrain.memory.off_record import asks_not_to_save, without_private
 from mdbrain.recall.block import (
     PREVIEW_CHARS,
     RECALLED_PARTS,
@@ -18,11 +17,11 @@ from mdbrain.recall.block import (
     memory_entry,
 )
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, estimate_tokens
-from mdbrain.recall.handoff import Recap
 from mdbrain.recall.held import add_held, tell_person, unreadable
 from mdbrain.recall.nudge import add_reminders
 from mdbrain.recall.personality import guidance
 from mdbrain.recall.recalled import add_recalled
+from mdbrain.recall.recap import Recap
 from mdbrain.recall.standing import Standing
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
@@ -32,6 +31,7 @@ from mdbrain.store.state.chats import NAMED, PINNED, WHOLE, Sent
 from mdbrain.store.state.files import LAST_CONTEXT
 from mdbrain.store.state.usage import note_given
 from mdbrain.store.view import View
+from mdbrain.text.privacy.off_record import asks_not_to_save, without_private
 
 # Its entries, and why each memory that was tried is not among them.
 _StandingPart = tuple[list[Entry], dict[str, str]]
@@ -121,11 +121,11 @@ def compose_for_tool(
     if why_silent(view) or not view.settings.flag("context.tools"):
         return block
     if files:
-        from mdbrain.recall.files import add_for_files
+        from mdbrain.recall.at_files import add_for_files
 
         add_for_files(view, block, files, sent, reasons)
     if failure:
-        from mdbrain.recall.failures import add_for_failure
+        from mdbrain.recall.at_failures import add_for_failure
 
         add_for_failure(view, block, failure, command, sent, reasons)
     view.confirm(entry.row.path for entry in block.entries if entry.row)

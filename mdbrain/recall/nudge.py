@@ -5,14 +5,14 @@ This runs at every prompt, so cues are phrases to look for, which need no patter
 
 from __future__ import annotations
 
-from mdbrain.memory.off_record import on_the_record
 from mdbrain.recall.block import STANDING_PARTS, Block, Entry, list_item
 from mdbrain.recall.budget import shorten
-from mdbrain.recall.query import typed_part
 from mdbrain.recall.standing import room_of
+from mdbrain.search.query import typed_part
 from mdbrain.store.state.chats import WHOLE, Sent
 from mdbrain.store.state.turns import why_not_learning
 from mdbrain.store.view import View
+from mdbrain.text.privacy.off_record import on_the_record
 
 _SAVING = "Save the user's corrections, conventions and decisions, and hard-won root causes, with brain_remember.\n"
 _NUDGE = "If this message states something that will still hold in later chats, save it with brain_remember.\n"
@@ -86,7 +86,7 @@ def add_reminders(view: View, block: Block, prompt: str, sent: Sent) -> None:
 
 def _name_outdated(view: View, block: Block, said: str) -> None:
     """Name the memories that a message may take back, or the agent would leave them standing."""
-    from mdbrain.recall.similar import similar_to
+    from mdbrain.search.similar import similar_to
 
     if rows := [row for row in similar_to(view, said, "") if row.scope != view.team]:
         view.confirm(row.path for row in rows)

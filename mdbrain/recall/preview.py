@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from mdbrain.memory.terms import terms
 from mdbrain.recall.budget import shorten
-from mdbrain.recall.ranking import Match
+from mdbrain.search.ranking import Match
 from mdbrain.store.view import View
+from mdbrain.text.terms import terms
 
 _SENTENCE = r"[^\n]{1,200}?(?:[.!?](?= )|[。！？]|$)|[^\n]{1,200}"
 

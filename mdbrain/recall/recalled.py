@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from mdbrain.memory.terms import script_of
 from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.missing_files import missing_files
 from mdbrain.recall.preview import passage
-from mdbrain.recall.query import Query, typed_part
-from mdbrain.recall.ranking import Match
-from mdbrain.recall.relevance import POINTER_BAR, PREVIEW_BAR, Relevance
+from mdbrain.search.query import Query, typed_part
+from mdbrain.search.ranking import Match
+from mdbrain.search.relevance import POINTER_BAR, PREVIEW_BAR, Relevance
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.postings import Postings
 from mdbrain.store.state.chats import POINTED, WHOLE, Sent
 from mdbrain.store.view import View
+from mdbrain.text.terms import script_of
 
 MAX_ENTRIES = 5
 # A match with less than this share of the best one's relevance gets a pointer at most.

@@ -11,7 +11,7 @@ from onnxruntime import InferenceSession
 from tokenizers import CompiledTokenizer, Tokenizer
 
 from mdbrain.errors import InputError
-from mdbrain.memory.unicode_forms import normalize
+from mdbrain.text.letters import normalize
 
 Vectors = npt.NDArray[np.float32]
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError
-from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.cache import vectors
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
+from mdbrain.text.privacy.off_record import is_switched_off
 
 if TYPE_CHECKING:
     from mdbrain.semantic.encoder import Encoder

@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 
 from mdbrain.errors import InputError, SecretError
-from mdbrain.memory.logins import unexplained
-from mdbrain.memory.off_record import on_the_record, private_spans, without_private
-from mdbrain.memory.secrets import find_secret, secret_spans
+from mdbrain.text.privacy.logins import unexplained
+from mdbrain.text.privacy.off_record import on_the_record, private_spans, without_private
+from mdbrain.text.privacy.secrets import find_secret, secret_spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def without_forgotten(texts: list[str], forgotten: list[set[str]]) -> list[str]:
 
     Once a chat is seen to have said such a thing, one word of it is enough: the rest may be there in other words.
     """
-    from mdbrain.memory.terms import word_terms
+    from mdbrain.text.terms import word_terms
 
     parted = [[(part, set(word_terms(part))) for part in sentences(text)] for text in texts]
     said = [words for parts in parted for _, words in parts]

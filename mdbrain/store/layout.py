@@ -111,7 +111,7 @@ def key_of(path: str, root: str = "") -> str:
     key = path[len(root or scope_of(path)) + 1 :].rpartition(KEY_MARK)[2].rpartition(".")[0]
     if key.isascii():
         return key
-    from mdbrain.memory.unicode_forms import normalize
+    from mdbrain.text.letters import normalize
 
     return normalize("NFC", key)
 

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mdbrain.memory.descent import continues, is_form, prose_of, text_of
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.git.objects import Git, Revision
 from mdbrain.store.layout import role_of
 from mdbrain.store.purge.record import Purge, original_of, purge_id, purges_in
 from mdbrain.store.purge.rewrite import BY_FILE, BY_GUESS, BY_SAYING, Rewriter
+from mdbrain.text.fingerprint import fingerprint
 
 # A path and its blob.
 Version = tuple[str, str]

@@ -2,13 +2,13 @@
 
 from mdbrain.memory.descent import text_of
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import fold, made_keys
 from mdbrain.memory.splice import new_file
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import key_of, role_of
 from mdbrain.store.scopes import scope_of
 from mdbrain.sync.sides import Work
+from mdbrain.text.fingerprint import fingerprint
 
 
 def common_start(git: Git, path: str, here: Work, there: Work) -> bytes | None:

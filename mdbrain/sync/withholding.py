@@ -4,7 +4,6 @@ Sending it would bring the purged text back to the remote. So while any waits, a
 commit, in place of this store's own commits.
 """
 
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.descent import continues, prose_of
 from mdbrain.memory.document import read_document
 from mdbrain.store.cache.catalog import DESCENT_REASON
@@ -13,6 +12,7 @@ from mdbrain.store.layout import blob_id, conflict_path, role_of
 from mdbrain.store.purge.record import DESCENDANT, WITHHOLDING, purges_in
 from mdbrain.store.write.hand_edits import hidden
 from mdbrain.sync.following import Side
+from mdbrain.text.dates import format_time
 
 _WITHHELD = "Withheld"
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import format_time, parse_time
 from mdbrain.memory.document import read_document
 from mdbrain.memory.personality_file import read_state
 from mdbrain.operations import personality
@@ -18,6 +17,7 @@ from mdbrain.store.layout import owner_only, role_of
 from mdbrain.store.scopes import GLOBAL, TEAM, scope_of
 from mdbrain.store.workspaces import known_workspaces
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import format_time, parse_time
 from mdbrain.transfer.source import Item, ProjectClues, Source, Tombstone
 
 NAME = "mdbrain-export"

@@ -10,9 +10,7 @@ from pathlib import Path
 
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import Document, read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.memory.keys import fold, made_keys, slug
-from mdbrain.memory.secrets import find_secret
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.history import ids_among
 from mdbrain.operations.linking import claim
@@ -28,6 +26,8 @@ from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_paths
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.fingerprint import fingerprint
+from mdbrain.text.privacy.secrets import find_secret
 from mdbrain.transfer import bundle, origins
 from mdbrain.transfer.mapping import Maps, map_projects, remarks_on, without_others
 from mdbrain.transfer.readers import markdown, rules

@@ -6,10 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from mdbrain.errors import ConflictError, InputError, command
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.descent import is_form, prose_of, text_of
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.operations.history import find_any_path, ids_among
 from mdbrain.results.transfer import Purged
 from mdbrain.store.cache import refresh
@@ -22,6 +20,8 @@ from mdbrain.store.scopes import scope_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text.dates import format_time
+from mdbrain.text.fingerprint import fingerprint
 from mdbrain.transfer.versions import Found, find_versions
 
 # Shorter text, such as "yes", turns up everywhere by chance.

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 from mdbrain.memory.descent import continues, is_form, prose_of, text_of
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import role_of
 from mdbrain.store.purge.record import DESCENDANT, WITHHOLDING, original_of
 from mdbrain.store.view import View
+from mdbrain.text.fingerprint import fingerprint
 
 # These commits bring a version back, or bring it over, and do not write it anew.
 _RESTORING = ("undo", "rollback", "send")

@@ -6,13 +6,13 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from mdbrain.errors import InputError
-from mdbrain.memory.diffs import text_diff
 from mdbrain.operations import activity, browsing, memory_draft, moving, retiring, writing
 from mdbrain.operations.details import Details
 from mdbrain.operations.memory_detail import MemoryDetail, memory_detail
 from mdbrain.operations.memory_draft import FIELDS, version_of
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, WORKSPACE
 from mdbrain.store.view import View
+from mdbrain.text.diffs import text_diff
 from mdbrain.web import markup, notices
 from mdbrain.web.page import NO_WORKSPACE, Page
 from mdbrain.web.rendering import render

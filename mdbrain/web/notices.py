@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 
-from mdbrain.memory.off_record import without_private
 from mdbrain.operations import history, reach, reading
 from mdbrain.results.consolidation import Consolidation
 from mdbrain.results.memories import Change, Commit
+from mdbrain.text.privacy.off_record import without_private
 from mdbrain.web.language import Language
 from mdbrain.web.page import Page
 from mdbrain.web.site import Notice

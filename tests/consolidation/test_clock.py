@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from mdbrain.consolidation.applying import run_if_due
-from mdbrain.memory.dates import DAY_SECONDS, format_time
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
+from mdbrain.text.dates import DAY_SECONDS, format_time
 from tests.support import keys
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from mdbrain import InputError
-from mdbrain.memory.scoping import scope_for
+from mdbrain.text.scoping import scope_for
 from tests.support import traces, write
 
 

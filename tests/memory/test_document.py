@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from mdbrain.errors import InputError
 from mdbrain.memory import outline
-from mdbrain.memory.dates import format_time, parse_time
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file
+from mdbrain.text.dates import format_time, parse_time
 
 CLEAN = "---\ndescription: Café editor\nkind: preference\ntags: [a, b]\npinned: true\n---\nUses Helix\n\nDaily\n"
 

@@ -45,7 +45,7 @@ def test_meaning_finds_what_keywords_cannot_and_its_vectors_are_only_cache(brain
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "salmon and shrimp"})
     done = subprocess.run([sys.executable, "-c", script], input=event, capture_output=True, text=True)
     assert "shrimp" in done.stdout
-    assert "mdbrain.recall.meaning" in done.stderr.split()
+    assert "mdbrain.search.meaning" in done.stderr.split()
     assert "(meaning) +" in str(brain.context("salmon and shrimp", explain=True))
     assert not {"numpy", "onnxruntime", "tokenizers"} & set(done.stderr.split())
 

@@ -57,7 +57,7 @@ def refusals():
 
 def credentials():
     """Return what each kind of credential is called in a refusal."""
-    rows = [node.elts[0] for node in _nodes("memory/secrets.py") if isinstance(node, ast.Tuple) and node.elts]
+    rows = [node.elts[0] for node in _nodes("text/privacy/secrets.py") if isinstance(node, ast.Tuple) and node.elts]
     return [name for row in rows for name in _examples(row) if name.startswith(("a ", "an "))]
 
 

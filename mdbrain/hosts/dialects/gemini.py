@@ -12,7 +12,7 @@ import time
 from mdbrain.hosts.dialects.dialect import Dialect, keep_input, tool_event, without_attachments
 from mdbrain.hosts.events import Event
 from mdbrain.hosts.tool_events import text_field
-from mdbrain.recall.query import typed_part
+from mdbrain.search.query import typed_part
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.chats import close_revocable_turn, open_revocable_turn
 from mdbrain.store.state.faults import cause_of, record_fault

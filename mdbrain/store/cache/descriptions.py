@@ -35,7 +35,7 @@ def set_aside_outdated(db: sqlite3.Connection, path: str, document: Document) ->
         _note_described(db, path, document)
         return
     from mdbrain.memory.outline import describe
-    from mdbrain.memory.rewording import outdates
+    from mdbrain.text.terms import outdates
 
     if outdates(description, text, document.text):
         document.description = describe(document.text)

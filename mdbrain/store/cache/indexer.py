@@ -41,7 +41,7 @@ def restamp(db: sqlite3.Connection, path: str) -> None:
         " iif(blob IS committed, files.sequence, ?) FROM files JOIN memories USING (id) WHERE files.path = ?"
     )
     for memory, *times, sequence in db.execute(query, (_UNCOMMITTED, path)).fetchall():
-        from mdbrain.memory.dates import memory_times
+        from mdbrain.text.dates import memory_times
 
         dates = memory_times(*times)
         db.execute(
@@ -219,11 +219,11 @@ def gives_orders(path: str, data: bytes) -> bool:
 
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:
     from mdbrain.memory.document import read_document
-    from mdbrain.memory.fingerprint import fingerprint
-    from mdbrain.memory.globs import as_pattern
     from mdbrain.memory.keys import fold
     from mdbrain.memory.outline import section_starts
-    from mdbrain.memory.terms import language_of, own_terms, terms
+    from mdbrain.text.fingerprint import fingerprint
+    from mdbrain.text.globs import as_pattern
+    from mdbrain.text.terms import language_of, own_terms, terms
 
     if memory_index.is_index(data):
         return _INDEX_COPY, []

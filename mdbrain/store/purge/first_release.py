@@ -5,10 +5,10 @@ two histories must meet again. Any note that a guess removes is given back by `s
 """
 
 from mdbrain.memory.descent import text_of
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.layout import role_of
 from mdbrain.store.purge.record import Purge, name_hash, original_of
+from mdbrain.text.fingerprint import fingerprint
 
 
 def is_named(purge: Purge, path: str, text: str) -> bool:

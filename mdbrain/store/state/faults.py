@@ -6,10 +6,10 @@ import json
 import os
 
 from mdbrain.errors import BrainError
-from mdbrain.memory.off_record import is_switched_off
 from mdbrain.store.cache.database import CacheError
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.state.files import FAULTS
+from mdbrain.text.privacy.off_record import is_switched_off
 
 _KEPT = 50
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 import json
 import os
 
-from mdbrain.memory.terms import word_terms
 from mdbrain.store.gate import sentences
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.state.files import HANDOFFS
+from mdbrain.text.terms import word_terms
 
 _FILE = "forgotten"
 _KEPT_SECONDS = 30 * 86400

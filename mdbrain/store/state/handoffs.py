@@ -10,7 +10,6 @@ import os
 import re
 import zlib
 
-from mdbrain.memory.logins import speaks_of_credential
 from mdbrain.store import gate
 from mdbrain.store.checkouts import made_at, stamp_of
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
@@ -19,6 +18,7 @@ from mdbrain.store.state.files import HANDOFFS
 from mdbrain.store.state.forgotten import forgotten_since
 from mdbrain.store.state.quotes import erase_orphaned_quotes
 from mdbrain.store.view import View
+from mdbrain.text.privacy.logins import speaks_of_credential
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ import os
 import re
 import zlib
 
-from mdbrain.memory.off_record import asks_not_to_save, on_the_record, without_private
-from mdbrain.memory.terms import word_terms
 from mdbrain.store import gate
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.files import PROMPTS, TYPED
+from mdbrain.text.privacy.off_record import asks_not_to_save, on_the_record, without_private
+from mdbrain.text.terms import word_terms
 
 TURNED_OFF = "The user has turned memory off in this project."
 # A turn that is interrupted never ends, so it lapses. After one that ends, its sub-agents may work on for a while.

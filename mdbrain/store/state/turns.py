@@ -10,7 +10,6 @@ import os
 import re
 import time
 
-from mdbrain.memory.off_record import on_the_record
 from mdbrain.store import gate
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.faults import read_faults, record_fault
@@ -18,6 +17,7 @@ from mdbrain.store.state.files import OPEN_TURNS, QUEUE
 from mdbrain.store.state.marks import marked_at, set_mark
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View
+from mdbrain.text.privacy.off_record import on_the_record
 
 # Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
 INNER_VARIABLE = "MDBRAIN_INNER"

@@ -4,7 +4,6 @@ import os
 
 from mdbrain.errors import StoreError
 from mdbrain.memory.document import read_document
-from mdbrain.memory.fingerprint import fingerprint
 from mdbrain.store import gate, memory_index
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.indexer import drop_untracked
@@ -17,6 +16,7 @@ from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.state.forgotten import note_forgotten
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import Checkout
+from mdbrain.text.fingerprint import fingerprint
 
 
 def update_derived(view: View, git: Git) -> None:

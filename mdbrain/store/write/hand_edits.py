@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import format_time
 from mdbrain.memory.keys import fold, made_keys
 from mdbrain.store import gate
 from mdbrain.store.cache import refresh
@@ -32,6 +31,7 @@ from mdbrain.store.write.generated import update_derived, write_memory_index
 from mdbrain.store.write.replace import Checkout, late_saves
 from mdbrain.store.write.transaction import Files, Transaction
 from mdbrain.store.write.unwritten import account_for_unwritten
+from mdbrain.text.dates import format_time
 
 # Editors save by moving a file away or emptying it first, so neither is believed at first sight.
 _SECOND_LOOK_S = 0.15
@@ -131,7 +131,7 @@ def _lifted_tombstones(view: View, files: Files) -> list[str]:
 
 def _save_typed_text(transaction: Transaction, index_path: str) -> None:
     from mdbrain.memory.document import read_document
-    from mdbrain.memory.fingerprint import fingerprint
+    from mdbrain.text.fingerprint import fingerprint
 
     view = transaction.view
     typed = typed_text(read_file(view.layout.file(index_path)) or b"")

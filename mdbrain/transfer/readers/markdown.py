@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from mdbrain.memory.dates import day_named
 from mdbrain.memory.document import read_document
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.memory_index import typed_text
 from mdbrain.store.project import as_text
+from mdbrain.text.dates import day_named
 from mdbrain.transfer.readers import claude_projects
 from mdbrain.transfer.readers.files import decode, modified_at, read_bytes
 from mdbrain.transfer.source import Item, Source, memory_file

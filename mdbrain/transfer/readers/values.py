@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mdbrain.errors import InputError
-from mdbrain.memory.dates import format_time, parse_time
 from mdbrain.memory.splice import Field
+from mdbrain.text.dates import format_time, parse_time
 
 
 def text_of(record: Mapping[str, Any], name: str) -> str:

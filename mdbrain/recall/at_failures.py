@@ -1,0 +1,110 @@
+"""What comes with a failed command: the note that explains its error.
+
+Output is mostly about the project whatever went wrong, so only its error lines count, without their paths.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from mdbrain.recall.block import Block
+from mdbrain.recall.recalled import tell
+from mdbrain.search.query import Query
+from mdbrain.search.ranking import Match
+from mdbrain.search.relevance import PREVIEW_BAR, Relevance
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.state.chats import Sent
+from mdbrain.store.view import View
+from mdbrain.text.terms import terms
+
+# A long note shares many words with any error of its project, so it needs far more relevance than a short one.
+_LONG_NOTE_BAR = 11.0
+# What it is worth that a note quotes this many words of an error line.
+_QUOTATION_WORTH = 8.0
+_QUOTED_WORDS = 4
+_END_CHARS = 20_000
+_MAX_LINES = 12
+_LINE_CHARS = 400
+_ERROR = (
+    r"(?i)err(?:or|_|\b)|exception|fail|fatal|panic|abort|denied|reject|refus|conflict|invalid|unable|cannot|can't"
+    r"|could not|not found|no such|timed? ?out|exceeded|killed|^e\d*:? |错误|失败|无法|异常"
+)
+# A stack frame, and a word that is a path or an address.
+_FRAME = r"""\s*(?:at |File ")"""
+_PATH = r"(?<!\S)[^\s/\\]*+[/\\]\S*+"
+# Each program of a command, with its sub-command or the script that it runs.
+_COMMAND_NAME = r"(?:^|[;|&(\n])\s*(?:\w+=\S*\s+|sudo\s+)*(\S+(?: +(?:run|exec|compose|-m))?(?: +[a-z][\w:-]*)?)"
+# A program names itself at the start of its messages: "npm ERR!", "make[1]: ***", "curl: (7)".
+_SPEAKER = r"^([a-z][\w.-]*)(?:\[\d+\])?(?::\s| +(?i:err|warn))"
+_GENERIC = (
+    r"(?i)\b(?:err|errors?|exception|fail(?:s|ed|ure|ing)?|fatal|warn(?:ing)?|exit(?:ed)?|code|command)\b|错误|失败"
+)
+_CANDIDATES = 3
+_MOST_READ = 8
+
+
+def add_for_failure(view: View, block: Block, output: str, command: str, sent: Sent, reasons: dict[str, str]) -> None:
+    lines = error_lines(output)
+    query = Query("\n".join([*lines, re.sub(_PATH, "", command[:_LINE_CHARS])]))
+    # An error is known by its exact words, and the bars here are set for those alone.
+    relevance = Relevance(view, query, by_meaning=False)
+    own_words = _own_words(lines, command)
+    # A shell puts its own name before a message.
+    endings = (_spaced(re.sub(r"^\w*sh: (?:(?:line )?\d+: )?", "", line)) for line in lines)
+    quotable = [line for line in endings if len(line.split()) >= _QUOTED_WORDS]
+    matches: list[Match] = []
+    for match in relevance.likeliest(Filter.injectable(view.roots))[:_MOST_READ]:
+        if len(matches) == _CANDIDATES:
+            break
+        spaced = _spaced(view.catalog.text(match.row))
+        # "docker: command not found" has no word of its own, yet a note may quote it.
+        has_line = any(line in spaced for line in quotable)
+        if own_words.isdisjoint(match.signals) and not has_line:
+            reasons[match.row.path] = "it may name the command, but says nothing of this error"
+            continue
+        matches.append(match)
+        match.score += _QUOTATION_WORTH * _quotes(spaced, lines)
+        reasons[match.row.path] = f"it does not explain this failure well enough (relevance {match.score:.1f})"
+    explaining = [
+        match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR)
+    ]
+    if best := max(explaining, key=lambda match: match.score, default=None):
+        reasons[best.row.path] = f"{tell(view, block, best, sent, 'failure')} (relevance {best.score:.1f})"
+
+
+def _own_words(lines: list[str], command: str) -> set[str]:
+    """Return the terms that tell this error from another of the same program: not its name, and not "failed"."""
+    names = re.findall(_COMMAND_NAME, command[:_LINE_CHARS])
+    names += [name for line in lines for name in re.findall(_SPEAKER, line)]
+    query = Query(re.sub(_GENERIC, " ", "\n".join(lines)))
+    return {term for term in query.terms if not query.is_slight(term)} - set(terms(" ".join(names)))
+
+
+def _spaced(text: str) -> str:
+    """Return a text's words, with a space on either side of each."""
+    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+
+
+def _quotes(spaced: str, lines: list[str]) -> bool:
+    def phrases(line: str) -> Iterator[str]:
+        words = re.findall(r"\w+", line.lower())
+        return (" ".join(words[at : at + _QUOTED_WORDS]) for at in range(len(words) - _QUOTED_WORDS + 1))
+
+    # "exited with code 1" is in many notes, and says nothing of the cause.
+    wanted = (phrase for line in lines for phrase in phrases(line) if phrase in spaced)
+    return any(sum(not query.is_slight(term) for term in query.terms) > 1 for query in map(Query, wanted))
+
+
+def error_lines(output: str) -> list[str]:
+    """Return the lines that say what went wrong, or else the last ones."""
+    ends = output if len(output) <= 2 * _END_CHARS else f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
+    plain = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", ends)
+    lines = [line[:_LINE_CHARS] for line in plain.splitlines() if line.strip() and not re.match(_FRAME, line)]
+    lines = list(dict.fromkeys(re.sub(_PATH, "", line).strip() for line in lines))
+    # The line before a bare "Error: exit code 1" is often the message itself.
+    marked = [number for number, line in enumerate(lines) if re.search(_ERROR, line)] or [len(lines) - 1]
+    chosen = sorted({*marked, *range(max(0, marked[0] - 2), marked[0])}) if len(marked) == 1 else marked
+    if len(chosen) > _MAX_LINES:
+        chosen = chosen[: _MAX_LINES // 2] + chosen[-_MAX_LINES // 2 :]
+    return [lines[number] for number in chosen if number >= 0]

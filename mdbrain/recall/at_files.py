@@ -1,0 +1,118 @@
+"""What comes with a file that the agent reads or edits: memories whose `paths` match it, and notes about it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+
+from mdbrain.recall.block import SHORTENED, Block, memory_entry
+from mdbrain.recall.missing_files import checkout_folders
+from mdbrain.search.keywords import Keywords
+from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.postings import TITLE
+from mdbrain.store.state.chats import NAMED, PINNED, POINTED, WHOLE, Sent
+from mdbrain.store.view import View
+from mdbrain.text.compounds import whole_terms
+from mdbrain.text.globs import as_pattern, below_root
+
+_MAX_FILES = 20
+# A memory with `paths` is given whole up to this length.
+_WHOLE_CHARS = 2000
+# Most mentions of a file are not worth telling, so a chat gets this many notes for them, and only for a file that few
+# notes name.
+_NOTES_A_CHAT = 3
+_FEW_NOTES = 3
+# Its name among what a chat has been sent.
+_ALLOWANCE = "notes about files"
+
+
+def add_for_files(view: View, block: Block, files: list[str], sent: Sent, reasons: dict[str, str]) -> None:
+    paths = [path for file in files[:_MAX_FILES] if (path := _in_project(view, file))]
+    if not paths:
+        return
+    for row in view.catalog.with_paths(Filter.injectable(view.roots)):
+        told = sent.told_of(row.path, row.version)
+        if WHOLE in told:
+            continue
+        pattern = _pattern_here(view, row)
+        matching = next((path for path in paths if re.match(pattern, path)), None)
+        if matching is None:
+            continue
+        part = _part_for(row, sent)
+        entries = [memory_entry(view, part, row, view.catalog.wording(row), WHOLE)] if row.chars <= _WHOLE_CHARS else []
+        if POINTED not in told:
+            entries.append(memory_entry(view, part, row, row.point.rstrip(".…") + SHORTENED, POINTED))
+        for entry in entries:
+            if not block.add(entry):
+                sent.note(row.path, row.version, entry.told)
+                reasons[row.path] = f"its paths match {matching}"
+                break
+
+    for path in paths:
+        _add_note_about(view, block, path, sent, reasons)
+
+
+def _part_for(row: Row, sent: Sent) -> str:
+    return "files" if sent.version(row.path) in (None, row.version) else "changed"
+
+
+def _pattern_here(view: View, row: Row) -> str:
+    """The cache's pattern takes each glob as below the root. Only here is it known what an absolute one means."""
+    if not re.search(r'"!?(?:/|~|[A-Za-z]:)', row.paths):
+        return row.path_pattern
+    given = json.loads(row.paths)
+    globs = globs_here(view, given)
+    return row.path_pattern if globs == given else as_pattern(globs) or row.path_pattern
+
+
+def globs_here(view: View, globs: list[str]) -> list[str]:
+    """Return globs with each absolute one made relative, if it leads into any checkout of the chat's project."""
+    roots = checkout_folders(view)[-1:] + ([view.project.root] if view.project else [])
+    roots += view.workspace.paths if view.workspace else []
+    return [below_root(glob, roots) for glob in globs]
+
+
+def _add_note_about(view: View, block: Block, path: str, sent: Sent, reasons: dict[str, str]) -> None:
+    used = len(sent.told(_ALLOWANCE))
+    row = _note_about(view, path) if used < _NOTES_A_CHAT else None
+    if row is None or sent.told_of(row.path, row.version) - {NAMED, PINNED}:
+        return
+    part = _part_for(row, sent)
+    shown, told = (row.point, WHOLE) if row.is_short else (row.point.rstrip(".…") + SHORTENED, POINTED)
+    if not block.add(memory_entry(view, part, row, shown, told)):
+        sent.note(row.path, row.version, told)
+        if part == "files":
+            sent.note(_ALLOWANCE, 0, used)
+        reasons[row.path] = f"it is about {path}"
+
+
+def _in_project(view: View, file: str) -> str:
+    """Return a file's path below the root of the chat's checkout, or "" if it lies elsewhere."""
+    folders = checkout_folders(view)
+    if not folders or "\0" in file:
+        return ""
+    folder, name = os.path.split(os.path.join(folders[0], file))
+    place, top = os.path.join(os.path.realpath(folder), name), folders[-1] + os.sep
+    return place[len(top) :].replace(os.sep, "/") if os.path.normcase(place).startswith(os.path.normcase(top)) else ""
+
+
+def _note_about(view: View, path: str) -> Row | None:
+    """Return the note that is most about a file: it is short, or names the file in its title or more than once."""
+    name = path.rpartition("/")[2]
+    spellings = sorted((term for term in whole_terms(path) if "/" in term), key=len)[:1]
+    # A name of several words tells a file without its folder, whereas index.ts does not.
+    spellings += [term for term in whole_terms(name)[:1] if "_" in term or name == path]
+    keywords = Keywords(view, spellings)
+    naming = keywords.scores(dict.fromkeys(spellings, 1))
+    if not naming or len(naming) > _FEW_NOTES:
+        return None
+    found = keywords.found(set(naming))
+    among = Filter.injectable([scope.root for scope in view.scopes if scope.is_project])
+    for row in sorted(view.catalog.numbered(list(naming), among), key=lambda row: -naming[row.rowid]):
+        sections = found[row.rowid].sections
+        mentions = sum(max(counts.values()) for counts in sections.values())
+        if not row.path_pattern and (row.sections == 1 or TITLE in sections or mentions > 1):
+            return row
+    return None
