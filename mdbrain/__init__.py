@@ -8,10 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mdbrain.brain import Brain
     from mdbrain.errors import BrainError, ConflictError, InputError, NotFoundError, SecretError, StoreError
-    from mdbrain.results.auto_sync import AutoSync
     from mdbrain.results.consolidation import AuditEntry, Consolidation, Operation, Plan, Report
-    from mdbrain.results.handoff import Handoff
     from mdbrain.results.health import (
+        AutoSync,
         Finding,
         FoundHost,
         Identity,
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
         Status,
         Workspace,
     )
-    from mdbrain.results.learning import Feedback, Lesson, Personality, PersonalityVersion
+    from mdbrain.results.learning import Feedback, Handoff, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Choice, Commit, Context, Hit, Memory
     from mdbrain.results.transfer import Blocked, Export, Import, Purged, Sync
 
@@ -73,8 +72,6 @@ _MODULES = (
     "results.learning",
     "results.consolidation",
     "results.transfer",
-    "results.handoff",
-    "results.auto_sync",
 )
 
 

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Self, overload
 from mdbrain.errors import InputError
 from mdbrain.semantic.resident import ResidentEncoder
 from mdbrain.settings import Value, route_fault
-from mdbrain.store.identities import IDENTITY_VARIABLE, choose_store
 from mdbrain.store.layout import Layout
+from mdbrain.store.projects.identities import IDENTITY_VARIABLE, choose_store
 from mdbrain.store.store import Store
 from mdbrain.text.privacy.off_record import is_switched_off, refuse_if_switched_off
 
@@ -25,9 +25,8 @@ if TYPE_CHECKING:
     from mdbrain.learning.learner import Outcome
     from mdbrain.model import HostModel
     from mdbrain.results.consolidation import Consolidation, Plan
-    from mdbrain.results.handoff import Handoff
     from mdbrain.results.health import Finding, FoundHost, Identity, Installation, Status, Workspace
-    from mdbrain.results.learning import Lesson, Personality, PersonalityVersion
+    from mdbrain.results.learning import Handoff, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Commit, Context, Hit, Memory
     from mdbrain.results.transfer import Export, Import, Purged, Sync
 
@@ -174,7 +173,7 @@ class Brain:
         self, memory_id: str, *, dry_run: bool = False, token: str | None = None, progress: Progress = _silent
     ) -> Purged:
         """Erase a memory from history too, for good. With a dry run's `token`, erase only what that showed."""
-        from mdbrain.transfer import purging
+        from mdbrain.purge import purging
 
         if dry_run:
             return self._store.read(purging.preview, memory_id)

@@ -9,7 +9,7 @@ from mdbrain.errors import InputError
 
 Value = bool | int | float | str | list[str]
 
-# This table of config.toml holds no settings. `store/identity_list.py` reads it.
+# This table of config.toml holds no settings. `store/projects/identity_list.py` reads it.
 IDENTITIES_TABLE = "identities"
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -7,8 +7,7 @@ import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, pass_app
-from mdbrain.results.auto_sync import AutoSync
-from mdbrain.results.health import Status
+from mdbrain.results.health import AutoSync, Status
 from mdbrain.store.scopes import SCOPE_NAMES
 
 _LEVEL_COLOURS = {"problem": "red", "note": "yellow", "ok": "green"}

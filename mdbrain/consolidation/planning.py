@@ -15,7 +15,7 @@ from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import read_file, remove_file, replace_file, safe_name
 from mdbrain.store.scopes import GLOBAL
-from mdbrain.store.state.files import PLANS
+from mdbrain.store.state.names import PLANS
 from mdbrain.store.view import View
 
 if TYPE_CHECKING:
@@ -103,3 +103,11 @@ def load_plan(view: View, *, chat_only: bool) -> Saved | None:
         )
     except (ValueError, KeyError, TypeError):
         return None
+
+
+def saved_plan(view: View) -> tuple[Plan | None, set[int]]:
+    """Return the plan if there is one, and the numbers of the operations that can no longer be applied."""
+    saved = load_plan(view, chat_only=False)
+    if saved is None:
+        return None, set()
+    return current_plan(view), {step.number for step in saved.steps if step.obstacle(view)}

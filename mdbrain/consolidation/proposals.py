@@ -20,8 +20,8 @@ from mdbrain.operations.describing import is_outdated_by, without_description
 from mdbrain.operations.details import Details
 from mdbrain.operations.plan import Edit
 from mdbrain.store import gate
+from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.scopes import GLOBAL, scope_name
-from mdbrain.store.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.template import read_template
 from mdbrain.text.dates import format_time

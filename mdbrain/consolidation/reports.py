@@ -11,10 +11,10 @@ from mdbrain.operations.links import link_names, link_targets
 from mdbrain.recall.missing_files import Checkout, own_checkout
 from mdbrain.results.consolidation import Report
 from mdbrain.store.cache.filter import OTHER_TIER
-from mdbrain.store.project import find_project
+from mdbrain.store.projects.project import find_project
+from mdbrain.store.projects.workspaces import Workspace, known_workspaces, match_workspace
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
-from mdbrain.store.workspaces import Workspace, known_workspaces, match_workspace
 from mdbrain.text.contradiction import Statement, compare, read_statement
 from mdbrain.text.dates import DAY_SECONDS
 from mdbrain.text.rivals import rival_groups

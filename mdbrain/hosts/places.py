@@ -10,10 +10,10 @@ import os
 
 from mdbrain.errors import BrainError, InputError
 from mdbrain.store.cache.database import despite_damage
-from mdbrain.store.identities import choose_store, main_store, owner_of
-from mdbrain.store.identity_list import listed_identities, names_beside, store_of
 from mdbrain.store.layout import MAIN, Layout
-from mdbrain.store.project import ancestors, current_checkout, find_project
+from mdbrain.store.projects.identities import choose_store, main_store, owner_of
+from mdbrain.store.projects.identity_list import listed_identities, names_beside, store_of
+from mdbrain.store.projects.project import ancestors, current_checkout, find_project
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state.marks import STARTED, clear_mark, marked_at, read_mark, set_mark
 from mdbrain.store.view import View
@@ -172,7 +172,7 @@ def _is_anothers(layout: Layout, directory: str | None, files: Sequence[str]) ->
     main = main_store(Layout(layout.home))[0]
     if not (directory or files) or not any(listed_identities(main).values()):
         return False
-    from mdbrain.store.owners import Owners
+    from mdbrain.store.projects.owners import Owners
 
     owners = Owners(main)
     return not {owners.owner(directory), *map(owners.listing, files)} <= {None, layout.identity}

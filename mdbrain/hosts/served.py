@@ -6,8 +6,8 @@ from dataclasses import replace
 from mdbrain.errors import InputError
 from mdbrain.hosts.places import make_room, recorded_start
 from mdbrain.semantic.resident import with_background_encoder
-from mdbrain.store.identities import choose_store
 from mdbrain.store.layout import MAIN, Layout
+from mdbrain.store.projects.identities import choose_store
 from mdbrain.store.store import Store
 from mdbrain.store.warm import Warm
 

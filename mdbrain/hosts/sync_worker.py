@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from mdbrain.store.layout import CONFIG_FILE, Layout, read_file, remove_file
 from mdbrain.store.state.auto_sync import MAX_GAP_S, load_record, may_sync_now
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.files import EXCHANGE_LOCK, REPACKING_LOCK, SYNC_CLAIM, SYNC_LOCK
+from mdbrain.store.state.names import EXCHANGE_LOCK, REPACKING_LOCK, SYNC_CLAIM, SYNC_LOCK
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
 

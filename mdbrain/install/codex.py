@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from mdbrain.install import hooks
-from mdbrain.install.files import (
+from mdbrain.install.edits import (
     NAME,
     OWN_FILE,
     Edits,

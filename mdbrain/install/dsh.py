@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from mdbrain.errors import InputError
-from mdbrain.install.files import NAME, Edits, in_style_of, read_json, read_plain, unreadable
+from mdbrain.install.edits import NAME, Edits, in_style_of, read_json, read_plain, unreadable
 from mdbrain.install.host import Configured, Host
 from mdbrain.install.plugin import Plugin
 from mdbrain.install.programs import Target

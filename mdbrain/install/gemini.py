@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from mdbrain.install import hooks
-from mdbrain.install.files import NAME, Edits, edit_json, read_json, server_commands, set_entry, unless_theirs
+from mdbrain.install.edits import NAME, Edits, edit_json, read_json, server_commands, set_entry, unless_theirs
 from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.programs import Target, program, with_failure_hidden

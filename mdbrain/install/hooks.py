@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mdbrain.install.files import NAME
+from mdbrain.install.edits import NAME
 from mdbrain.install.programs import Target, program, shell_command, with_failure_shown
 
 EVENT_TOOL = "brain_event"

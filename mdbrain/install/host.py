@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from mdbrain.install.files import Edits
+from mdbrain.install.edits import Edits
 from mdbrain.install.hooks import Hook
 from mdbrain.install.programs import Target
 from mdbrain.install.versions import Version

@@ -13,16 +13,16 @@ from mdbrain.errors import BrainError, InputError
 from mdbrain.install.claude_code import ClaudeCode
 from mdbrain.install.codex import Codex
 from mdbrain.install.dsh import DeepSeekHarness
-from mdbrain.install.files import NAME, Edits
+from mdbrain.install.edits import NAME, Edits
 from mdbrain.install.gemini import Gemini, Qwen
 from mdbrain.install.host import Host
 from mdbrain.install.json_text import without_comments
 from mdbrain.install.opencode import OpenCode
 from mdbrain.install.programs import Target
 from mdbrain.results.health import FoundHost, Installation
-from mdbrain.store.identities import choose_store, other_stores
 from mdbrain.store.layout import Layout, read_file, replace_file
-from mdbrain.store.state.files import HOST_HOMES
+from mdbrain.store.projects.identities import choose_store, other_stores
+from mdbrain.store.state.names import HOST_HOMES
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.text.diffs import unified_diff

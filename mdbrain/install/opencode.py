@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from mdbrain.errors import InputError
-from mdbrain.install.files import NAME, OWN_FILE, Edits, read_plain
+from mdbrain.install.edits import NAME, OWN_FILE, Edits, read_plain
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.plugin import Plugin
 from mdbrain.install.programs import Target

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from mdbrain.install.files import NAME, Edits, read_json, read_plain
+from mdbrain.install.edits import NAME, Edits, read_json, read_plain
 from mdbrain.install.host import Configured
 from mdbrain.install.programs import Target, program
 from mdbrain.template import read_template, template_path

@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
 from mdbrain.errors import InputError
-from mdbrain.install.files import NAME
+from mdbrain.install.edits import NAME
 
 _MAX_PATH_CHARS = 32768
 

@@ -8,10 +8,10 @@ from mdbrain.operations.linking import claim, list_workspaces, record_change
 from mdbrain.results.health import Workspace
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import is_legal_path
-from mdbrain.store.project import as_text, current_checkout
+from mdbrain.store.projects.project import as_text, current_checkout
+from mdbrain.store.projects.suggestions import note_known
+from mdbrain.store.projects.team import entries_in_force, entry_for, folder_of
 from mdbrain.store.scopes import team_place, team_root
-from mdbrain.store.state.suggestions import note_known
-from mdbrain.store.team import entries_in_force, entry_for, folder_of
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 

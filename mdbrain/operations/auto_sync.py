@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from mdbrain.results.auto_sync import AutoSync
-from mdbrain.results.health import Finding
+from mdbrain.results.health import AutoSync, Finding
 from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.state.auto_sync import load_record
 from mdbrain.store.view import View

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.store import Store
 from mdbrain.store.view import View, look
-from mdbrain.store.workspaces import known_workspaces
 
 
 def memory_names(store: Store) -> set[str]:

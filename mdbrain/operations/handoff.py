@@ -1,7 +1,7 @@
 """Showing and clearing where the last chat stopped."""
 
 from mdbrain.recall.recap import last_chat
-from mdbrain.results.handoff import Handoff
+from mdbrain.results.learning import Handoff
 from mdbrain.store.state.handoffs import expire_handoffs
 from mdbrain.store.view import View
 from mdbrain.text.dates import to_datetime

@@ -21,15 +21,15 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.team_notes import TeamNotes
 from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, is_legal_path
-from mdbrain.store.project import ancestors
+from mdbrain.store.projects.project import ancestors
+from mdbrain.store.projects.suggestions import USUAL_FOLDERS, suggestion, unattached
+from mdbrain.store.projects.team import folder_of
+from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, is_team, place_of, scope_name, team_place
 from mdbrain.store.state.faults import read_faults
-from mdbrain.store.state.suggestions import USUAL_FOLDERS, suggestion, unattached
 from mdbrain.store.state.turns import queue_length
 from mdbrain.store.store import BusyError, Store
-from mdbrain.store.team import folder_of
 from mdbrain.store.view import View
-from mdbrain.store.workspaces import known_workspaces
 from mdbrain.text.dates import format_time, to_datetime
 from mdbrain.text.globs import fixed_start
 

@@ -8,8 +8,8 @@ from mdbrain.operations.lookup import check_limit, check_text, former_paths, id_
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
 from mdbrain.store.layout import id_of, role_of
+from mdbrain.store.projects.team import refuse_team_note
 from mdbrain.store.scopes import is_team
-from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
 from mdbrain.text.dates import to_datetime
 

@@ -10,15 +10,13 @@ from typing import TYPE_CHECKING
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.keys import fold, slug
 from mdbrain.operations.recognising import record_lacks
-from mdbrain.store.addresses import Address
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE
-from mdbrain.store.project import Project, ancestors
-from mdbrain.store.scopes import TEAM, WORKSPACE, WORKSPACES
-from mdbrain.store.team import folder_of
-from mdbrain.store.view import View
-from mdbrain.store.workspaces import (
+from mdbrain.store.projects.addresses import Address
+from mdbrain.store.projects.project import Project, ancestors
+from mdbrain.store.projects.team import folder_of
+from mdbrain.store.projects.workspaces import (
     Workspace,
     address_of,
     disabled_scopes,
@@ -26,6 +24,8 @@ from mdbrain.store.workspaces import (
     match_repository,
     writers,
 )
+from mdbrain.store.scopes import TEAM, WORKSPACE, WORKSPACES
+from mdbrain.store.view import View
 
 if TYPE_CHECKING:
     from mdbrain.results import health as results

@@ -14,6 +14,7 @@ from mdbrain.results.memories import Change
 from mdbrain.store import gate
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.layout import blob_id, id_of, key_of, read_file
+from mdbrain.store.projects.trusted import trusted_in
 from mdbrain.store.scopes import (
     KEY_MARK,
     READABLE_SCOPE_NAMES,
@@ -26,7 +27,6 @@ from mdbrain.store.scopes import (
 )
 from mdbrain.store.state.usage import note_moved
 from mdbrain.store.sync_copies import is_sync_copy
-from mdbrain.store.trusted import trusted_in
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, command
 from mdbrain.operations.linking import claim, current_workspace, new_scope, record_change
-from mdbrain.store.identities import sibling_stores
-from mdbrain.store.opt_outs import disabled_at
+from mdbrain.store.projects.identities import sibling_stores
+from mdbrain.store.projects.opt_outs import disabled_at
+from mdbrain.store.projects.workspaces import Workspace, known_workspaces
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
-from mdbrain.store.workspaces import Workspace, known_workspaces
 
 if TYPE_CHECKING:
     from mdbrain.results import health as results

@@ -1,8 +1,8 @@
 """Finds a checkout for a workspace that was chosen by name. Team notes and handoffs are reached through one."""
 
-from mdbrain.store.project import find_project
+from mdbrain.store.projects.project import find_project
+from mdbrain.store.projects.workspaces import known_workspaces, match_workspace
 from mdbrain.store.view import View
-from mdbrain.store.workspaces import known_workspaces, match_workspace
 
 
 def checkout_of(view: View, scope: str) -> str | None:

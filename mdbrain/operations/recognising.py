@@ -1,9 +1,9 @@
-"""What a workspace's record must learn, at a write, to know a checkout again. `store/workspaces.py` reads it."""
+"""What a workspace's record must learn, at a write, to know a checkout again. `store/projects/workspaces.py` reads it."""
 
-from mdbrain.store.addresses import Address
-from mdbrain.store.checkouts import configured_at, own_commit, stamp_of
-from mdbrain.store.project import Project
-from mdbrain.store.workspaces import Workspace
+from mdbrain.store.projects.addresses import Address
+from mdbrain.store.projects.checkouts import configured_at, own_commit, stamp_of
+from mdbrain.store.projects.project import Project
+from mdbrain.store.projects.workspaces import Workspace
 
 # A build machine clones afresh for each job. An older checkout is still known by its remote.
 _MAX_CHECKOUTS = 50

@@ -17,7 +17,7 @@ from mdbrain.store.cache.history import Point
 from mdbrain.store.flushing import flush, folders_above
 from mdbrain.store.layout import Layout, blob_id, is_unlinked, read_file, remove_file, replace_file, role_of
 from mdbrain.store.scopes import place_of
-from mdbrain.store.state.files import TEAM_MOVES
+from mdbrain.store.state.names import TEAM_MOVES
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Files, Transaction
 

@@ -28,7 +28,7 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import PERSONALITY_FILE, Layout, key_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import NAMED, PINNED, WHOLE, Sent
-from mdbrain.store.state.files import LAST_CONTEXT
+from mdbrain.store.state.names import LAST_CONTEXT
 from mdbrain.store.state.usage import note_given
 from mdbrain.store.view import View
 from mdbrain.text.privacy.off_record import asks_not_to_save, without_private

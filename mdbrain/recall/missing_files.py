@@ -10,7 +10,7 @@ import os
 import re
 from itertools import islice
 
-from mdbrain.store.project import ancestors
+from mdbrain.store.projects.project import ancestors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,8 +3,20 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from mdbrain.results.auto_sync import AutoSync
 from mdbrain.results.memories import Commit
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoSync:
+    """`last_success` counts any sync. `failure` is why the automatic ones have failed since `failing_since`.
+
+    `needs_attention` says that the failure has lasted, or is one that only the person can mend.
+    """
+
+    last_success: datetime | None
+    failure: str | None
+    failing_since: datetime | None
+    needs_attention: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Results of learning and the personality."""
+"""Results of learning, the handoff and the personality."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,3 +47,15 @@ class PersonalityVersion(Commit):
 
     traits: dict[str, float]
     frozen: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff:
+    """Where a chat stopped: its first and last few requests, the files it edited, and the end of its last answer."""
+
+    time: datetime
+    branch: str | None
+    asked: list[str]
+    files: list[str]
+    answer: str | None
+    summary: str | None

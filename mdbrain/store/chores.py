@@ -14,7 +14,7 @@ from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.background import release_claim
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.files import CHORE_LOCKS, EXCHANGE_LOCK, REPACKING_LOCK
+from mdbrain.store.state.names import CHORE_LOCKS, EXCHANGE_LOCK, REPACKING_LOCK
 from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.store import BusyError, Store
 

@@ -16,7 +16,7 @@ from mdbrain.store.cache.database import CacheError, despite_damage
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, Layout, replace_file
 from mdbrain.store.scanned import Scanned
 from mdbrain.store.scopes import GLOBAL
-from mdbrain.store.state.files import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK
+from mdbrain.store.state.names import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK
 from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import due_batches

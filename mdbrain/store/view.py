@@ -9,14 +9,13 @@ from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
 from mdbrain.store.cache.refresh import Deadline, drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
-from mdbrain.store.identities import sibling_stores
 from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
-from mdbrain.store.opt_outs import disabled_at, turned_off
-from mdbrain.store.project import Project, find_project
+from mdbrain.store.projects.identities import sibling_stores
+from mdbrain.store.projects.opt_outs import disabled_at, read_top_level, turned_off
+from mdbrain.store.projects.project import Project, find_project
+from mdbrain.store.projects.team import attached_root, is_attached
+from mdbrain.store.projects.workspaces import Workspace, disabled_scopes, known_workspaces, match_workspace
 from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACE, Scope, is_team, visible_scopes
-from mdbrain.store.team import attached_root, is_attached
-from mdbrain.store.top_level import read_top_level
-from mdbrain.store.workspaces import Workspace, disabled_scopes, known_workspaces, match_workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

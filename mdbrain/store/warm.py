@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from mdbrain.store.cache.refresh import Deadline
 from mdbrain.store.cache.scan import signatures_of
-from mdbrain.store.default_branch import refs_state
+from mdbrain.store.projects.default_branch import refs_state
 from mdbrain.store.scopes import is_team, scope_of, team_place
 from mdbrain.store.view import OutdatedError, View
 from mdbrain.store.watches import Mark, Watches

@@ -12,7 +12,7 @@ from mdbrain.errors import StoreError
 from mdbrain.store.cache.scan import UNTRUSTED, Listing, list_areas, scan
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.files import WATCH_LOCK
+from mdbrain.store.state.names import WATCH_LOCK
 from mdbrain.store.store import Store, is_settled
 from mdbrain.store.watches import CHANGES, new_observer
 

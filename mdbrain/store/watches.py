@@ -17,7 +17,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
 
 from mdbrain.store.layout import read_file
-from mdbrain.store.project import ancestors
+from mdbrain.store.projects.project import ancestors
 
 # Reading a file makes events too, which would wake the scan that read it. EventsLostEvent must be asked for.
 CHANGES: list[type[events.FileSystemEvent]] = [

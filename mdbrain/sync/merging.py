@@ -12,7 +12,7 @@ from mdbrain.store.git.objects import Git, Leaf, is_tracked
 from mdbrain.store.layout import role_of, tombstone_path
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.write.hand_edits import conflict_copy
-from mdbrain.sync.files import merge_memory, merge_personality, merge_record
+from mdbrain.sync.file_merge import merge_memory, merge_personality, merge_record
 from mdbrain.sync.namesakes import common_start, part_namesakes
 from mdbrain.sync.sides import Work
 from mdbrain.text.fingerprint import fingerprint

@@ -11,13 +11,13 @@ from dulwich.objects import ZERO_SHA
 from dulwich.repo import Repo
 
 from mdbrain.errors import InputError, StoreError
-from mdbrain.store.addresses import Address
 from mdbrain.store.git.locks import despite_locks
 from mdbrain.store.git.objects import Git
 from mdbrain.store.git.repository import TRACKING, configure, remembered_remote
-from mdbrain.store.identities import other_stores
 from mdbrain.store.layout import BRANCH, Layout
-from mdbrain.store.project import Project
+from mdbrain.store.projects.addresses import Address
+from mdbrain.store.projects.identities import other_stores
+from mdbrain.store.projects.project import Project
 from mdbrain.store.purge.record import purges_in
 from mdbrain.sync.failures import SHA_256, failure, naming_failures, without_logins
 from mdbrain.sync.folder import Folder

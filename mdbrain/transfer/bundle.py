@@ -14,8 +14,8 @@ from mdbrain.results import as_json
 from mdbrain.results.transfer import Export
 from mdbrain.store import gate
 from mdbrain.store.layout import owner_only, role_of
+from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import GLOBAL, TEAM, scope_of
-from mdbrain.store.workspaces import known_workspaces
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import format_time, parse_time
 from mdbrain.transfer.source import Item, ProjectClues, Source, Tombstone

@@ -11,13 +11,13 @@ from mdbrain.errors import InputError
 from mdbrain.operations.linking import claim, edit_record, new_scope
 from mdbrain.operations.plan import Edit
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.identities import main_store, other_owner
 from mdbrain.store.layout import RECORD_FILE, Layout, is_safe_path, read_file
-from mdbrain.store.owners import Owners
-from mdbrain.store.project import find_project
+from mdbrain.store.projects.identities import main_store, other_owner
+from mdbrain.store.projects.owners import Owners
+from mdbrain.store.projects.project import find_project
+from mdbrain.store.projects.workspaces import known_workspaces, match_workspace
 from mdbrain.store.scopes import GLOBAL, WORKSPACE, WORKSPACES
 from mdbrain.store.view import View
-from mdbrain.store.workspaces import known_workspaces, match_workspace
 from mdbrain.transfer.readers import markdown, rules
 from mdbrain.transfer.source import ProjectClues, Source
 

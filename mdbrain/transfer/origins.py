@@ -13,7 +13,7 @@ from pathlib import Path
 from mdbrain.memory.document import Document, read_document, tidy_text
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import read_file
-from mdbrain.store.project import as_text, current_checkout, find_project
+from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.store.view import View
 from mdbrain.text.fingerprint import fingerprint
 

@@ -4,7 +4,7 @@ import hashlib
 
 from starlette.responses import Response
 
-from mdbrain.consolidation import applying, planning, reviewing
+from mdbrain.consolidation import applying, planning
 from mdbrain.errors import InputError
 from mdbrain.learning import review
 from mdbrain.operations import browsing, conflicts
@@ -27,7 +27,7 @@ def _name_of(step: Operation) -> str:
 
 def show(page: Page) -> Response:
     def waiting(view: View) -> dict[str, object]:
-        plan, outdated = reviewing.saved_plan(view)
+        plan, outdated = planning.saved_plan(view)
         return {
             "is_reviewing": view.settings.text("learning.mode") == "review",
             "conflicts": conflicts.comparisons(view, PAGE_SIZE),

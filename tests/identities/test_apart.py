@@ -15,8 +15,8 @@ from mdbrain import Brain, InputError
 from mdbrain.cli.app import App
 from mdbrain.errors import StoreError
 from mdbrain.hosts.places import follow
-from mdbrain.store.identities import choose_store
 from mdbrain.store.layout import Layout
+from mdbrain.store.projects.identities import choose_store
 from mdbrain.web.server import make_app
 from tests.e2e.rig.waiting import learned
 from tests.support import SCRIPTS, all_objects, git, hook, make_project, run, traces, write

@@ -215,7 +215,7 @@ def test_an_open_chat_keeps_its_rules_through_a_checkout(team, store, project):
 def test_a_prompt_loads_no_git_library_until_something_changes(team, project):
     git(project, "checkout", "-qb", "offered")
     commit(project, {"notes/style.md": RULE + STRANGERS})
-    script = f"from mdbrain.store.trusted import *; t = Trusted(Layout(None), {str(project)!r}, ['notes'])"
+    script = f"from mdbrain.store.projects.trusted import *; t = Trusted(Layout(None), {str(project)!r}, ['notes'])"
     script += "; import sys; print(list(t.unmerged), 'dulwich' in sys.modules)"
     said = [subprocess.check_output([sys.executable, "-c", script], text=True).strip() for _ in range(2)]
     assert said == ["['notes/style.md'] True", "['notes/style.md'] False"]

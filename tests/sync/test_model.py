@@ -199,7 +199,7 @@ class World:
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_three_clones_converge_and_lose_only_what_was_purged(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr("mdbrain.transfer.purging._EXCERPT_CHARS", 10_000)
+    monkeypatch.setattr("mdbrain.purge.purging._EXCERPT_CHARS", 10_000)
     monkeypatch.setattr("mdbrain.store.write.hand_edits._SECOND_LOOK_S", 0)
     world = World(tmp_path, seed, monkeypatch)
     for _ in range(STEPS):

@@ -16,7 +16,7 @@ PACKAGE = Path(mdbrain.__file__).parent
 REFUSING = [
     *(f"operations/{name}.py" for name in ("conflicts", "memory_draft", "moving", "revisions", "settings_draft")),
     *("operations/writing.py", "operations/details.py", "memory/keys.py", "store/gate.py", "memory/splice.py"),
-    *("operations/team_files.py", "store/team.py"),
+    *("operations/team_files.py", "store/projects/team.py"),
     *(f"web/{file.name}" for file in (PACKAGE / "web").glob("*.py")),
 ]
 

@@ -6,7 +6,7 @@ import os
 
 from mdbrain.store.cache.fields import field_columns
 from mdbrain.store.layout import Layout, remove_file
-from mdbrain.store.state.files import CACHE
+from mdbrain.store.state.names import CACHE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

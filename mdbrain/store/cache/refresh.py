@@ -14,7 +14,7 @@ from mdbrain.store.cache.database import Cache, RefusedError, is_damage
 from mdbrain.store.cache.scan import UNTRUSTED, digest, scan
 from mdbrain.store.layout import Layout, read_file
 from mdbrain.store.scopes import is_team
-from mdbrain.store.state.files import INTENT
+from mdbrain.store.state.names import INTENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

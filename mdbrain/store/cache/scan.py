@@ -8,9 +8,9 @@ import zlib
 from operator import attrgetter
 
 from mdbrain.store.layout import AUDIT, INDEX_FILE, LINKABLE, RECORD_FILE, ROOT_FILES, TEAM_ENDINGS, TOMBSTONES, Layout
+from mdbrain.store.projects.trusted import trusted_in
 from mdbrain.store.scopes import GLOBAL, KEY_MARK, WORKSPACES, is_team, place_of, scope_of, team_place
 from mdbrain.store.sync_copies import PLACEHOLDER_ENDING, is_evicted
-from mdbrain.store.trusted import trusted_in
 
 # A file changed twice within one tick of its file system's clock keeps its signature. So a signature
 # is not trusted until the tick has passed: a few milliseconds where times have fractions, else two seconds.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from mdbrain.store.cache.indexer import gives_orders
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import Layout
+from mdbrain.store.projects.trusted import trusted_in
 from mdbrain.store.scopes import place_of
-from mdbrain.store.trusted import trusted_in
 
 
 class TeamNotes:

@@ -13,7 +13,7 @@ from mdbrain.store.cache.indexer import index_again, restamp
 from mdbrain.store.cache.made_keys import trace_made_key
 from mdbrain.store.git.objects import Difference, Git, Revision
 from mdbrain.store.layout import Layout, area_of, blob_id, read_file, replace_file, role_of
-from mdbrain.store.state.files import OWN_SIDES
+from mdbrain.store.state.names import OWN_SIDES
 
 _BY_HAND = ("hand", "git")
 _RESTORING = ("undo", "rollback")

@@ -8,7 +8,7 @@ from array import array
 
 from mdbrain.store.cache.filter import marks
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.files import VECTORS
+from mdbrain.store.state.names import VECTORS
 from mdbrain.store.view import View
 
 TYPE_CHECKING = False

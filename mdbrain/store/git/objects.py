@@ -23,7 +23,7 @@ from mdbrain.store.git.locks import despite_locks
 from mdbrain.store.git.repository import open_repository
 from mdbrain.store.layout import BRANCH, UNTRACKED_ROLES, Layout, remove_file, role_of
 from mdbrain.store.sharing import when_free
-from mdbrain.store.state.files import WRITING_OBJECTS
+from mdbrain.store.state.names import WRITING_OBJECTS
 
 FILE_MODE = 0o100644
 _AUTHOR = b"mdbrain <mdbrain@localhost>"

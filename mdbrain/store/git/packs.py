@@ -17,7 +17,7 @@ from dulwich.pack import UnpackedObject, obj_sha, write_pack_data, write_pack_in
 from mdbrain.store.flushing import flush
 from mdbrain.store.git.objects import Git, parse_entry
 from mdbrain.store.layout import Layout, remove_file
-from mdbrain.store.state.files import ERASING
+from mdbrain.store.state.names import ERASING
 
 # Reading an object applies each delta of its chain. This is git's own limit.
 _MAX_CHAIN = 50

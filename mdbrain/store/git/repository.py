@@ -13,7 +13,7 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 from mdbrain.errors import StoreError
 from mdbrain.store.flushing import flush
 from mdbrain.store.layout import BRANCH, FORMAT_FILE, Layout, read_file, replace_file
-from mdbrain.store.state.files import NEW_REPOSITORY
+from mdbrain.store.state.names import NEW_REPOSITORY
 
 TRACKING = Ref(b"refs/remotes/origin/main")
 # Where the last sync ended. Unlike the tracking ref, `git fetch` does not move it.

@@ -12,7 +12,7 @@ from dulwich.objects import ObjectID
 from mdbrain.store.git.objects import Git, Leaf, is_tracked
 from mdbrain.store.layout import Layout, is_legal_path, read_file, remove_file, replace_file, role_of
 from mdbrain.store.sharing import when_free
-from mdbrain.store.state.files import INDEX_DRAFT, INDEX_LOCK_TOKEN
+from mdbrain.store.state.names import INDEX_DRAFT, INDEX_LOCK_TOKEN
 from mdbrain.store.write.unwritten import load_unwritten
 from mdbrain.template import read_template
 

@@ -16,8 +16,8 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from mdbrain.errors import StoreError
 from mdbrain.memory.keys import fold
-from mdbrain.store.default_branch import Tips, has_ref_tables, ref_reader
-from mdbrain.store.project import git_folders
+from mdbrain.store.projects.default_branch import Tips, has_ref_tables, ref_reader
+from mdbrain.store.projects.project import git_folders
 
 _ATTRIBUTES = ".gitattributes"
 _FAILURES = (

@@ -22,8 +22,8 @@ from mdbrain.store.git.staging import index_lock
 from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace_file
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.purge.rewrite import Rewriter
-from mdbrain.store.state.files import ERASING, KEPT_BY_PURGE
 from mdbrain.store.state.marks import PURGED, mark_every_chat
+from mdbrain.store.state.names import ERASING, KEPT_BY_PURGE
 from mdbrain.store.write.replace import far_aside_folders
 
 _STASH_LOG = os.path.join("logs", "refs", "stash")

@@ -6,7 +6,7 @@ import re
 
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH, Layout, read_file, replace_file
-from mdbrain.store.state.files import ARRIVALS
+from mdbrain.store.state.names import ARRIVALS
 from mdbrain.store.view import View
 
 # In git's own log of the branch: where it was, and where a clone or a pull that made no commit put it.

@@ -10,7 +10,7 @@ import os
 import time
 
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
-from mdbrain.store.state.files import AUTO_SYNC, SYNC_CLAIM
+from mdbrain.store.state.names import AUTO_SYNC, SYNC_CLAIM
 from mdbrain.store.state.notices import add_notice
 
 # The least time between automatic syncs. It doubles with each failure, up to the second.

@@ -9,7 +9,7 @@ import threading
 import time
 
 from mdbrain.store.layout import Layout, remove_file
-from mdbrain.store.state.files import CHORE_CLAIMS
+from mdbrain.store.state.names import CHORE_CLAIMS
 
 # A chore that failed or was killed leaves its claim behind, and is started again only after this long.
 _CLAIM_S = 60

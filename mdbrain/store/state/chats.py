@@ -6,7 +6,7 @@ import json
 import os
 
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.files import CHATS
+from mdbrain.store.state.names import CHATS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import os
 
 from mdbrain.store.gate import sentences
 from mdbrain.store.layout import Layout, read_file, replace_file
-from mdbrain.store.state.files import HANDOFFS
+from mdbrain.store.state.names import HANDOFFS
 from mdbrain.text.terms import word_terms
 
 _FILE = "forgotten"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.files import CHAT_MARKS, CHATS, HANDOFFS
+from mdbrain.store.state.names import CHAT_MARKS, CHATS, HANDOFFS
 
 # A program runs the chat, and no person is at it.
 UNATTENDED = "unattended"

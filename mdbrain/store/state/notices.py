@@ -9,7 +9,7 @@ import os
 import time
 
 from mdbrain.store.layout import Layout, owner_only, read_file, replace_file
-from mdbrain.store.state.files import NOTICES
+from mdbrain.store.state.names import NOTICES
 
 MAX_WAITING = 50
 MAX_SHOWN = 5

@@ -13,7 +13,7 @@ import zlib
 
 from mdbrain.store import gate
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.files import PROMPTS, TYPED
+from mdbrain.store.state.names import PROMPTS, TYPED
 from mdbrain.text.privacy.off_record import asks_not_to_save, on_the_record, without_private
 from mdbrain.text.terms import word_terms
 

@@ -6,7 +6,7 @@ import json
 import os
 
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
-from mdbrain.store.state.files import HANDOFFS, PLANS, SUMMARY_PROPOSALS
+from mdbrain.store.state.names import HANDOFFS, PLANS, SUMMARY_PROPOSALS
 
 
 def erase_orphaned_quotes(layout: Layout) -> None:

@@ -6,7 +6,7 @@ import os
 
 from mdbrain.store.cache.vectors import is_embedding_due
 from mdbrain.store.layout import Layout, read_file, replace_file
-from mdbrain.store.state.files import LAST_CONSOLIDATION
+from mdbrain.store.state.names import LAST_CONSOLIDATION
 from mdbrain.store.view import View
 
 # Objects are spread evenly over 256 folders, so one folder in this many tells of them all.

@@ -11,7 +11,7 @@ import zlib
 
 from mdbrain.store.layout import id_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import is_team
-from mdbrain.store.state.files import USAGE_LOG, USAGE_TOTALS
+from mdbrain.store.state.names import USAGE_LOG, USAGE_TOTALS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from mdbrain.store.flushing import flush, folders_above
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.sharing import when_free
-from mdbrain.store.state.files import ASIDE
+from mdbrain.store.state.names import ASIDE
 
 _FAR_FOLDER = ".mdbrain-aside"
 _MANIFEST = "manifest.json"

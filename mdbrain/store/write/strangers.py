@@ -7,7 +7,7 @@ from contextlib import suppress
 from mdbrain.memory.keys import fold
 from mdbrain.store.git.objects import Git, is_tracked
 from mdbrain.store.layout import LINKABLE, Layout, is_legal_path, role_of
-from mdbrain.store.project import ancestors
+from mdbrain.store.projects.project import ancestors
 from mdbrain.store.write.replace import Checkout
 
 

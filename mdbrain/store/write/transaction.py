@@ -18,9 +18,9 @@ from mdbrain.store.flushing import flush
 from mdbrain.store.git.locks import clear_if_abandoned
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
-from mdbrain.store.state.files import INTENT
+from mdbrain.store.projects.team import refuse_team_note
+from mdbrain.store.state.names import INTENT
 from mdbrain.store.sync_copies import is_evicted
-from mdbrain.store.team import refuse_team_note
 from mdbrain.store.view import View
 from mdbrain.store.write.generated import update_derived
 from mdbrain.store.write.replace import Checkout

@@ -13,7 +13,7 @@ from mdbrain.memory.keys import fold
 from mdbrain.store.cache.indexer import hold_out
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout, is_legal_path, read_file, replace_file
-from mdbrain.store.state.files import NAME_PROBE, UNWRITTEN
+from mdbrain.store.state.names import NAME_PROBE, UNWRITTEN
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import Checkout
 

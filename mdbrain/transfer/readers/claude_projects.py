@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from mdbrain.store.project import ancestors
+from mdbrain.store.projects.project import ancestors
 from mdbrain.transfer.source import MAX_IMPORT_BYTES, ProjectClues
 
 MEMORY_FOLDER = "memory"

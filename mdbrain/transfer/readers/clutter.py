@@ -10,7 +10,7 @@ from pathlib import Path
 from dulwich.ignore import IgnoreFilter, read_ignore_patterns
 
 from mdbrain.errors import InputError
-from mdbrain.transfer.readers.files import label, read_text
+from mdbrain.transfer.readers.inputs import label, read_text
 from mdbrain.transfer.source import Source
 
 GITIGNORE = "ignored by .gitignore"

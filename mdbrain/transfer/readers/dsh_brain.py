@@ -10,7 +10,7 @@ from mdbrain.memory.splice import Field, new_file
 from mdbrain.settings import TRAITS
 from mdbrain.store.layout import PERSONALITY_FILE
 from mdbrain.template import read_template
-from mdbrain.transfer.readers.values import file_name, list_of, text_of, time_fields
+from mdbrain.transfer.readers.inputs import file_name, list_of, text_of, time_fields
 from mdbrain.transfer.source import Item, ProjectClues, Source, Tombstone, memory_file
 
 NAME = "dsh-brain"

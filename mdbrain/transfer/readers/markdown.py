@@ -7,10 +7,10 @@ from pathlib import Path
 from mdbrain.memory.document import read_document
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.memory_index import typed_text
-from mdbrain.store.project import as_text
+from mdbrain.store.projects.project import as_text
 from mdbrain.text.dates import day_named
 from mdbrain.transfer.readers import claude_projects
-from mdbrain.transfer.readers.files import decode, modified_at, read_bytes
+from mdbrain.transfer.readers.inputs import decode, modified_at, read_bytes
 from mdbrain.transfer.source import Item, Source, memory_file
 
 NAME = "markdown"

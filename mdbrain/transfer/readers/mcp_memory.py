@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from mdbrain.errors import InputError
-from mdbrain.transfer.readers.values import file_name, list_of, text_of
+from mdbrain.transfer.readers.inputs import file_name, list_of, text_of
 from mdbrain.transfer.source import Item, Source, memory_file
 
 NAME = "mcp-memory"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mdbrain.transfer.readers.values import list_of, text_of, time_fields, time_of
+from mdbrain.transfer.readers.inputs import list_of, text_of, time_fields, time_of
 from mdbrain.transfer.source import Item, Source, memory_file
 
 NAME = "mem0"

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from mdbrain.store.project import current_checkout, find_project
+from mdbrain.store.projects.project import current_checkout, find_project
 
 _NAMED = r"(?:CLAUDE|AGENTS?|GEMINI|QWEN)(?i:(?:\.local|\.override)?\.md)"
 _OWN_NAME = r"(?i)\.(?:cursor|windsurf|cline)rules|copilot-instructions\.md|.+\.mdc|.+\.instructions\.md"

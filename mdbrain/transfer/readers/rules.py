@@ -11,11 +11,11 @@ from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import slug
 from mdbrain.memory.outline import without_code
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
-from mdbrain.store.project import as_text
+from mdbrain.store.projects.project import as_text
 from mdbrain.text.globs import glob_fault, read_globs
 from mdbrain.text.privacy.off_record import without_private
 from mdbrain.transfer import origins
-from mdbrain.transfer.readers.files import decode, modified_at, read_bytes
+from mdbrain.transfer.readers.inputs import decode, modified_at, read_bytes
 from mdbrain.transfer.readers.rule_places import Place, place_of, rules_folder
 from mdbrain.transfer.readers.rule_text import Piece, cut
 from mdbrain.transfer.source import Item, ProjectClues, Source, memory_file

@@ -9,8 +9,7 @@ from urllib.parse import unquote
 
 from mdbrain.errors import InputError
 from mdbrain.text.privacy.off_record import without_private
-from mdbrain.transfer.readers.files import opening, read_text
-from mdbrain.transfer.readers.values import file_name, list_of, text_of, time_fields, time_of
+from mdbrain.transfer.readers.inputs import file_name, list_of, opening, read_text, text_of, time_fields, time_of
 from mdbrain.transfer.source import Item, ProjectClues, Source, memory_file
 
 NAME = "dsh-user-memory"

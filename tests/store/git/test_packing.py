@@ -16,7 +16,7 @@ from mdbrain.store.git import packs
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
 from mdbrain.store.state import background, schedule
-from mdbrain.store.state.files import EXCHANGE_LOCK
+from mdbrain.store.state.names import EXCHANGE_LOCK
 from mdbrain.store.store import Store
 from tests.e2e.rig.waiting import wait_for_workers
 from tests.support import assert_clean, git, not_on_windows, problems

@@ -10,11 +10,11 @@ import json
 import os
 import zlib
 
-from mdbrain.store.default_branch import refs_state
 from mdbrain.store.layout import Layout, is_unlinked, read_file, replace_file, safe_name
-from mdbrain.store.project import as_text
+from mdbrain.store.projects.default_branch import refs_state
+from mdbrain.store.projects.project import as_text
 from mdbrain.store.scopes import team_place
-from mdbrain.store.state.files import UNMERGED
+from mdbrain.store.state.names import UNMERGED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

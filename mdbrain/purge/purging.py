@@ -9,6 +9,7 @@ from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.descent import is_form, prose_of, text_of
 from mdbrain.memory.document import read_document
 from mdbrain.operations.history import find_any_path, ids_among
+from mdbrain.purge.versions import Found, find_versions
 from mdbrain.results.transfer import Purged
 from mdbrain.store.cache import refresh
 from mdbrain.store.git.objects import Git
@@ -22,7 +23,6 @@ from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import format_time
 from mdbrain.text.fingerprint import fingerprint
-from mdbrain.transfer.versions import Found, find_versions
 
 # Shorter text, such as "yes", turns up everywhere by chance.
 _MIN_NEEDLE_BYTES = 8

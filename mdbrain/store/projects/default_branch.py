@@ -6,7 +6,7 @@ import os
 import re
 
 from mdbrain.store.layout import read_file
-from mdbrain.store.project import git_folders, read_git_config
+from mdbrain.store.projects.project import git_folders, read_git_config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from mdbrain.store.project import Project, find_project, read_settings_file
+from mdbrain.store.projects.project import Project, find_project, read_settings_file
 
 _FIRST_LINE_BYTES = 4096
 

@@ -9,11 +9,11 @@ import os
 
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import replace_file, safe_name
-from mdbrain.store.project import current_checkout
+from mdbrain.store.projects.project import current_checkout
+from mdbrain.store.projects.team import entry_for
 from mdbrain.store.scopes import team_place, team_root
-from mdbrain.store.state.files import SUGGESTED
+from mdbrain.store.state.names import SUGGESTED
 from mdbrain.store.state.notices import add_notice
-from mdbrain.store.team import entry_for
 from mdbrain.store.view import View
 
 USUAL_FOLDERS = ("docs/solutions", ".claude/memory", ".claude/rules", ".cursor/rules", ".serena/memories")

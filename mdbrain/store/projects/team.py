@@ -9,11 +9,11 @@ from __future__ import annotations
 import os
 
 from mdbrain.errors import InputError
-from mdbrain.store.checkouts import has_commit
 from mdbrain.store.layout import id_of, is_legal_path
-from mdbrain.store.project import Project, current_checkout, find_project
+from mdbrain.store.projects.checkouts import has_commit
+from mdbrain.store.projects.project import Project, current_checkout, find_project
+from mdbrain.store.projects.workspaces import Workspace, match_repository
 from mdbrain.store.scopes import is_team, place_of, team_place, team_root
-from mdbrain.store.workspaces import Workspace, match_repository
 
 _BETWEEN = "//"
 

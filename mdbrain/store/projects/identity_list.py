@@ -13,7 +13,7 @@ import zlib
 from mdbrain.errors import InputError
 from mdbrain.settings import IDENTITIES_TABLE
 from mdbrain.store.layout import CONFIG_FILE, FORMAT_FILE, MAIN, Layout, read_file, replace_file
-from mdbrain.store.state.files import IDENTITIES
+from mdbrain.store.state.names import IDENTITIES
 
 # Each identity's name, and the folders that it is used under, as they were typed.
 Listed = dict[str, list[str]]

@@ -8,9 +8,9 @@ from __future__ import annotations
 import os
 
 from mdbrain.errors import InputError
-from mdbrain.store.identity_list import listed_identities, real_folder, store_of
 from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
-from mdbrain.store.project import Project, ancestors, find_project, read_settings_file
+from mdbrain.store.projects.identity_list import listed_identities, real_folder, store_of
+from mdbrain.store.projects.project import Project, ancestors, find_project, read_settings_file
 
 # An identity's name, and the listed folder by which it claims a place.
 Claim = tuple[str, str]
@@ -69,8 +69,8 @@ class Owners:
 
     def _has(self, claim: Claim, projects: list[Project], listed: str) -> bool:
         """Return whether a listed folder has a link to one of these projects, or another clone of it."""
-        from mdbrain.store.top_level import read_top_level
-        from mdbrain.store.workspaces import match_workspace
+        from mdbrain.store.projects.opt_outs import read_top_level
+        from mdbrain.store.projects.workspaces import match_workspace
 
         name, folder = claim
         if folder not in self._contents:
@@ -131,7 +131,7 @@ def _folders_in(folder: str) -> list[os.DirEntry[str]]:
 
 def _has_clone(checkouts: list[str], project: Project, within: list[str]) -> bool:
     """A worktree of a repository that lies elsewhere makes that repository no one's."""
-    from mdbrain.store.workspaces import address_of
+    from mdbrain.store.projects.workspaces import address_of
 
     name = os.path.basename(project.remotes[0]).partition("%")[0].partition(" ")[0].lower()
     for checkout in checkouts:

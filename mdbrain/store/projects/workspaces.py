@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.cache.catalog import Catalog
-from mdbrain.store.checkouts import cloned_from, find_checkouts, has_commit, made_at, stamp_of
-from mdbrain.store.project import Project, ancestors, as_text, normal_remote
+from mdbrain.store.projects.checkouts import cloned_from, find_checkouts, has_commit, made_at, stamp_of
+from mdbrain.store.projects.project import Project, ancestors, as_text, normal_remote
 from mdbrain.store.scopes import scope_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mdbrain.store.addresses import Address
+    from mdbrain.store.projects.addresses import Address
 
 
 class Workspace:
@@ -124,7 +124,7 @@ def _follows(workspace: Workspace, stamp: str, origin: str) -> bool:
 
 def address_of(url: str, project: Project) -> Address:
     # Imported here, since a prompt in a checkout that is known needs none of it.
-    from mdbrain.store.addresses import Address
+    from mdbrain.store.projects.addresses import Address
 
     return Address(url, project)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from mdbrain.store.project import GitConfig, Project, normal_remote, read_git_config, read_settings_file
+from mdbrain.store.projects.project import GitConfig, Project, normal_remote, read_git_config, read_settings_file
 
 _MAX_INCLUDE_DEPTH = 5
 _URL = r"(\w[\w+]*)://(?:([^/]*)@)?(\[[^\]/]*\]|[^/:?#]+)(?::(\d*))?(.*)"

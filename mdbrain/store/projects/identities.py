@@ -8,8 +8,8 @@ from __future__ import annotations
 import os
 
 from mdbrain.errors import InputError
-from mdbrain.store.identity_list import identity_name, listed_identities, names_ever_listed, store_of
 from mdbrain.store.layout import MAIN, Layout
+from mdbrain.store.projects.identity_list import identity_name, listed_identities, names_ever_listed, store_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,6 +97,6 @@ def owner_of(main: Layout, directory: str | None) -> str | None:
     if not any(listed_identities(main).values()):
         return None
     # Imported here, since most people have no identities and their prompts must not pay for the module.
-    from mdbrain.store.owners import Owners
+    from mdbrain.store.projects.owners import Owners
 
     return Owners(main).owner(directory)
