@@ -99,12 +99,12 @@ class Brain:
         paths: Sequence[str] | None = None,
     ) -> Change:
         """Save a memory. A key that exists is replaced or appended to; with no key, a repeat merges."""
-        from mdbrain.operations import writing
-        from mdbrain.operations.details import Details
+        from mdbrain.operations.write import saving
+        from mdbrain.operations.write.details import Details
 
         refuse_if_switched_off()
         details = Details(kind, tags, pin or None, expires, description, paths)
-        return self._store.write(writing.remember, text, key, scope, details, append)
+        return self._store.write(saving.remember, text, key, scope, details, append)
 
     def update(
         self,
@@ -120,15 +120,15 @@ class Brain:
         paths: Sequence[str] | None = None,
     ) -> Change:
         """Change a memory's text or details. Tags are added; `expires="never"` or an empty value clears."""
-        from mdbrain.operations import writing
-        from mdbrain.operations.details import Details
+        from mdbrain.operations.write import saving
+        from mdbrain.operations.write.details import Details
 
         details = Details(kind, tags or (), pin, expires, description, paths, untags or ())
-        return self._store.write(writing.update, memory_id, text, details)
+        return self._store.write(saving.update, memory_id, text, details)
 
     def move(self, memory_id: str, new_id: str) -> Change:
         """Rename a memory, or change its scope. A move to the team writes a file in the project, for its git."""
-        from mdbrain.operations import moving
+        from mdbrain.operations.write import moving
 
         return self._store.write(moving.move, memory_id, new_id)
 
@@ -138,7 +138,7 @@ class Brain:
     def invalidate(self, memory_id: _Ids, *, reason: str | None = None) -> builtins.list[Change]: ...
     def invalidate(self, memory_id: str | _Ids, *, reason: str | None = None) -> Change | builtins.list[Change]:
         """Hide a memory from prompts and search, keeping its text. A list of ids makes one commit."""
-        from mdbrain.operations import retiring
+        from mdbrain.operations.write import retiring
 
         return self._one_or_several(retiring.invalidate, memory_id, reason)
 
@@ -148,7 +148,7 @@ class Brain:
     def restore(self, memory_id: _Ids) -> builtins.list[Change]: ...
     def restore(self, memory_id: str | _Ids) -> Change | builtins.list[Change]:
         """Make an invalid or expired memory valid again. A list of ids makes one commit."""
-        from mdbrain.operations import retiring
+        from mdbrain.operations.write import retiring
 
         return self._one_or_several(retiring.restore, memory_id)
 
@@ -158,7 +158,7 @@ class Brain:
     def forget(self, memory_id: _Ids) -> builtins.list[Change]: ...
     def forget(self, memory_id: str | _Ids) -> Change | builtins.list[Change]:
         """Delete a memory and leave a tombstone. History keeps the text. A list of ids makes one commit."""
-        from mdbrain.operations import retiring
+        from mdbrain.operations.write import retiring
 
         return self._one_or_several(retiring.forget, memory_id)
 
@@ -194,12 +194,12 @@ class Brain:
         newer_than: int | None = None,
     ) -> builtins.list[Memory]:
         """Return memories, most recently updated first. Ages are in days since the last update."""
-        from mdbrain.operations import reading
+        from mdbrain.operations.read import listing
 
-        chosen = reading.Selection(
+        chosen = listing.Selection(
             scope, kind, tag, include_invalid, everywhere, pinned, source, older_than, newer_than
         )
-        return self._store.read(reading.list_memories, chosen, limit)
+        return self._store.read(listing.list_memories, chosen, limit)
 
     def search(
         self,
@@ -213,18 +213,18 @@ class Brain:
         everywhere: bool = False,
     ) -> builtins.list[Hit]:
         """Return the best matches, global and workspace together. An empty query lists by update time."""
-        from mdbrain.operations import reading
+        from mdbrain.operations.read import listing
 
-        chosen = reading.Selection(scope, kind, tag, include_invalid, everywhere)
-        return self._store.read(reading.search, query, chosen, limit)
+        chosen = listing.Selection(scope, kind, tag, include_invalid, everywhere)
+        return self._store.read(listing.search, query, chosen, limit)
 
     def show(self, memory_id: str, *, at: str | None = None) -> Memory:
         """Return one memory, as it is now or as it was at a revision."""
-        from mdbrain.operations import reading
+        from mdbrain.operations.read import listing
 
         if at is None:
-            return self._store.read(reading.show, memory_id)
-        from mdbrain.operations import revisions
+            return self._store.read(listing.show, memory_id)
+        from mdbrain.operations.write import revisions
 
         return self._store.read(revisions.show_at, memory_id, at)
 
@@ -232,7 +232,7 @@ class Brain:
         self, prompt: str = "", *, explain: bool = False, file: str | None = None, failure: str | None = None
     ) -> Context:
         """Return what an agent would be told at this prompt, or else on using a file or when a command fails so."""
-        from mdbrain.operations import trial
+        from mdbrain.operations.read import trial
         from mdbrain.results.memories import Context
 
         if is_switched_off():
@@ -241,9 +241,9 @@ class Brain:
 
     def handoff(self) -> Handoff | None:
         """Return where the last chat in this project and branch stopped."""
-        from mdbrain.operations import handoff
+        from mdbrain.operations.read import trial
 
-        return self._store.inspect(handoff.show)
+        return self._store.inspect(trial.show)
 
     def clear_handoff(self) -> int:
         """Erase this project's handoffs, on every branch, and return how many there were."""
@@ -253,25 +253,25 @@ class Brain:
 
     def history(self, memory_id: str | None = None, *, limit: int | None = None) -> builtins.list[Commit]:
         """Return the commits of the store or of one memory, newest first."""
-        from mdbrain.operations import history
+        from mdbrain.operations.read import history
 
         return self._store.read(history.history, memory_id, limit)
 
     def diff(self, revision: str | None = None) -> str:
         """Return what one commit changed, by default the last, as a unified diff."""
-        from mdbrain.operations import revisions
+        from mdbrain.operations.write import revisions
 
         return self._store.read(revisions.diff, revision)
 
     def undo(self, revision: str | None = None) -> Commit:
         """Revert one commit, by default the last change made on this machine, in a new commit."""
-        from mdbrain.operations import revisions
+        from mdbrain.operations.write import revisions
 
         return self._store.write(revisions.undo, revision)
 
     def rollback(self, revision: str, memory_id: str | None = None) -> Commit:
         """Restore one memory, or all of them, to a revision, in a new commit."""
-        from mdbrain.operations import revisions
+        from mdbrain.operations.write import revisions
 
         return self._store.write(revisions.rollback, revision, memory_id)
 
@@ -401,7 +401,7 @@ class Brain:
 
     def resolve(self, memory_id: str) -> Change:
         """Settle a conflict by keeping one side whole: the memory in use, or its hidden copy."""
-        from mdbrain.operations import conflicts
+        from mdbrain.operations.write import conflicts
 
         return self._store.write(conflicts.resolve, memory_id)
 
@@ -483,37 +483,37 @@ class Brain:
 
     def workspaces(self) -> builtins.list[Workspace]:
         """Return every workspace in the store."""
-        from mdbrain.operations import linking
+        from mdbrain.operations.workspaces import linking
 
         return self._store.read(linking.list_workspaces)
 
     def link_workspace(self, name: str | None) -> Workspace:
         """Tie this Brain's directory to a named workspace, or with None to a new one of its own."""
-        from mdbrain.operations import linking
+        from mdbrain.operations.workspaces import linking
 
         return self._store.write(linking.link, name)
 
     def unlink_workspace(self) -> Workspace:
         """Undo the link that this Brain's directory is under, and return the workspace that it was tied to."""
-        from mdbrain.operations import linking
+        from mdbrain.operations.workspaces import linking
 
         return self._store.write(linking.unlink)
 
     def attach(self, *folders: str | os.PathLike[str]) -> Workspace:
         """Trust these folders of the project, and read the notes in them as the team scope."""
-        from mdbrain.operations import attaching
+        from mdbrain.operations.workspaces import attaching
 
         return self._store.write(attaching.attach, [os.fspath(folder) for folder in folders])
 
     def detach(self, *folders: str | os.PathLike[str]) -> Workspace:
         """Stop reading these folders. Their files stay as they are."""
-        from mdbrain.operations import attaching
+        from mdbrain.operations.workspaces import attaching
 
         return self._store.write(attaching.detach, [os.fspath(folder) for folder in folders])
 
     def enable_workspace(self, enabled: bool = True) -> Workspace:
         """Turn recall and learning on or off for this project."""
-        from mdbrain.operations import opting_out
+        from mdbrain.operations.workspaces import opting_out
 
         return opting_out.set_enabled(self._store, enabled)
 
@@ -544,7 +544,7 @@ class Brain:
     # What follows serves the command line alone, and is no part of the public API.
 
     def _edit(self, memory_id: str, run_editor: Callable[[str], None]) -> tuple[Change, builtins.list[str]]:
-        from mdbrain.operations import editing
+        from mdbrain.operations.write import editing
 
         return editing.edit(self._store, memory_id, run_editor)
 
@@ -555,12 +555,12 @@ class Brain:
         return learner.learn(self._store, text, dry_run=dry_run, host=self._host)
 
     def _find_commit(self, revision: str | None) -> Commit:
-        from mdbrain.operations import history
+        from mdbrain.operations.read import history
 
         return self._store.read(history.find_commit, revision)
 
     def _effects_of(self, commit: str) -> Mapping[str, Sequence[str]]:
-        from mdbrain.operations import history
+        from mdbrain.operations.read import history
 
         return self._store.read(history.effects_of, commit)
 
@@ -578,11 +578,11 @@ class Brain:
         return self._store.inspect(lambda view: route_fault(view.settings))
 
     def _memory_names(self) -> set[str]:
-        from mdbrain.operations import completing
+        from mdbrain.operations.read import lookup
 
-        return completing.memory_names(self._store)
+        return lookup.memory_names(self._store)
 
     def _workspace_names(self) -> set[str]:
-        from mdbrain.operations import completing
+        from mdbrain.operations.read import lookup
 
-        return completing.workspace_names(self._store)
+        return lookup.workspace_names(self._store)

@@ -8,8 +8,8 @@ from mdbrain.consolidation.planning import Saved, draft_rules, ids_of, load_plan
 from mdbrain.consolidation.wording import DESCRIPTION_DROPPED, source_in
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import read_document
-from mdbrain.operations.plan import Step, files_of, token_of
-from mdbrain.operations.tombstones import Tombstones
+from mdbrain.operations.write.plan import Step, files_of, token_of
+from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.consolidation import AuditEntry, Consolidation
 from mdbrain.store.cache.filter import is_rule
 from mdbrain.store.scopes import scope_of

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from mdbrain.consolidation.reports import find_reports
 from mdbrain.consolidation.rules import Draft, apply_rules
 from mdbrain.consolidation.wording import source_in
-from mdbrain.operations.history import ids_among
-from mdbrain.operations.plan import Step, dump_steps, load_steps, token_of
+from mdbrain.operations.read.history import ids_among
+from mdbrain.operations.write.plan import Step, dump_steps, load_steps, token_of
 from mdbrain.results.consolidation import Operation, Plan, Report
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Git

@@ -15,10 +15,9 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
-from mdbrain.operations import writing
-from mdbrain.operations.describing import is_outdated_by, without_description
-from mdbrain.operations.details import Details
-from mdbrain.operations.plan import Edit
+from mdbrain.operations.write import saving
+from mdbrain.operations.write.details import Details, is_outdated_by, without_description
+from mdbrain.operations.write.plan import Edit
 from mdbrain.store import gate
 from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.scopes import GLOBAL, scope_name
@@ -148,7 +147,7 @@ def _accept(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> None:
     if is_outdated_by(draft.view, first.row.path, current, text):
         rewritten = without_description(first.row.path, rewritten)
         reason += DESCRIPTION_DROPPED
-    writing.check_file(rewritten)
+    saving.check_file(rewritten)
     hidden = [draft.hiding(note, f"merged into {first.row.id}") for note in others]
     draft.add(proposal.action, reason, [draft.edit(first, rewritten), *hidden], "model")
 
@@ -165,8 +164,8 @@ def _target(draft: Draft, shown: dict[str, Note], memory_id: str) -> Note:
 
 def _checked_text(draft: Draft, given: str, scope: str, replaced: list[Note]) -> str:
     view = draft.view
-    text = writing.clean_text(view, given)
-    writing.refuse_forgotten(view, scope, text)
+    text = saving.clean_text(view, given)
+    saving.refuse_forgotten(view, scope, text)
     own = {note.row.path for note in replaced}
     repeats = [row for folder in {scope, GLOBAL} for row in view.catalog.saying(folder, fingerprint(text))]
     planned = any(
@@ -195,7 +194,7 @@ def addition(draft: Draft, given: str, scope: str, kind: str | None = None) -> E
     view = draft.view
     text = _checked_text(draft, given, scope, [])
     added = {fold(step.edits[0].path) for step in draft.steps if step.action == "add"}
-    writing.require_room(view, len(added) + 1)
-    data = writing.new_memory(view, text, Details(kind), "consolidation")
-    writing.check_file(data)
+    saving.require_room(view, len(added) + 1)
+    data = saving.new_memory(view, text, Details(kind), "consolidation")
+    saving.check_file(data)
     return Edit(unused_path(view, scope, text, added), None, data.decode())

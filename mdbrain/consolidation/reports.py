@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from mdbrain.consolidation.rules import Note
 from mdbrain.memory.keys import fold
-from mdbrain.operations.history import ids_among
-from mdbrain.operations.links import link_names, link_targets
+from mdbrain.operations.read.history import ids_among
+from mdbrain.operations.read.links import link_names, link_targets
 from mdbrain.recall.missing_files import Checkout, own_checkout
 from mdbrain.results.consolidation import Report
 from mdbrain.store.cache.filter import OTHER_TIER

@@ -10,8 +10,8 @@ from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.details import invalidation
-from mdbrain.operations.plan import Edit, Step
+from mdbrain.operations.write.details import invalidation
+from mdbrain.operations.write.plan import Edit, Step
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.objects import Git

@@ -17,9 +17,9 @@ from mdbrain.consolidation.rules import Draft
 from mdbrain.consolidation.wording import citation, source_in
 from mdbrain.errors import InputError
 from mdbrain.model import HostModel, Model, ModelError, Question, configured_model, read_answer
-from mdbrain.operations.linking import claim, edit_record
-from mdbrain.operations.plan import Edit, Step
-from mdbrain.operations.reading import Selection, find
+from mdbrain.operations.read.listing import Selection, find
+from mdbrain.operations.workspaces.linking import claim, edit_record
+from mdbrain.operations.write.plan import Edit, Step
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.store import gate
 from mdbrain.store.layout import RECORD_FILE, read_file, replace_file

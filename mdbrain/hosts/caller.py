@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from mdbrain.errors import InputError
-from mdbrain.operations.agent import Leave
+from mdbrain.operations.write.agent import Leave
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.projects.identities import main_store

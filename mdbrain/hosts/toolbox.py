@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from mdbrain.errors import BrainError, InputError
 from mdbrain.hosts import tools, transfer_tools
-from mdbrain.hosts.announcing import as_told
 from mdbrain.hosts.caller import find_caller
 from mdbrain.hosts.paging import encode
 from mdbrain.model import HostModel
+from mdbrain.operations.notices import as_told
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store

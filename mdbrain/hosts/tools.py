@@ -13,14 +13,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import ConflictError, InputError, NotFoundError
-from mdbrain.hosts.announcing import as_told, bulk_notice, change_notice, leave_notice, overridden_by
 from mdbrain.hosts.caller import Caller
 from mdbrain.hosts.paging import Page, Pager, encode
 from mdbrain.model import HostModel
-from mdbrain.operations import agent, reading, writing
-from mdbrain.operations.details import Details
-from mdbrain.operations.lookup import find_memory
+from mdbrain.operations.notices import as_told, bulk_notice, change_notice, leave_notice, overridden_by
 from mdbrain.operations.personality import personality
+from mdbrain.operations.read import listing
+from mdbrain.operations.read.lookup import find_memory
+from mdbrain.operations.write import agent, saving
+from mdbrain.operations.write.details import Details
 from mdbrain.recall.block import PREVIEW_CHARS, age_label
 from mdbrain.recall.budget import shorten
 from mdbrain.recall.preview import passage
@@ -104,11 +105,11 @@ class _Listing(Tool):
     cursor: Cursor = ""
 
     def page(self, view: View, query: str, limit: int) -> Page:
-        among = reading.Selection(
+        among = listing.Selection(
             None if self.scope == "all" else self.scope, include_invalid=self.include_invalid
         ).filter(view)
         among.pending = False
-        matches = reading.find(view, query, among, _MAX_MATCHES if query.strip() else None)
+        matches = listing.find(view, query, among, _MAX_MATCHES if query.strip() else None)
         rows = [match.row for match in matches]
         results = [(row.path, row.fingerprint, row.updated, row.state(view.now)) for row in rows]
         pager = Pager(view, [self.name, query, self.scope, self.include_invalid], results, self.cursor)
@@ -306,7 +307,7 @@ class Remember(_Changing):
             return GLOBAL
         if self.key or self.paths:
             return WORKSPACE
-        return writing.known_scope(view, writing.clean_text(view, self.text), WORKSPACE)
+        return saving.known_scope(view, saving.clean_text(view, self.text), WORKSPACE)
 
 
 class Forget(_Changing):

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from mdbrain.errors import InputError
-from mdbrain.hosts.announcing import bulk_notice
 from mdbrain.hosts.paging import Page, Pager
 from mdbrain.hosts.tools import Cursor, Tool
+from mdbrain.operations.notices import bulk_notice
 from mdbrain.store.store import Store
 from mdbrain.transfer import bundle, importing
 

@@ -61,8 +61,8 @@ def drain(
 
 
 def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
-    from mdbrain.hosts.announcing import announce_lesson
     from mdbrain.learning.learner import learn
+    from mdbrain.operations.notices import announce_lesson
 
     done_file = store.layout.state_file(LEARNED_TURNS)
     done = (read_file(done_file) or b"").split()

@@ -12,8 +12,8 @@ from mdbrain.learning import phrases
 from mdbrain.learning.evidence import own_sentences
 from mdbrain.learning.rules import Candidate, judge
 from mdbrain.learning.saving import keep
-from mdbrain.operations.reading import Selection, find
-from mdbrain.operations.writing import FullError
+from mdbrain.operations.read.listing import Selection, find
+from mdbrain.operations.write.saving import FullError
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.results.learning import Lesson
 from mdbrain.settings import Settings, model_route

@@ -13,12 +13,12 @@ from mdbrain.learning.style import style_feedback
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations import proposals
-from mdbrain.operations.lookup import as_memory, find_memory
-from mdbrain.operations.memory_draft import version_of
 from mdbrain.operations.personality import state_change
-from mdbrain.operations.superseding import supersede
-from mdbrain.operations.writing import forgetting
+from mdbrain.operations.read.lookup import as_memory, find_memory
+from mdbrain.operations.write import proposals
+from mdbrain.operations.write.editing import version_of
+from mdbrain.operations.write.proposals import supersede
+from mdbrain.operations.write.saving import forgetting
 from mdbrain.results.memories import Change, Memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter

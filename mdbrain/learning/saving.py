@@ -9,12 +9,12 @@ from mdbrain.learning.rules import Candidate
 from mdbrain.memory.document import read_document
 from mdbrain.memory.personality_file import FINGERPRINT_CHARS, Signal, State
 from mdbrain.memory.splice import Field, edit_file
-from mdbrain.operations import writing
-from mdbrain.operations.details import Details, revival
-from mdbrain.operations.linking import claim_scope
 from mdbrain.operations.personality import live_state, state_change
-from mdbrain.operations.superseding import SUPERSEDED, proposal, supersede
-from mdbrain.operations.tombstones import Tombstones
+from mdbrain.operations.workspaces.linking import claim_scope
+from mdbrain.operations.write import saving
+from mdbrain.operations.write.details import Details, revival
+from mdbrain.operations.write.proposals import SUPERSEDED, proposal, supersede
+from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.learning import Lesson
 from mdbrain.search.query import Query
 from mdbrain.search.ranking import Ranking
@@ -36,8 +36,8 @@ _MATCHING_RIVALS = 50
 def keep(transaction: Transaction, candidate: Candidate, turn: str, dry_run: bool) -> Lesson:
     """Return what became of a candidate. An InputError says why it may not be learned."""
     view = transaction.view
-    text = writing.clean_text(view, candidate.text)
-    where = writing.known_scope(view, text, candidate.scope)
+    text = saving.clean_text(view, candidate.text)
+    where = saving.known_scope(view, text, candidate.scope)
     scope, files = claim_scope(transaction, where)
     pending = view.settings.text("learning.mode") == "review"
     # What was taken back returns only when a person asks for it in so many words.
@@ -45,8 +45,8 @@ def keep(transaction: Transaction, candidate: Candidate, turn: str, dry_run: boo
     if may_return:
         files |= dict.fromkeys(Tombstones(view).naming(scope, text))
     else:
-        writing.refuse_forgotten(view, scope, text)
-    repeat = writing.find_repeat(view, scope, text)
+        saving.refuse_forgotten(view, scope, text)
+    repeat = saving.find_repeat(view, scope, text)
     path = repeat.path if repeat else unused_path(view, scope, text)
     outdated = [] if candidate.style else _outdated(view, scope, text, candidate.replaces, path, pending)
     held: dict[str, Field] = {}
@@ -54,8 +54,8 @@ def keep(transaction: Transaction, candidate: Candidate, turn: str, dry_run: boo
         held = proposal(outdated, path)
         held["signals"] = [f"{direction} {trait}" for trait, direction in candidate.style] or None
     if repeat is None:
-        writing.require_room(view, 1)
-        new = writing.new_memory(view, text, Details(kind=candidate.kind), "learned")
+        saving.require_room(view, 1)
+        new = saving.new_memory(view, text, Details(kind=candidate.kind), "learned")
         files[path] = edit_file(path, new, held)
     elif repeat.state(view.now) in ("valid", "pending"):
         files, outdated = {}, []

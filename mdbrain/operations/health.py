@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from mdbrain.errors import BrainError, command
-from mdbrain.operations.auto_sync import auto_sync_state, check_auto_sync
-from mdbrain.operations.conflicts import conflict_copies, how_to_resolve
-from mdbrain.operations.history import describe_commit, ids_among
+from mdbrain.operations.read.history import describe_commit, ids_among
+from mdbrain.operations.sync_status import auto_sync_state, check_auto_sync
+from mdbrain.operations.write.conflicts import conflict_copies, how_to_resolve
 from mdbrain.recall.at_files import globs_here
 from mdbrain.recall.context import last_injection, left_out, why_silent
 from mdbrain.recall.missing_files import checkout_folders

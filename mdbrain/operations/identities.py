@@ -7,7 +7,7 @@ from typing import Any
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.operations.configuring import change_settings, editing_config
 from mdbrain.operations.health import note, ok, problem
-from mdbrain.operations.opting_out import take_over
+from mdbrain.operations.workspaces.opting_out import take_over
 from mdbrain.results.health import Finding, Identity
 from mdbrain.settings import IDENTITIES_TABLE
 from mdbrain.store.layout import MAIN, Layout

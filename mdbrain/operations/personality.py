@@ -7,7 +7,7 @@ from dataclasses import replace
 from mdbrain.errors import InputError
 from mdbrain.memory.personality_file import State, read_state, write_state
 from mdbrain.operations.configuring import change_settings
-from mdbrain.operations.history import describe_commit, resolve
+from mdbrain.operations.read.history import describe_commit, resolve
 from mdbrain.recall.personality import traits_in_force
 from mdbrain.results.learning import Feedback, Personality, PersonalityVersion
 from mdbrain.settings import SETTINGS, TRAITS

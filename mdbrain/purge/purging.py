@@ -8,7 +8,7 @@ from dataclasses import replace
 from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.descent import is_form, prose_of, text_of
 from mdbrain.memory.document import read_document
-from mdbrain.operations.history import find_any_path, ids_among
+from mdbrain.operations.read.history import find_any_path, ids_among
 from mdbrain.purge.versions import Found, find_versions
 from mdbrain.results.transfer import Purged
 from mdbrain.store.cache import refresh

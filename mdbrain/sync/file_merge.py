@@ -9,7 +9,7 @@ from mdbrain.memory.document import read_tags, tidy_text
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.personality_file import State, read_state, write_state
 from mdbrain.memory.splice import Field, edit_file
-from mdbrain.operations.linking import edit_record
+from mdbrain.operations.workspaces.linking import edit_record
 from mdbrain.sync.lines import merge_lines
 
 _Value = TypeVar("_Value")

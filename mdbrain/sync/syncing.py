@@ -7,8 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from mdbrain.errors import ConflictError, StoreError, command
-from mdbrain.operations.conflicts import how_to_resolve
-from mdbrain.operations.history import ids_among
+from mdbrain.operations.read.history import ids_among
+from mdbrain.operations.write.conflicts import how_to_resolve
 from mdbrain.results.transfer import Sync
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.cache.timeline import note_own_side

@@ -9,7 +9,7 @@ from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.personality_file import read_state
 from mdbrain.operations import personality
-from mdbrain.operations.tombstones import salt_of
+from mdbrain.operations.write.tombstones import salt_of
 from mdbrain.results import as_json
 from mdbrain.results.transfer import Export
 from mdbrain.store import gate

@@ -12,11 +12,11 @@ from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import Document, read_document
 from mdbrain.memory.keys import fold, made_keys, slug
 from mdbrain.memory.splice import Field, edit_file
-from mdbrain.operations.history import ids_among
-from mdbrain.operations.linking import claim
-from mdbrain.operations.plan import Edit, Step, files_of, token_of
-from mdbrain.operations.tombstones import Tombstones, tombstone_content
-from mdbrain.operations.writing import check_file, check_size, require_room
+from mdbrain.operations.read.history import ids_among
+from mdbrain.operations.workspaces.linking import claim
+from mdbrain.operations.write.plan import Edit, Step, files_of, token_of
+from mdbrain.operations.write.saving import check_file, check_size, require_room
+from mdbrain.operations.write.tombstones import Tombstones, tombstone_content
 from mdbrain.results.transfer import Blocked, Import
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import PERSONALITY_FILE, blob_id, is_safe_path, key_of, read_file, role_of, tombstone_path

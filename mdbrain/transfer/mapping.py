@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from mdbrain.errors import InputError
-from mdbrain.operations.linking import claim, edit_record, new_scope
-from mdbrain.operations.plan import Edit
+from mdbrain.operations.workspaces.linking import claim, edit_record, new_scope
+from mdbrain.operations.write.plan import Edit
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE, Layout, is_safe_path, read_file
 from mdbrain.store.projects.identities import main_store, other_owner

@@ -7,7 +7,8 @@ from starlette.responses import Response
 
 from mdbrain.cli.render import when
 from mdbrain.errors import BrainError
-from mdbrain.operations import activity, revisions
+from mdbrain.operations.page import activity
+from mdbrain.operations.write import revisions
 from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
 from mdbrain.web.rendering import render

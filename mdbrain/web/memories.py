@@ -6,8 +6,10 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from mdbrain.errors import InputError
-from mdbrain.operations import browsing, reach, retiring
-from mdbrain.operations.typed_words import TypedWords
+from mdbrain.operations.page import browsing
+from mdbrain.operations.read import reach
+from mdbrain.operations.read.typed_words import TypedWords
+from mdbrain.operations.write import retiring
 from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
 from mdbrain.web.rendering import render

@@ -6,10 +6,11 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from mdbrain.errors import InputError
-from mdbrain.operations import activity, browsing, memory_draft, moving, retiring, writing
-from mdbrain.operations.details import Details
-from mdbrain.operations.memory_detail import MemoryDetail, memory_detail
-from mdbrain.operations.memory_draft import FIELDS, version_of
+from mdbrain.operations.page import activity, browsing
+from mdbrain.operations.page.browsing import MemoryDetail, memory_detail
+from mdbrain.operations.write import editing, moving, retiring, saving
+from mdbrain.operations.write.details import Details
+from mdbrain.operations.write.editing import FIELDS, version_of
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, WORKSPACE
 from mdbrain.store.view import View
 from mdbrain.text.diffs import text_diff
@@ -41,7 +42,7 @@ def show(page: Page) -> Response:
 
     detail, timeline = page.store.read(read)
     # A refused draft is shown against the file as it now is, so saving again is an informed choice.
-    draft = memory_draft.edited(*_draft(page.refused))
+    draft = editing.edited(*_draft(page.refused))
     return render(
         page,
         "memory",
@@ -61,9 +62,9 @@ def change(page: Page) -> str:
     list_place = page.at(page.field("list") or page.place("memories")).here()
     match page.field("action"):
         case "save":
-            notice = notices.of_draft(page, store.write(memory_draft.save_draft, memory_id, *_draft(page.sent)))
+            notice = notices.of_draft(page, store.write(editing.save_draft, memory_id, *_draft(page.sent)))
         case "pin" | "unpin" as deed:
-            pinned = store.write(writing.update, memory_id, None, Details(pin=deed == "pin"))
+            pinned = store.write(saving.update, memory_id, None, Details(pin=deed == "pin"))
             notice = notices.of_change(page, pinned, deed=deed)
         case "invalidate":
             notice = notices.of_changes(page, store.write(retiring.invalidate, [memory_id], page.field("reason")))
@@ -99,7 +100,7 @@ def show_new(page: Page) -> Response:
 
 
 def add(page: Page) -> str:
-    added = page.store.write(memory_draft.add, page.field("scope") or GLOBAL, page.field("key"), _draft(page.sent)[0])
+    added = page.store.write(editing.add, page.field("scope") or GLOBAL, page.field("key"), _draft(page.sent)[0])
     owner = _owner(page, added.id)
     notice = notices.of_draft(replace(owner, form=page.form), added, undo_to=page.place("memories"))
     return owner.done(notice, owner.place("memory", id=added.id))

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from mdbrain.operations import history, reach, reading
+from mdbrain.operations.read import history, listing, reach
 from mdbrain.results.consolidation import Consolidation
 from mdbrain.results.memories import Change, Commit
 from mdbrain.text.privacy.off_record import without_private
@@ -43,7 +43,7 @@ def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") 
 
 def of_draft(page: Page, change: Change, undo_to: str = "") -> Notice:
     _, notice = page.language.gettext, of_change(page, change, undo_to=undo_to)
-    saved = page.store.read(reading.show, change.id).text
+    saved = page.store.read(listing.show, change.id).text
     if without_private(page.field("text")) == page.field("text") or without_private(saved) != saved:
         return notice
     return replace(notice, lines=[*notice.lines, _("What is marked as private was left out.")], is_warning=True)

@@ -8,7 +8,7 @@ from functools import cached_property
 from urllib.parse import parse_qs, quote, unquote, urlencode
 
 from mdbrain.errors import BrainError, NotFoundError
-from mdbrain.operations.places import checkout_of
+from mdbrain.operations.workspaces.linking import checkout_of
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.scopes import WORKSPACE, WORKSPACES
 from mdbrain.store.store import Store

@@ -3,7 +3,8 @@
 from starlette.responses import Response
 
 from mdbrain.errors import InputError
-from mdbrain.operations import history, personality
+from mdbrain.operations import personality
+from mdbrain.operations.read import history
 from mdbrain.recall.context import why_silent
 from mdbrain.recall.personality import guidance, why_unused
 from mdbrain.settings import NEUTRAL, TRAITS

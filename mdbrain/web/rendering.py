@@ -8,9 +8,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
 
 from mdbrain.cli.render import when
-from mdbrain.operations import browsing
-from mdbrain.operations.auto_sync import auto_sync_state
-from mdbrain.operations.memory_draft import version_of
+from mdbrain.operations.page import browsing
+from mdbrain.operations.sync_status import auto_sync_state
+from mdbrain.operations.write.editing import version_of
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.view import View
 from mdbrain.template import template_path

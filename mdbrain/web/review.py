@@ -7,7 +7,8 @@ from starlette.responses import Response
 from mdbrain.consolidation import applying, planning
 from mdbrain.errors import InputError
 from mdbrain.learning import review
-from mdbrain.operations import browsing, conflicts
+from mdbrain.operations.page import browsing
+from mdbrain.operations.write import conflicts
 from mdbrain.results.consolidation import Operation
 from mdbrain.results.memories import Change
 from mdbrain.store.view import View

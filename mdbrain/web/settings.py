@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from mdbrain.errors import InputError
-from mdbrain.operations.settings_draft import (
+from mdbrain.operations.page.settings_draft import (
     MANUAL_TRAITS,
     READ_ONLY,
     ROUTE,

@@ -2,7 +2,9 @@
 
 from starlette.responses import Response
 
-from mdbrain.operations import handoff, health, identities, linking
+from mdbrain.operations import health, identities
+from mdbrain.operations.read import trial
+from mdbrain.operations.workspaces import linking
 from mdbrain.recall.context import why_silent
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.handoffs import clear_project
@@ -19,7 +21,7 @@ def show(page: Page) -> Response:
             "silent_because": why_silent(view),
             "checkout": view.directory,
             "workspaces": linking.list_workspaces(view),
-            "handoff": handoff.show(view),
+            "handoff": trial.show(view),
             "keeps_handoffs": view.settings.flag("context.handoff"),
         }
 

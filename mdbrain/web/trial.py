@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from mdbrain.memory.keys import fold
-from mdbrain.operations.trial import MOMENTS, try_moment
+from mdbrain.operations.read.trial import MOMENTS, try_moment
 from mdbrain.web.page import PAGE_SIZE, Page
 from mdbrain.web.rendering import render
 

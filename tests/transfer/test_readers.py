@@ -6,7 +6,7 @@ import pytest
 from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.personality_file import read_state
-from mdbrain.operations.tombstones import salted_digest
+from mdbrain.operations.write.tombstones import salted_digest
 from mdbrain.settings import TRAITS
 from mdbrain.transfer.readers.detect import read_source
 from mdbrain.transfer.source import MAX_IMPORT_BYTES

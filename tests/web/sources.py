@@ -14,9 +14,16 @@ from mdbrain.web.settings import label_of
 PACKAGE = Path(mdbrain.__file__).parent
 # Where the refusals come from that a person at the page can meet in everyday use.
 REFUSING = [
-    *(f"operations/{name}.py" for name in ("conflicts", "memory_draft", "moving", "revisions", "settings_draft")),
-    *("operations/writing.py", "operations/details.py", "memory/keys.py", "store/gate.py", "memory/splice.py"),
-    *("operations/team_files.py", "store/projects/team.py"),
+    *(f"operations/write/{name}.py" for name in ("conflicts", "editing", "moving", "revisions")),
+    "operations/page/settings_draft.py",
+    *(
+        "operations/write/saving.py",
+        "operations/write/details.py",
+        "memory/keys.py",
+        "store/gate.py",
+        "memory/splice.py",
+    ),
+    *("operations/write/team_files.py", "store/projects/team.py"),
     *(f"web/{file.name}" for file in (PACKAGE / "web").glob("*.py")),
 ]
 

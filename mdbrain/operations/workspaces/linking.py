@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.memory.keys import fold, slug
-from mdbrain.operations.recognising import record_lacks
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.layout import RECORD_FILE
 from mdbrain.store.projects.addresses import Address
-from mdbrain.store.projects.project import Project, ancestors
+from mdbrain.store.projects.checkouts import configured_at, own_commit, stamp_of
+from mdbrain.store.projects.project import Project, ancestors, find_project
 from mdbrain.store.projects.team import folder_of
 from mdbrain.store.projects.workspaces import (
     Workspace,
@@ -22,6 +22,7 @@ from mdbrain.store.projects.workspaces import (
     disabled_scopes,
     known_workspaces,
     match_repository,
+    match_workspace,
     writers,
 )
 from mdbrain.store.scopes import TEAM, WORKSPACE, WORKSPACES
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 
 _HEX_CHARS = 8
 _MAX_NAME_CHARS = 32
+# A build machine clones afresh for each job. An older checkout is still known by its remote.
+_MAX_CHECKOUTS = 50
 
 
 def claim_scope(transaction: Transaction, name: str) -> tuple[str, dict[str, bytes | None]]:
@@ -172,3 +175,52 @@ def _scope_named(view: View, name: str) -> str:
     if len(found) > 1:
         raise InputError(f"{name} could be {' or '.join(found)}.", "Give the full name.")
     return f"{WORKSPACES}/{found[0]}"
+
+
+def record_lacks(workspace: Workspace, project: Project, address: Address | None, now: float) -> dict[str, object]:
+    """Return the fields to set, which are none for a checkout that has not changed since its last write."""
+    stamp = stamp_of(project)
+    fields: dict[str, object] = {}
+
+    def add(name: str, recorded: list[str], items: list[str]) -> None:
+        if new := [item for item in items if item and item not in recorded]:
+            fields[name] = recorded + new
+
+    add("paths", workspace.paths, [project.root])
+    before = workspace.checkouts.get(stamp)
+    origin = address.written if address else before or ""
+    if address:
+        add("remotes", workspace.remotes, address.names)
+        add("access", workspace.access, address.access)
+        has_moved = before not in (None, origin) or not address.among(workspace.remotes)
+        if has_moved and (left := _left_for(workspace, address, min(now, configured_at(project)))) != workspace.left:
+            fields["left"] = [f"{time} {name}" for name, time in left.items()]
+    elif stamp and not workspace.remotes and not workspace.commits:
+        add("commits", [], [own_commit(project)])
+    if stamp and before != origin:
+        checkouts = workspace.checkouts | {stamp: origin}
+        fields["checkouts"] = [f"{known} {remote}".strip() for known, remote in checkouts.items()][-_MAX_CHECKOUTS:]
+    return fields
+
+
+def _left_for(workspace: Workspace, address: Address, since: float) -> dict[str, int]:
+    """A fork, or a move to another owner or host, keeps the name. With another name, the old may be a template."""
+    return {
+        remote: workspace.left.get(remote, int(since * 1000))
+        for remote in workspace.remotes
+        if not address.is_named_like(remote)
+    }
+
+
+def checkout_of(view: View, scope: str) -> str | None:
+    """Return the view's own directory or else a recorded one, if a chat there would get this workspace."""
+    by_path = view.settings.text("store.workspace_match") == "path"
+    known = known_workspaces(view.catalog)
+    recorded = [folder for item in known if item.scope == scope for folder in (*item.paths, *item.links)]
+    for directory in filter(None, [view.directory, *recorded]):
+        project = find_project(directory, by_path=by_path)
+        # A recorded path may be another machine's, or hold another project by now.
+        workspace = match_workspace(known, project, by_path=by_path) if project else None
+        if workspace and workspace.scope == scope:
+            return directory
+    return None

@@ -4,10 +4,10 @@ from contextlib import closing
 
 from mdbrain.errors import ConflictError, InputError, NotFoundError, command
 from mdbrain.memory.document import read_document
-from mdbrain.operations.history import find_any_path, ids_among, path_at, resolve, undo_target
-from mdbrain.operations.lookup import version_as_memory
-from mdbrain.operations.places import checkout_of
-from mdbrain.operations.team_files import Record, commit_reversing, is_half_known, record_of
+from mdbrain.operations.read.history import find_any_path, ids_among, path_at, resolve, undo_target
+from mdbrain.operations.read.lookup import version_as_memory
+from mdbrain.operations.workspaces.linking import checkout_of
+from mdbrain.operations.write.team_files import Record, commit_reversing, is_half_known, record_of
 from mdbrain.results.memories import Commit, Memory
 from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import Filter

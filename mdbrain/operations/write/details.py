@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from mdbrain.errors import InputError
-from mdbrain.memory.document import Document, read_tags
+from mdbrain.memory.document import Document, read_document, read_tags
 from mdbrain.memory.keys import fold
-from mdbrain.memory.splice import Field
-from mdbrain.operations.lookup import check_text
+from mdbrain.memory.splice import Field, edit_file
+from mdbrain.operations.read.lookup import check_text
 from mdbrain.store import gate
+from mdbrain.store.view import View
 from mdbrain.text.dates import format_time, parse_time
 from mdbrain.text.globs import glob_fault, read_globs
 from mdbrain.text.privacy.off_record import without_private
+from mdbrain.text.terms import outdates
 
 _MAX_LABEL_CHARS = 80
 _MAX_TAGS = 50
@@ -106,3 +108,22 @@ def revival(current: Document, now: float) -> dict[str, Field]:
 def invalidation(now: float, reason: str | None) -> dict[str, Field]:
     reason = _label(reason or "", "reason", _MAX_REASON_CHARS)
     return {"invalid": format_time(now), "invalid_reason": reason or None}
+
+
+def is_set_aside(view: View, path: str, current: Document) -> bool:
+    """Return whether a hand edit has outdated the description that a file still has."""
+    row = view.catalog.at(path)
+    return row is not None and not current.is_described_by_text and row.description != current.description
+
+
+def is_outdated_by(view: View, path: str, current: Document, text: str) -> bool:
+    """Return whether a file's description must go when this becomes its text."""
+    if current.is_described_by_text or text == current.text:
+        return False
+    return is_set_aside(view, path, current) or outdates(current.description, current.text, text)
+
+
+def without_description(path: str, data: bytes) -> bytes:
+    removed = edit_file(path, data, {"description": None})
+    # One under `metadata:` is not edited, but an empty one at the top overrides it.
+    return removed if read_document(removed).is_described_by_text else edit_file(path, data, {"description": ""})

@@ -1,15 +1,17 @@
-"""Memories a page at a time, with counts of what lies elsewhere in the store."""
+"""Memories a page at a time with counts of what lies elsewhere, and one with all that is known of it."""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from mdbrain.memory.outline import first_heading
-from mdbrain.operations.conflicts import conflict_copies
-from mdbrain.operations.lookup import as_memory
-from mdbrain.operations.reach import Reach, Reaches
-from mdbrain.operations.reading import Selection
-from mdbrain.operations.typed_words import TypedWords
+from mdbrain.operations.read.links import link_finder
+from mdbrain.operations.read.listing import Selection, source_of
+from mdbrain.operations.read.lookup import as_memory, as_own_memory, find_memory
+from mdbrain.operations.read.reach import Reach, Reaches
+from mdbrain.operations.read.typed_words import TypedWords
+from mdbrain.operations.write.conflicts import conflict_copies
+from mdbrain.operations.write.editing import editable_fields
 from mdbrain.results.memories import Memory
 from mdbrain.search.ranking import Match
 from mdbrain.store.cache.catalog import Row
@@ -142,3 +144,29 @@ def waiting(view: View) -> Counter[str]:
     """Count the learned memories and the conflicts that wait in each scope of the store, by its root."""
     rows = [*view.catalog.each(Filter(invalid=False, pending=True)), *conflict_copies(view)]
     return Counter(row.scope for row in rows)
+
+
+@dataclass(frozen=True)
+class MemoryDetail:
+    memory: Memory
+    reach: Reach
+    source: str
+    # What the form edits, as text.
+    fields: dict[str, str]
+    problems: list[str]
+    # The scopes that it can be moved to.
+    scopes: list[str]
+    find_link: Callable[[str], str | None]
+
+
+def memory_detail(view: View, memory_id: str) -> MemoryDetail:
+    row = find_memory(view, memory_id)
+    return MemoryDetail(
+        memory=as_own_memory(view, row),
+        reach=Reaches(view).of(row),
+        source=source_of(view, row),
+        fields=editable_fields(view, row),
+        problems=[problem for _, problem in view.catalog.problems(row.path)],
+        scopes=scope_names(view),
+        find_link=link_finder(view, row),
+    )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from mdbrain.errors import InputError, NotFoundError, command
 from mdbrain.memory.document import read_document
@@ -12,8 +13,10 @@ from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import FileChange
 from mdbrain.store.layout import id_of, key_of, read_file
+from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, is_team, place_of, scope_name, scope_of
-from mdbrain.store.view import View
+from mdbrain.store.store import Store
+from mdbrain.store.view import View, look
 from mdbrain.text.dates import to_datetime
 
 
@@ -179,3 +182,22 @@ def version_as_memory(view: View, path: str, fields: Fields, text: str, times: t
         given=use.times,
         last_given=to_datetime(use.last) if use.times else None,
     )
+
+
+def memory_names(store: Store) -> set[str]:
+    """Return the id and the key of each memory in view."""
+
+    def names(view: View) -> set[str]:
+        rows = view.catalog.select(Filter(view.roots))
+        return {name for row in rows for name in (row.id, row.key)}
+
+    return _look(store, names)
+
+
+def workspace_names(store: Store) -> set[str]:
+    return _look(store, lambda view: {workspace.name for workspace in known_workspaces(view.catalog)})
+
+
+def _look(store: Store, names: Callable[[View], set[str]]) -> set[str]:
+    with store.failures():
+        return look(store.layout, store.directory, store.clock(), names) if store.layout.check() else set()

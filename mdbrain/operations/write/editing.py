@@ -1,21 +1,23 @@
-"""Saving a memory that was typed into a form.
+"""Saving a memory that was edited in a form, or in the person's own editor.
 
 Each field comes back with the version of it that was shown. Only fields that were edited are saved, so a change that
 was made to another one meanwhile stays, and a change to the same one is a conflict.
 """
 
 import hashlib
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import read_document, read_tags, tidy_text
-from mdbrain.operations import writing
-from mdbrain.operations.details import Details
-from mdbrain.operations.lookup import find_memory, present_paths
+from mdbrain.operations.read.lookup import find_memory, find_path, present_paths
+from mdbrain.operations.write import saving
+from mdbrain.operations.write.details import Details
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of, read_file
-from mdbrain.store.scopes import SCOPE_NAMES
+from mdbrain.store.scopes import SCOPE_NAMES, is_team, place_of
+from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import format_time
@@ -59,7 +61,7 @@ def save_draft(transaction: Transaction, memory_id: str, draft: Mapping[str, str
     details = _details(changes, read_tags(current["tags"]))
     if "text" not in changes and details == Details():
         return Change(id=row.id, action="unchanged", commit=None)
-    return writing.update(transaction, memory_id, changes.get("text"), details)
+    return saving.update(transaction, memory_id, changes.get("text"), details)
 
 
 def add(transaction: Transaction, scope: str, key: str, draft: Mapping[str, str]) -> Change:
@@ -69,7 +71,7 @@ def add(transaction: Transaction, scope: str, key: str, draft: Mapping[str, str]
     if key and (taken := present_paths(transaction.view, memory_id)):
         raise InputError(f"{id_of(taken[0])} exists already.", "Choose another key.")
     details = _details({name: typed for name, typed in draft.items() if typed.strip()}, [])
-    return writing.remember(transaction, draft.get("text", ""), key or None, scope, details, append=False)
+    return saving.remember(transaction, draft.get("text", ""), key or None, scope, details, append=False)
 
 
 def _details(changes: Mapping[str, str], old_tags: list[str]) -> Details:
@@ -82,3 +84,19 @@ def _details(changes: Mapping[str, str], old_tags: list[str]) -> Details:
         description=changes.get("description"),
         paths=changes["paths"].splitlines() if "paths" in changes else None,
     )
+
+
+def edit(store: Store, memory_id: str, run_editor: Callable[[str], None]) -> tuple[Change, list[str]]:
+    """Commit what the editor saves, and return the change with any problems that the file now has."""
+    path, before = store.read(lambda view: (found := find_path(view, memory_id), _saved(view, found)))
+    run_editor(os.fsdecode(store.layout.file(path)))
+    store.settle()
+    after, problems = store.read(lambda view: (_saved(view, path), view.catalog.problems(path)))
+    commit = store.layout.head() if after != before and not is_team(path) else None
+    change = Change(id=id_of(path), action="updated" if after != before else "unchanged", commit=commit)
+    return change, [f"{place_of(path)} {problem}" for _, problem in problems]
+
+
+def _saved(view: View, path: str) -> str | None:
+    """A team note is for the project's own git to commit."""
+    return view.catalog.on_disk(path) if is_team(path) else view.catalog.committed(path)

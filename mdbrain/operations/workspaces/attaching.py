@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from mdbrain.errors import InputError, NotFoundError
-from mdbrain.operations.linking import claim, list_workspaces, record_change
+from mdbrain.operations.workspaces.linking import claim, list_workspaces, record_change
 from mdbrain.results.health import Workspace
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import is_legal_path

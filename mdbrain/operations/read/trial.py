@@ -1,15 +1,16 @@
-"""Trying a prompt: the block that an agent would get, why each memory is or is not in it, and its budgets."""
+"""What an agent would be told: the block for a prompt with its reasons, and where the last chat stopped."""
 
 from dataclasses import dataclass
 
 from mdbrain.errors import InputError
-from mdbrain.operations.reach import for_its_paths, why_hidden
-from mdbrain.operations.reading import find
+from mdbrain.operations.read.listing import find
+from mdbrain.operations.read.reach import for_its_paths, why_hidden
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import estimate_tokens
 from mdbrain.recall.context import compose, compose_for_tool, left_out
-from mdbrain.recall.recap import Recap
+from mdbrain.recall.recap import Recap, last_chat
 from mdbrain.recall.standing import room_of
+from mdbrain.results.learning import Handoff
 from mdbrain.results.memories import Choice, Context
 from mdbrain.search.query import Query, typed_part
 from mdbrain.store.cache.catalog import Row
@@ -17,7 +18,9 @@ from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.chats import Sent
+from mdbrain.store.state.handoffs import expire_handoffs
 from mdbrain.store.view import View
+from mdbrain.text.dates import to_datetime
 
 MOMENTS = ("prompt", "file", "failure")
 
@@ -122,3 +125,18 @@ def try_moment(view: View, moment: str, text: str) -> Trial:
         used[room_of(is_project).removeprefix("context.")] = len("".join(lines).encode())
     budgets = [(name, amount, view.settings.number(f"context.{name}")) for name, amount in used.items()]
     return Trial(result, budgets)
+
+
+def show(view: View) -> Handoff | None:
+    expire_handoffs(view.layout, view.now)
+    record = last_chat(view)
+    if record is None:
+        return None
+    return Handoff(
+        time=to_datetime(int(record.time)),
+        branch=record.branch or None,
+        asked=record.asked,
+        files=record.files,
+        answer=record.answer or None,
+        summary=record.summary or None,
+    )

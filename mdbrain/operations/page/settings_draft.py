@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mdbrain.errors import InputError
-from mdbrain.operations.auto_sync import auto_sync_state
 from mdbrain.operations.configuring import change_settings, current_settings
 from mdbrain.operations.health import lacks_semantic_model
+from mdbrain.operations.sync_status import auto_sync_state
 from mdbrain.recall.context import left_out, why_silent
 from mdbrain.settings import (
     SETTINGS,

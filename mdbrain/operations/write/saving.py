@@ -7,11 +7,17 @@ from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import Document, read_document, tidy_text
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.splice import Field, edit_file, new_file
-from mdbrain.operations.describing import is_outdated_by, is_set_aside, without_description
-from mdbrain.operations.details import Details, revival, widening
-from mdbrain.operations.linking import claim_scope
-from mdbrain.operations.lookup import as_memory, check_text, find_memory, pick_path, split_id
-from mdbrain.operations.tombstones import Tombstones
+from mdbrain.operations.read.lookup import as_memory, check_text, find_memory, pick_path, split_id
+from mdbrain.operations.workspaces.linking import claim_scope
+from mdbrain.operations.write.details import (
+    Details,
+    is_outdated_by,
+    is_set_aside,
+    revival,
+    widening,
+    without_description,
+)
+from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.memories import Change
 from mdbrain.search.similar import similar_to
 from mdbrain.store import gate

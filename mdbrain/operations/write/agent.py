@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations import proposals, retiring, writing
-from mdbrain.operations.details import Details
-from mdbrain.operations.lookup import as_memory, find_memory
-from mdbrain.operations.superseding import supersede
-from mdbrain.operations.tombstones import Tombstones
+from mdbrain.operations.read.lookup import as_memory, find_memory
+from mdbrain.operations.write import proposals, retiring, saving
+from mdbrain.operations.write.details import Details
+from mdbrain.operations.write.proposals import supersede
+from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.memories import Change
 from mdbrain.store import gate
 from mdbrain.store.cache.catalog import Row
@@ -66,12 +66,12 @@ class UnseenError(ConflictError):
 def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Change, str]:
     """Save for an agent. Return the outcome and, if it waits for review, the cause."""
     view = transaction.view
-    target = writing.find_target(transaction, request.text, request.key, request.where, request.append)
+    target = saving.find_target(transaction, request.text, request.key, request.where, request.append)
     there = view.catalog.at(target.path)
     details = request.details
     if request.is_quoted and not details.kind and not (there and (request.append or is_rule(there))):
         details = replace(details, kind="instruction")
-    draft = writing.draft_save(transaction, target, details)
+    draft = saving.draft_save(transaction, target, details)
     if there and there.is_cut and draft.old:
         draft = replace(draft, new=gate.keeping_private(target.path, draft.old, draft.new))
     _refuse_taken_back(view, draft, there, leave)
@@ -89,7 +89,7 @@ def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Chan
         change = proposals.propose_save(transaction, draft, details, outdated)
     else:
         supersede(transaction, outdated, target.path, target.files)
-        change = writing.commit_save(transaction, proposals.without_review(transaction, draft))
+        change = saving.commit_save(transaction, proposals.without_review(transaction, draft))
     replaced = [row.id for row in (*outdated, *overridden)]
     similar = {row.id: as_memory(view, row) for row in spared} | {item.id: item for item in change.similar}
     alike = [item for item in similar.values() if item.id not in replaced]
@@ -98,7 +98,7 @@ def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Chan
 
 def take_back(transaction: Transaction, memory_id: str, action: str, reason: str, leave: Leave) -> tuple[Change, str]:
     """Invalidate or remove a memory for an agent. Return as `save` does."""
-    row, _ = writing.load(transaction, memory_id)
+    row, _ = saving.load(transaction, memory_id)
     if not row.pending and (cause := REVIEWED if leave.is_reviewed else PINNED if row.pinned else ""):
         return proposals.propose_taking_back(transaction, row, action, reason), cause
     if not leave.has_seen(row):
@@ -108,7 +108,7 @@ def take_back(transaction: Transaction, memory_id: str, action: str, reason: str
     return retiring.invalidate(transaction, [row.id], reason)[0], ""
 
 
-def _refuse_taken_back(view: View, draft: writing.Draft, there: Row | None, leave: Leave) -> None:
+def _refuse_taken_back(view: View, draft: saving.Draft, there: Row | None, leave: Leave) -> None:
     """Refuse what was forgotten or hidden, unless the person has asked for it since."""
 
     def is_asked_since(path: str) -> bool:
@@ -126,7 +126,7 @@ def _refuse_taken_back(view: View, draft: writing.Draft, there: Row | None, leav
 
 
 def _replaced(
-    view: View, memory_ids: Sequence[str], target: writing.Target, leave: Leave
+    view: View, memory_ids: Sequence[str], target: saving.Target, leave: Leave
 ) -> tuple[list[Row], list[Row], list[Row]]:
     """Return the memories that a save hides, the global ones that it overrides in its project, and those it spares."""
     outdated: list[Row] = []
@@ -146,7 +146,7 @@ def _replaced(
     return outdated, overridden, spared
 
 
-def _why_waiting(draft: writing.Draft, there: Row | None, outdated: list[Row], leave: Leave) -> str:
+def _why_waiting(draft: saving.Draft, there: Row | None, outdated: list[Row], leave: Leave) -> str:
     is_waiting = there is not None and there.pending
     changed = [there] if there and draft.new != draft.old else []
     if there and not (is_waiting or changed or outdated):

@@ -4,12 +4,12 @@ from mdbrain.errors import ConflictError, InputError, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.conflicts import conflict_copies
-from mdbrain.operations.linking import claim_scope
-from mdbrain.operations.lookup import check_text, find_memory
-from mdbrain.operations.team_files import TeamFile, commit_with
-from mdbrain.operations.tombstones import Tombstones
-from mdbrain.operations.writing import check_file, crowded_out
+from mdbrain.operations.read.lookup import check_text, find_memory
+from mdbrain.operations.workspaces.linking import claim_scope
+from mdbrain.operations.write.conflicts import conflict_copies
+from mdbrain.operations.write.saving import check_file, crowded_out
+from mdbrain.operations.write.team_files import TeamFile, commit_with
+from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.memories import Change
 from mdbrain.store import gate
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row

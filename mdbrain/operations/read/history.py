@@ -4,7 +4,7 @@ import re
 from contextlib import closing
 
 from mdbrain.errors import InputError, NotFoundError
-from mdbrain.operations.lookup import check_limit, check_text, former_paths, id_in_view, pick_path, present_paths
+from mdbrain.operations.read.lookup import check_limit, check_text, former_paths, id_in_view, pick_path, present_paths
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
 from mdbrain.store.layout import id_of, role_of
@@ -94,7 +94,7 @@ def find_commit(view: View, revision: str | None) -> Commit:
 
 def effects_of(view: View, commit: str) -> dict[str, list[str]]:
     """Return the ids that a commit which goes back has removed, restored and changed."""
-    from mdbrain.operations.team_files import Record, record_of
+    from mdbrain.operations.write.team_files import Record, record_of
 
     point = resolve(view, commit)
     in_project = record_of(view.layout, point.id) or Record()

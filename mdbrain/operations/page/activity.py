@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mdbrain.memory.document import read_document
-from mdbrain.operations.history import describe_commit, find_any_path, ids_among, path_at, resolve
-from mdbrain.operations.revisions import is_changed_since, undone_by
-from mdbrain.operations.team_files import is_half_known, record_of
+from mdbrain.operations.read.history import describe_commit, find_any_path, ids_among, path_at, resolve
+from mdbrain.operations.write.revisions import is_changed_since, undone_by
+from mdbrain.operations.write.team_files import is_half_known, record_of
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import FileChange, Point
 from mdbrain.store.git.objects import Git

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from mdbrain.operations.lookup import find_memory
+from mdbrain.operations.read.lookup import find_memory
 from mdbrain.recall.block import RULE_PARTS
 from mdbrain.recall.context import compose, left_out, why_silent
 from mdbrain.store.cache.catalog import Row

@@ -8,8 +8,8 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.lookup import as_memory, find_memory, version_as_memory
-from mdbrain.operations.tombstones import Tombstones
+from mdbrain.operations.read.lookup import as_memory, find_memory, version_as_memory
+from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.memories import Change, Memory
 from mdbrain.store.cache.catalog import CONFLICT_REASON, Row
 from mdbrain.store.cache.fields import fields_of

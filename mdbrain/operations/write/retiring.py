@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.details import invalidation, revival
-from mdbrain.operations.writing import forgetting, load
+from mdbrain.operations.write.details import invalidation, revival
+from mdbrain.operations.write.saving import forgetting, load
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.write.transaction import Transaction

@@ -2,7 +2,7 @@
 
 import re
 
-from mdbrain.operations.reading import find
+from mdbrain.operations.read.listing import find
 from mdbrain.recall.budget import shorten
 from mdbrain.recall.preview import passage
 from mdbrain.search.ranking import Match

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mdbrain.errors import InputError
 from mdbrain.memory.keys import fold
-from mdbrain.operations.lookup import as_memory, as_own_memory, check_limit, check_text, find_memory
+from mdbrain.operations.read.lookup import as_memory, as_own_memory, check_limit, check_text, find_memory
 from mdbrain.recall.preview import passage
 from mdbrain.results.memories import Hit, Memory
 from mdbrain.search.query import Query

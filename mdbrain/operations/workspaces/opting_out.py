@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, command
-from mdbrain.operations.linking import claim, current_workspace, new_scope, record_change
+from mdbrain.operations.workspaces.linking import claim, current_workspace, new_scope, record_change
 from mdbrain.store.projects.identities import sibling_stores
 from mdbrain.store.projects.opt_outs import disabled_at
 from mdbrain.store.projects.workspaces import Workspace, known_workspaces

@@ -1,0 +1,1 @@
+"""What only the page asks for: paging, drafts and the history as a timeline."""

@@ -1,0 +1,1 @@
+"""Operations that take a `View`, and change nothing."""

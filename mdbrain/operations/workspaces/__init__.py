@@ -1,0 +1,1 @@
+"""Making, linking and disabling workspaces, and attaching a team's notes."""

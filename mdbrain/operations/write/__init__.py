@@ -1,0 +1,1 @@
+"""Operations that take a `Transaction`, and make one commit."""
