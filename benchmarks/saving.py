@@ -17,9 +17,9 @@ from collections import Counter
 from pathlib import Path
 
 from mdbrain import Brain
-from mdbrain.hosts.chat import Chat, Delivery
-from mdbrain.hosts.toolbox import call_tool
-from mdbrain.hosts.tools import Remember
+from mdbrain.chat.life import Chat, Delivery
+from mdbrain.hosts.tools.calls import call_tool
+from mdbrain.hosts.tools.definitions import Remember
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.template import read_template

@@ -26,7 +26,7 @@ from pathlib import Path
 from warm import Server
 
 from mdbrain import Brain, BrainError
-from mdbrain.hosts.toolbox import call_tool
+from mdbrain.hosts.tools.calls import call_tool
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import read_faults
 from mdbrain.store.store import Store

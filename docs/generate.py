@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from mdbrain.cli.main import SECTIONS, cli
-from mdbrain.hosts.toolbox import TOOLS
+from mdbrain.hosts.tools.calls import TOOLS
 from mdbrain.settings import SETTINGS
 
 NOTICE = "<!-- Written by docs/generate.py from the code. -->\n"

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from mdbrain import Brain
 from mdbrain.cli.main import cli as command_line
-from mdbrain.hosts.toolbox import call_tool
+from mdbrain.hosts.tools.calls import call_tool
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 

@@ -11,7 +11,7 @@ import click
 
 import mdbrain
 from mdbrain.cli.main import cli
-from mdbrain.hosts.toolbox import TOOLS
+from mdbrain.hosts.tools.calls import TOOLS
 from mdbrain.settings import SETTINGS
 from mdbrain.web.server import make_app
 

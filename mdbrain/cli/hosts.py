@@ -1,8 +1,11 @@
-"""Commands that connect mdbrain to agents."""
+"""Commands that connect mdbrain to agents, and `ui`."""
 
 import signal
 import sys
+import threading
+import webbrowser
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import click
@@ -110,3 +113,25 @@ def bridge(app: App) -> None:
     from mdbrain.hosts.bridge import serve
 
     serve(app.brain._home, app.identity, sys.stdin.buffer, sys.stdout.buffer)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1.  [default: a free one]")
+@click.option("--no-open", is_flag=True, help="Only print the link.")
+@pass_app
+def ui(app: App, port: int, no_open: bool) -> None:
+    """See and steer your memory in a browser, until Ctrl-C.
+
+    Example: mdbrain ui
+    """
+    from mdbrain.web.server import serve
+
+    def announce(link: str) -> None:
+        app.show({"url": link}, link)
+        app.remark("Anyone on this machine who has that link can read and change your memories. Press Ctrl-C to stop.")
+        if not no_open:
+            # A text browser would otherwise wait for a server that has not started.
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+
+    with suppress(KeyboardInterrupt):
+        serve(app.brain._store, port, announce)

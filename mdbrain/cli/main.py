@@ -12,16 +12,15 @@ from mdbrain.cli.app import App, pass_app
 
 # Where each command is, by section of the help. Only the module of the command that runs is imported.
 SECTIONS = {
-    "Write": dict.fromkeys(("remember", "update", "edit", "move", "invalidate", "restore", "forget"), "write")
-    | {"purge": "purge"},
-    "Read": dict.fromkeys(("list", "search", "show", "context"), "read") | {"handoff": "handoff"},
+    "Write": dict.fromkeys(("remember", "update", "edit", "move", "invalidate", "restore", "forget", "purge"), "write"),
+    "Read": dict.fromkeys(("list", "search", "show", "context", "handoff"), "read"),
     "History": dict.fromkeys(("history", "diff", "undo", "rollback"), "history"),
-    "Learn": {"learn": "learn", "review": "learn", "personality": "personality"},
+    "Learn": dict.fromkeys(("learn", "review", "personality"), "learn"),
     "Tidy": {"consolidate": "consolidate"} | dict.fromkeys(("reindex", "gc"), "health"),
-    "Move": {"export": "transfer", "import": "transfer", "sync": "sync", "resolve": "sync"},
-    "Run": dict.fromkeys(("install", "uninstall", "mcp", "bridge"), "hosts") | {"watch": "health", "ui": "ui"},
-    "Inspect": {"status": "health", "doctor": "health", "config": "config"}
-    | {"workspace": "workspace", "identity": "identity"},
+    "Move": dict.fromkeys(("export", "import", "sync", "resolve"), "transfer"),
+    "Run": dict.fromkeys(("install", "uninstall", "mcp", "bridge"), "hosts") | {"watch": "health", "ui": "hosts"},
+    "Inspect": dict.fromkeys(("status", "doctor", "config"), "health")
+    | dict.fromkeys(("workspace", "identity"), "workspace"),
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 

@@ -18,16 +18,16 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
 
+from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.place import follow, locate_chat
 from mdbrain.errors import InputError
-from mdbrain.hosts.chat import Chat, Delivery
 from mdbrain.hosts.hook import MAX_EVENT_BYTES
 from mdbrain.hosts.host_model import HostLine
-from mdbrain.hosts.places import follow, locate_chat
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.tool_events import ToolUse, command_use, files_in_patch, text_field
-from mdbrain.hosts.toolbox import call_tool, offered_tools
-from mdbrain.hosts.worker import drain, start_worker
+from mdbrain.hosts.tools.calls import call_tool, offered_tools
+from mdbrain.jobs.worker import drain, start_worker
 from mdbrain.settings import model_route
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault

@@ -1,6 +1,6 @@
 """The hook events of Claude Code and Codex, to and from a chat's life.
 
-Other hosts' events are translated into these by `dialects/`, which may add fields: `is_unattended`; `takes_context`
+Other hosts' events are translated into these by `adapters/`, which may add fields: `is_unattended`; `takes_context`
 and `shows_notices`, false where the host would mishandle or drop that text; `cwd_follows`, false if `cd` has no effect;
 `is_typed`, false for a prompt that a program sent.
 """
@@ -10,9 +10,9 @@ from __future__ import annotations
 import json
 import os
 
+from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.place import follow, locate_chat
 from mdbrain.errors import InputError
-from mdbrain.hosts.chat import Chat, Delivery
-from mdbrain.hosts.places import follow, locate_chat
 from mdbrain.hosts.tool_events import ToolUse, read_tool_event, text_field
 from mdbrain.hosts.transcripts import is_unattended, last_summary
 from mdbrain.recall.block import SHORTENED, defuse

@@ -23,7 +23,7 @@ from mdbrain.text.privacy.off_record import is_switched_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mdbrain.hosts.dialects.dialect import Dialect
+    from mdbrain.hosts.adapters.dialect import Dialect
 
 MAX_EVENT_BYTES = 8 * 1024 * 1024
 _INPUT_WAIT_S = 2.0
@@ -87,8 +87,8 @@ def serve() -> None:
 
 
 def _dialect(host: str) -> Dialect:
-    from mdbrain.hosts.dialects.gemini import Gemini
-    from mdbrain.hosts.dialects.qwen import Qwen
+    from mdbrain.hosts.adapters.gemini import Gemini
+    from mdbrain.hosts.adapters.qwen import Qwen
 
     dialects: dict[str, Dialect] = {"gemini": Gemini(), "qwen": Qwen()}
     if host not in dialects:

@@ -3,8 +3,8 @@
 import threading
 from dataclasses import replace
 
+from mdbrain.chat.place import make_room, recorded_start
 from mdbrain.errors import InputError
-from mdbrain.hosts.places import make_room, recorded_start
 from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.projects.identities import choose_store

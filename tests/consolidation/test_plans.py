@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mdbrain import Brain, ConflictError
 from mdbrain.hosts.slash import run_slash
-from mdbrain.hosts.worker import do_upkeep
+from mdbrain.jobs.worker import do_upkeep
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.store.watcher import watch

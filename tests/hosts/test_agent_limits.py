@@ -10,8 +10,8 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 
 from mdbrain import Brain, ConflictError
-from mdbrain.hosts import worker
 from mdbrain.hosts.events import answer
+from mdbrain.jobs import worker
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from tests.support import SCRIPTS, hook, keys, make_project, traces

@@ -7,10 +7,10 @@ import time
 import pytest
 
 from mdbrain import InputError
-from mdbrain.hosts import worker
 from mdbrain.hosts.event_tool import answer_event
 from mdbrain.hosts.events import answer
-from mdbrain.hosts.toolbox import offered_tools
+from mdbrain.hosts.tools.calls import offered_tools
+from mdbrain.jobs import worker
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from tests.support import hook, run, traces, write

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from mdbrain.hosts.dialects.gemini import Gemini
-from mdbrain.hosts.dialects.qwen import Qwen
+from mdbrain.hosts.adapters.gemini import Gemini
+from mdbrain.hosts.adapters.qwen import Qwen
 from mdbrain.install.installing import HOSTS
 from mdbrain.store.layout import Layout
 from tests.support import problems, run, write

@@ -5,8 +5,8 @@ import os
 import pytest
 from mcp import Client, StdioServerParameters
 
-from mdbrain.hosts.paging import encode
-from mdbrain.hosts.toolbox import TOOLS
+from mdbrain.hosts.tools.calls import TOOLS
+from mdbrain.hosts.tools.paging import encode
 from mdbrain.recall.budget import estimate_tokens
 from tests.support import SCRIPTS, assert_clean, write
 

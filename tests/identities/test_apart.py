@@ -12,9 +12,9 @@ from mcp import Client, StdioServerParameters
 from starlette.testclient import TestClient
 
 from mdbrain import Brain, InputError
+from mdbrain.chat.place import follow
 from mdbrain.cli.app import App
 from mdbrain.errors import StoreError
-from mdbrain.hosts.places import follow
 from mdbrain.store.layout import Layout
 from mdbrain.store.projects.identities import choose_store
 from mdbrain.web.server import make_app

@@ -12,8 +12,8 @@ import pytest
 
 from mdbrain import Brain, InputError
 from mdbrain.hosts.event_tool import answer_event
-from mdbrain.hosts.toolbox import call_tool
-from mdbrain.hosts.worker import do_upkeep
+from mdbrain.hosts.tools.calls import call_tool
+from mdbrain.jobs.worker import do_upkeep
 from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store

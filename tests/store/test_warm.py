@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from watchdog import events
 
-from mdbrain.hosts.chat import Chat, Delivery
+from mdbrain.chat.life import Chat, Delivery
 from mdbrain.hosts.events import answer
 from mdbrain.recall.block import Entry
 from mdbrain.store import watches

@@ -24,7 +24,7 @@ def started(pair, brain, monkeypatch):
     modules = []
     monkeypatch.setattr("mdbrain.store.state.background.start_claimed", lambda _, __, name, *___: modules.append(name))
     brain.configure({"sync.auto": True})
-    return lambda: modules.count("mdbrain.hosts.sync_worker")
+    return lambda: modules.count("mdbrain.jobs.sync_worker")
 
 
 @pytest.fixture

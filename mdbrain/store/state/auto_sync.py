@@ -86,7 +86,7 @@ def start_sync(layout: Layout) -> None:
     from mdbrain.store.state.background import start_claimed
 
     if not load_record(layout).is_paused:
-        start_claimed(layout, layout.state_file(SYNC_CLAIM), "mdbrain.hosts.sync_worker")
+        start_claimed(layout, layout.state_file(SYNC_CLAIM), "mdbrain.jobs.sync_worker")
 
 
 def keep_news(layout: Layout, line: str, *, is_failure: bool = False) -> None:

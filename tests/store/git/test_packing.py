@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from mdbrain.hosts.worker import do_upkeep
+from mdbrain.jobs.worker import do_upkeep
 from mdbrain.store import chores
 from mdbrain.store.chores import run_chore
 from mdbrain.store.git import packs

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import ConflictError, InputError, NotFoundError
-from mdbrain.hosts.caller import Caller
-from mdbrain.hosts.paging import Page, Pager, encode
+from mdbrain.hosts.tools.caller import Caller
+from mdbrain.hosts.tools.paging import Page, Pager, encode
 from mdbrain.model import HostModel
 from mdbrain.operations.notices import as_told, bulk_notice, change_notice, leave_notice, overridden_by
 from mdbrain.operations.personality import personality

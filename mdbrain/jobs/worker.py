@@ -1,6 +1,6 @@
 """The background worker: one for a store, which drains the learning queue, does any upkeep that is due, and exits.
 
-Usage: python -m mdbrain.hosts.worker DATA_DIR TRIGGER [standby]
+Usage: python -m mdbrain.jobs.worker DATA_DIR TRIGGER [standby]
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _INDEXING_WAIT_S = 120
 
 def start_worker(layout: Layout, trigger: str = "turn", *, standby: bool = False) -> None:
     """Start a worker that outlives the host and holds none of its pipes. On `standby` it waits for its turn."""
-    start_detached(layout, "mdbrain.hosts.worker", trigger, *(["standby"] if standby else []))
+    start_detached(layout, "mdbrain.jobs.worker", trigger, *(["standby"] if standby else []))
 
 
 def drain(

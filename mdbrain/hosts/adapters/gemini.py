@@ -9,7 +9,7 @@ import json
 import os
 import time
 
-from mdbrain.hosts.dialects.dialect import Dialect, keep_input, tool_event, without_attachments
+from mdbrain.hosts.adapters.dialect import Dialect, keep_input, tool_event, without_attachments
 from mdbrain.hosts.events import Event
 from mdbrain.hosts.tool_events import text_field
 from mdbrain.search.query import typed_part

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from mdbrain.hosts.dialects.dialect import Dialect, keep_input, tool_event, without_attachments
+from mdbrain.hosts.adapters.dialect import Dialect, keep_input, tool_event, without_attachments
 from mdbrain.hosts.events import Event
 from mdbrain.hosts.tool_events import text_field
 from mdbrain.store.layout import Layout

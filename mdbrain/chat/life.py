@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import os
 
+from mdbrain.chat.handoff import note_answer, note_edits, note_request, note_summary
 from mdbrain.errors import InputError
-from mdbrain.hosts.handing_on import note_answer, note_edits, note_request, note_summary
-from mdbrain.hosts.waking import start_work
+from mdbrain.jobs.triggers import start_work
 from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection

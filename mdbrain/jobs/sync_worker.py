@@ -3,7 +3,7 @@
 It is a process of its own, so that learning never waits for the network and a time-out can end all of it. At most one
 waits and one syncs. No other is started meanwhile, since the one that waits will see the same changes.
 
-Usage: python -m mdbrain.hosts.sync_worker DATA_DIR
+Usage: python -m mdbrain.jobs.sync_worker DATA_DIR
 """
 
 import os

@@ -14,7 +14,7 @@ def start_work(view: View, trigger: str, *, has_turns: bool = False) -> None:
     from mdbrain.store.state.schedule import is_upkeep_due
 
     if has_turns or is_upkeep_due(view):
-        from mdbrain.hosts.worker import start_worker
+        from mdbrain.jobs.worker import start_worker
 
         start_worker(view.layout, trigger)
 

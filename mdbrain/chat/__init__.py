@@ -1,0 +1,1 @@
+"""A chat's life, the same for every host."""
