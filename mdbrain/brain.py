@@ -247,7 +247,7 @@ class Brain:
 
     def clear_handoff(self) -> int:
         """Erase this project's handoffs, on every branch, and return how many there were."""
-        from mdbrain.store.state import handoffs
+        from mdbrain.store.chats import handoffs
 
         return self._store.inspect(handoffs.clear_project)
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mdbrain.search.query import typed_part
-from mdbrain.store.state import handoffs
-from mdbrain.store.state.marks import ONCE_WITHHELD, PRIVATE, PURGED, WITHHELD, clear_mark, marked_at, set_mark
+from mdbrain.store.chats import handoffs
+from mdbrain.store.chats.marks import ONCE_WITHHELD, PRIVATE, PURGED, WITHHELD, clear_mark, marked_at, set_mark
 from mdbrain.store.view import View
 from mdbrain.text.privacy.off_record import asks_not_to_save, on_the_record, without_private
 

@@ -17,15 +17,15 @@ from mdbrain.recall.context import compose, compose_for_subagent, compose_for_to
 from mdbrain.recall.recap import Recap
 from mdbrain.search.query import typed_part
 from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
+from mdbrain.store.chats.handoffs import expire_handoffs
+from mdbrain.store.chats.marks import UNATTENDED, clear_mark, marked_at, set_mark
+from mdbrain.store.chats.prompts import TURNED_OFF, Prompt, end_turn, expire_prompts, latest_prompt, note_prompt
+from mdbrain.store.chats.sent import WHOLE, Sent, chat_lock, load_sent, restart_chat, save_sent
+from mdbrain.store.chats.turns import complete_turn, expire_open_turns, open_turn, rename_turn
 from mdbrain.store.layout import Layout
 from mdbrain.store.projects.suggestions import suggest_once
-from mdbrain.store.state.chats import WHOLE, Sent, chat_lock, load_sent, restart_chat, save_sent
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.handoffs import expire_handoffs
-from mdbrain.store.state.marks import UNATTENDED, clear_mark, marked_at, set_mark
 from mdbrain.store.state.notices import has_notices, take_notices
-from mdbrain.store.state.prompts import TURNED_OFF, Prompt, end_turn, expire_prompts, latest_prompt, note_prompt
-from mdbrain.store.state.turns import complete_turn, expire_open_turns, open_turn, rename_turn
 from mdbrain.store.view import View, look
 
 TYPE_CHECKING = False

@@ -10,12 +10,12 @@ import os
 
 from mdbrain.errors import BrainError, InputError
 from mdbrain.store.cache.database import despite_damage
+from mdbrain.store.chats.marks import STARTED, clear_mark, marked_at, read_mark, set_mark
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.projects.identities import choose_store, main_store, owner_of
 from mdbrain.store.projects.identity_list import listed_identities, names_beside, store_of
 from mdbrain.store.projects.project import ancestors, current_checkout, find_project
 from mdbrain.store.scopes import GLOBAL
-from mdbrain.store.state.marks import STARTED, clear_mark, marked_at, read_mark, set_mark
 from mdbrain.store.view import View
 
 TYPE_CHECKING = False

@@ -22,9 +22,9 @@ from mdbrain.operations.workspaces.linking import claim, edit_record
 from mdbrain.operations.write.plan import Edit, Step
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.store import gate
+from mdbrain.store.chats.handoffs import Record, given_out, is_kept, is_of, records
 from mdbrain.store.layout import RECORD_FILE, read_file, replace_file
 from mdbrain.store.scopes import GLOBAL
-from mdbrain.store.state.handoffs import Record, given_out, is_kept, is_of, records
 from mdbrain.store.state.names import SUMMARY_PROPOSALS
 from mdbrain.store.view import View
 from mdbrain.template import read_template

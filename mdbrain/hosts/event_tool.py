@@ -15,8 +15,8 @@ from mdbrain.errors import BrainError, InputError
 from mdbrain.hosts.events import Event, answer, refusal
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.tool_events import read_tool_event, text_field
+from mdbrain.store.chats.turns import INNER_VARIABLE
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.store.store import Store
 from mdbrain.store.warm import Warm
 from mdbrain.text.privacy.off_record import is_switched_off

@@ -17,8 +17,8 @@ from mdbrain.hosts.tool_events import ToolUse, read_tool_event, text_field
 from mdbrain.hosts.transcripts import is_unattended, last_summary
 from mdbrain.recall.block import SHORTENED, defuse
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, shorten, size_of
+from mdbrain.store.chats.prompts import TURNED_OFF
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.prompts import TURNED_OFF
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ import time
 from mdbrain.errors import InputError
 from mdbrain.hosts.events import Event, is_foreign, locate, refusal, reply_to
 from mdbrain.hosts.tool_events import read_tool_event, text_field
+from mdbrain.store.chats.turns import INNER_VARIABLE
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.turns import INNER_VARIABLE
 from mdbrain.text.privacy.off_record import is_switched_off
 
 TYPE_CHECKING = False

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, StoreError
 from mdbrain.store.cache.vectors import is_embedding_due
+from mdbrain.store.chats.turns import NOT_LEARNED, Turn, next_turn, queue_length, report_failure
 from mdbrain.store.chores import run_chore
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.background import start_detached
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.names import LEARNED_TURNS, WORKER_LOCK
-from mdbrain.store.state.turns import NOT_LEARNED, Turn, next_turn, queue_length, report_failure
 from mdbrain.store.store import BusyError, Store
 
 if TYPE_CHECKING:

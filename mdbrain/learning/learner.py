@@ -18,7 +18,7 @@ from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.results.learning import Lesson
 from mdbrain.settings import Settings, model_route
 from mdbrain.store import gate
-from mdbrain.store.state.turns import NOT_LEARNED, bounded, report_failure, why_not_learning
+from mdbrain.store.chats.turns import NOT_LEARNED, bounded, report_failure, why_not_learning
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction

@@ -19,6 +19,7 @@ from mdbrain.store.cache import vectors
 from mdbrain.store.cache.catalog import DESCENT_REASON
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.team_notes import TeamNotes
+from mdbrain.store.chats.turns import queue_length
 from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, is_legal_path
 from mdbrain.store.projects.project import ancestors
@@ -27,7 +28,6 @@ from mdbrain.store.projects.team import folder_of
 from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, is_team, place_of, scope_name, team_place
 from mdbrain.store.state.faults import read_faults
-from mdbrain.store.state.turns import queue_length
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
 from mdbrain.text.dates import format_time, to_datetime

@@ -14,7 +14,7 @@ from mdbrain.search.query import Query
 from mdbrain.search.ranking import Match
 from mdbrain.search.relevance import PREVIEW_BAR, Relevance
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.state.chats import Sent
+from mdbrain.store.chats.sent import Sent
 from mdbrain.store.view import View
 from mdbrain.text.terms import terms
 

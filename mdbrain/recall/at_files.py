@@ -12,7 +12,7 @@ from mdbrain.search.keywords import Keywords
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.postings import TITLE
-from mdbrain.store.state.chats import NAMED, PINNED, POINTED, WHOLE, Sent
+from mdbrain.store.chats.sent import NAMED, PINNED, POINTED, WHOLE, Sent
 from mdbrain.store.view import View
 from mdbrain.text.compounds import whole_terms
 from mdbrain.text.globs import as_pattern, below_root

@@ -7,8 +7,8 @@ import re
 
 from mdbrain.recall.budget import Budget, Size, shorten, size_of
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.chats.sent import WHOLE
 from mdbrain.store.scopes import is_team
-from mdbrain.store.state.chats import WHOLE
 from mdbrain.store.view import View
 from mdbrain.template import read_template
 

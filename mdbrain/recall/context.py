@@ -25,9 +25,9 @@ from mdbrain.recall.recap import Recap
 from mdbrain.recall.standing import Standing
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.chats.sent import NAMED, PINNED, WHOLE, Sent
 from mdbrain.store.layout import PERSONALITY_FILE, Layout, key_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.state.chats import NAMED, PINNED, WHOLE, Sent
 from mdbrain.store.state.names import LAST_CONTEXT
 from mdbrain.store.state.usage import note_given
 from mdbrain.store.view import View

@@ -7,10 +7,10 @@ import zlib
 from mdbrain.recall.block import Block, Entry, list_item
 from mdbrain.store.cache.filter import OTHER_TIER
 from mdbrain.store.cache.indexer import COPY_REASONS
+from mdbrain.store.chats.marks import TOLD_OF_HELD, read_mark, set_mark
+from mdbrain.store.chats.sent import WHOLE, Sent
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import place_of
-from mdbrain.store.state.chats import WHOLE, Sent
-from mdbrain.store.state.marks import TOLD_OF_HELD, read_mark, set_mark
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View
 

@@ -9,8 +9,8 @@ from mdbrain.recall.block import STANDING_PARTS, Block, Entry, list_item
 from mdbrain.recall.budget import shorten
 from mdbrain.recall.standing import room_of
 from mdbrain.search.query import typed_part
-from mdbrain.store.state.chats import WHOLE, Sent
-from mdbrain.store.state.turns import why_not_learning
+from mdbrain.store.chats.sent import WHOLE, Sent
+from mdbrain.store.chats.turns import why_not_learning
 from mdbrain.store.view import View
 from mdbrain.text.privacy.off_record import on_the_record
 

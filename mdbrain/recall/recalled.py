@@ -10,7 +10,7 @@ from mdbrain.search.ranking import Match
 from mdbrain.search.relevance import POINTER_BAR, PREVIEW_BAR, Relevance
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.postings import Postings
-from mdbrain.store.state.chats import POINTED, WHOLE, Sent
+from mdbrain.store.chats.sent import POINTED, WHOLE, Sent
 from mdbrain.store.view import View
 from mdbrain.text.terms import script_of
 

@@ -8,9 +8,9 @@ import time
 from mdbrain.recall.block import Block, Entry, list_item
 from mdbrain.recall.budget import shorten
 from mdbrain.search.query import typed_part
-from mdbrain.store.state.chats import WHOLE, Sent
-from mdbrain.store.state.handoffs import Record, both_ends, given_out, is_kept, own_record, records_here
-from mdbrain.store.state.marks import UNATTENDED, marked_at
+from mdbrain.store.chats.handoffs import Record, both_ends, given_out, is_kept, own_record, records_here
+from mdbrain.store.chats.marks import UNATTENDED, marked_at
+from mdbrain.store.chats.sent import WHOLE, Sent
 from mdbrain.store.view import View
 
 # The two parts of a block, and their names among what a chat has been sent.

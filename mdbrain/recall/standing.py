@@ -10,8 +10,8 @@ from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.budget import Budget, shorten, size_of
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
+from mdbrain.store.chats.sent import NAMED, WHOLE
 from mdbrain.store.scopes import is_team
-from mdbrain.store.state.chats import NAMED, WHOLE
 from mdbrain.store.view import View
 
 # How much of each limit the standing part may fill: with rules, with their whole texts, and with other notes.

@@ -6,8 +6,8 @@ from mdbrain.operations import health, identities
 from mdbrain.operations.read import trial
 from mdbrain.operations.workspaces import linking
 from mdbrain.recall.context import why_silent
+from mdbrain.store.chats.handoffs import clear_project
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.handoffs import clear_project
 from mdbrain.store.view import View
 from mdbrain.web.page import Page
 from mdbrain.web.rendering import render

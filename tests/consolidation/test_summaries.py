@@ -4,8 +4,8 @@ import pytest
 
 from mdbrain import Brain
 from mdbrain.consolidation.summaries import MAX_SUMMARIES
+from mdbrain.store.chats.handoffs import KEPT_SECONDS, expire_handoffs, keep_summary, own_record
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.handoffs import KEPT_SECONDS, expire_handoffs, keep_summary, own_record
 from mdbrain.store.view import View
 from tests.support import make_project, traces
 

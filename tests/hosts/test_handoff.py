@@ -6,8 +6,8 @@ import pytest
 
 from mdbrain import Brain
 from mdbrain.hosts.events import answer
+from mdbrain.store.chats.handoffs import KEPT_SECONDS, MAX_IN_PROJECT
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.handoffs import KEPT_SECONDS, MAX_IN_PROJECT
 from tests.support import HAS_GIT, delete, git, make_project, require, traces, write
 
 TASK = "Move the cart to whole cents"

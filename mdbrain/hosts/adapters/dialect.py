@@ -9,9 +9,9 @@ from abc import ABC, abstractmethod
 
 from mdbrain.hosts.events import RESULT_CLOSING, RESULT_OPENING, Event, Reply
 from mdbrain.hosts.tool_events import text_field
+from mdbrain.store.chats.marks import LAST_INPUT, set_mark
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.marks import LAST_INPUT, set_mark
 
 _TOOLS = {
     "run_shell_command": "Bash",

@@ -13,10 +13,10 @@ from mdbrain.hosts.adapters.dialect import Dialect, keep_input, tool_event, with
 from mdbrain.hosts.events import Event
 from mdbrain.hosts.tool_events import text_field
 from mdbrain.search.query import typed_part
+from mdbrain.store.chats.marks import DELEGATING, LAST_INPUT, READ_TO, clear_mark, marked_at, read_mark, set_mark
+from mdbrain.store.chats.sent import close_revocable_turn, open_revocable_turn
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.chats import close_revocable_turn, open_revocable_turn
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.marks import DELEGATING, LAST_INPUT, READ_TO, clear_mark, marked_at, read_mark, set_mark
 
 _DELEGATION_TOOL = "invoke_agent"
 _NO_ANSWER = "[no response text]"

@@ -7,8 +7,8 @@ import os
 from mdbrain.hosts.adapters.dialect import Dialect, keep_input, tool_event, without_attachments
 from mdbrain.hosts.events import Event
 from mdbrain.hosts.tool_events import text_field
+from mdbrain.store.chats.marks import LAST_INPUT, read_mark
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.marks import LAST_INPUT, read_mark
 
 
 class Qwen(Dialect):

@@ -10,13 +10,13 @@ from functools import lru_cache
 from mdbrain.errors import InputError
 from mdbrain.operations.write.agent import Leave
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.chats.marks import UNATTENDED, marked_at
+from mdbrain.store.chats.prompts import TURNED_OFF, Prompt, latest_prompt, recent_prompts, was_typed
+from mdbrain.store.chats.sent import WHOLE, load_sent
+from mdbrain.store.chats.turns import note_saved
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.projects.identities import main_store
 from mdbrain.store.projects.identity_list import listed_identities, store_of
-from mdbrain.store.state.chats import WHOLE, load_sent
-from mdbrain.store.state.marks import UNATTENDED, marked_at
-from mdbrain.store.state.prompts import TURNED_OFF, Prompt, latest_prompt, recent_prompts, was_typed
-from mdbrain.store.state.turns import note_saved
 from mdbrain.store.view import View
 from mdbrain.text.terms import word_terms
 

@@ -7,7 +7,7 @@ from mdbrain.operations.read.lookup import find_memory
 from mdbrain.recall.block import RULE_PARTS
 from mdbrain.recall.context import compose, left_out, why_silent
 from mdbrain.store.cache.catalog import Row
-from mdbrain.store.state.chats import WHOLE
+from mdbrain.store.chats.sent import WHOLE
 from mdbrain.store.view import View
 
 STANDS, RECALLED, LEFT_OUT = "stands", "recalled", "left out"

@@ -15,10 +15,10 @@ from mdbrain.results.memories import Choice, Context
 from mdbrain.search.query import Query, typed_part
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
+from mdbrain.store.chats.handoffs import expire_handoffs
+from mdbrain.store.chats.sent import Sent
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.state.chats import Sent
-from mdbrain.store.state.handoffs import expire_handoffs
 from mdbrain.store.view import View
 from mdbrain.text.dates import to_datetime
 

@@ -12,10 +12,10 @@ from mdbrain import StoreError
 from mdbrain.recall.context import compose
 from mdbrain.store.cache import backlog, database
 from mdbrain.store.cache.refresh import Deadline
+from mdbrain.store.chats.sent import Sent
 from mdbrain.store.chores import run_chore
 from mdbrain.store.layout import Layout
 from mdbrain.store.state import background
-from mdbrain.store.state.chats import Sent
 from mdbrain.store.view import look
 from tests.e2e.rig.waiting import wait_for_workers
 from tests.support import hook, not_on_windows, problems, run, write

@@ -11,12 +11,12 @@ import re
 import zlib
 
 from mdbrain.store import gate
+from mdbrain.store.chats.forgotten import forgotten_since
+from mdbrain.store.chats.quotes import erase_orphaned_quotes
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.projects.checkouts import made_at, stamp_of
 from mdbrain.store.projects.project import Project, as_text, current_checkout
-from mdbrain.store.state.forgotten import forgotten_since
 from mdbrain.store.state.names import HANDOFFS
-from mdbrain.store.state.quotes import erase_orphaned_quotes
 from mdbrain.store.view import View
 from mdbrain.text.privacy.logins import speaks_of_credential
 

@@ -11,9 +11,9 @@ import re
 import time
 
 from mdbrain.store import gate
+from mdbrain.store.chats.marks import marked_at, set_mark
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.faults import read_faults, record_fault
-from mdbrain.store.state.marks import marked_at, set_mark
 from mdbrain.store.state.names import OPEN_TURNS, QUEUE
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View

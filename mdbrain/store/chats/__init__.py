@@ -1,0 +1,1 @@
+"""What this machine keeps of each chat, outside git's history."""
