@@ -19,7 +19,7 @@ from pathlib import Path
 from mdbrain import Brain
 from mdbrain.chat.life import Chat, Delivery
 from mdbrain.hosts.tools.calls import call_tool
-from mdbrain.hosts.tools.definitions import Remember
+from mdbrain.hosts.tools.changing import Remember
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.template import read_template

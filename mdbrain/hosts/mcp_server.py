@@ -15,7 +15,7 @@ from mdbrain.errors import InputError
 from mdbrain.hosts.event_tool import EVENT_TOOL, serve_event, warm_up
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.tools.calls import TOOLS, call_tool, offered_tools
-from mdbrain.hosts.tools.definitions import Tool
+from mdbrain.hosts.tools.tool import Tool
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of
 from mdbrain.template import read_template

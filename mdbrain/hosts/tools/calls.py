@@ -8,9 +8,10 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from mdbrain.errors import BrainError, InputError
-from mdbrain.hosts.tools import definitions, transfer
+from mdbrain.hosts.tools import changing, reading, transfer
 from mdbrain.hosts.tools.caller import find_caller
 from mdbrain.hosts.tools.paging import encode
+from mdbrain.hosts.tools.tool import PagedConflictError, Tool
 from mdbrain.model import HostModel
 from mdbrain.operations.notices import as_told
 from mdbrain.store.cache.database import despite_damage
@@ -21,16 +22,16 @@ from mdbrain.text.privacy.off_record import is_switched_off, refuse_if_switched_
 
 _Answer = TypeVar("_Answer")
 
-_EVERYDAY: tuple[type[definitions.Tool], ...] = (
-    definitions.Search,
-    definitions.List,
-    definitions.Read,
-    definitions.Remember,
-    definitions.Forget,
-    definitions.ShowPersonality,
-    definitions.Consolidate,
+_EVERYDAY: tuple[type[Tool], ...] = (
+    reading.Search,
+    reading.List,
+    reading.Read,
+    changing.Remember,
+    changing.Forget,
+    reading.ShowPersonality,
+    changing.Consolidate,
 )
-TOOLS: tuple[type[definitions.Tool], ...] = (*_EVERYDAY, transfer.Export, transfer.Import)
+TOOLS: tuple[type[Tool], ...] = (*_EVERYDAY, transfer.Export, transfer.Import)
 _MAX_ERROR_CHARS = 500
 _MAX_IGNORED = 5
 _MAX_NAME_CHARS = 40
@@ -47,11 +48,11 @@ def _glance(store: Store, question: Callable[[View], _Answer]) -> _Answer:
         return despite_damage(store.layout, attempt)
 
 
-def _allowed_tools(view: View) -> tuple[type[definitions.Tool], ...]:
+def _allowed_tools(view: View) -> tuple[type[Tool], ...]:
     return TOOLS if view.settings.flag("tools.allow_transfer") and not view.setting_errors else _EVERYDAY
 
 
-def offered_tools(store: Store | None) -> tuple[type[definitions.Tool], ...]:
+def offered_tools(store: Store | None) -> tuple[type[Tool], ...]:
     """Return the tools that the settings allow. With no store to read, the everyday ones say why."""
     if is_switched_off():
         return ()
@@ -78,7 +79,7 @@ def call_tool(
         tool._host, tool._caller = host, caller
         page = tool.run(store)
         return encode(page | _ignored(tool, arguments)), False
-    except definitions.PagedConflictError as error:
+    except PagedConflictError as error:
         return error.message, True
     except BrainError as error:
         # A call that was refused before it ran names no memory, and must not open the store.
@@ -88,7 +89,7 @@ def call_tool(
         return f"mdbrain failed: {cause_of(error)}.", True
 
 
-def _ignored(tool: definitions.Tool, arguments: object) -> dict[str, object]:
+def _ignored(tool: Tool, arguments: object) -> dict[str, object]:
     """Some clients add arguments of their own. Naming them also tells a model that misspelt one."""
     given = arguments if isinstance(arguments, dict) else {}
     unknown = [str(name)[:_MAX_NAME_CHARS] for name in given if name not in type(tool).model_fields]
@@ -106,7 +107,7 @@ def _public(value: object) -> object:
     return public
 
 
-def _checked(offered: tuple[type[definitions.Tool], ...], name: str, arguments: object) -> definitions.Tool:
+def _checked(offered: tuple[type[Tool], ...], name: str, arguments: object) -> Tool:
     tool = next((tool for tool in offered if tool.name == name), None)
     if tool is None:
         raise InputError(f"There is no tool named {name!r:.60}.")

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from mdbrain.errors import InputError
-from mdbrain.hosts.tools.definitions import Cursor, Tool
 from mdbrain.hosts.tools.paging import Page, Pager
+from mdbrain.hosts.tools.tool import Cursor, Tool
 from mdbrain.operations.notices import bulk_notice
 from mdbrain.store.store import Store
 from mdbrain.transfer import bundle, importing
