@@ -42,4 +42,4 @@ def go_back(page: Page) -> str:
             made = owner.store.write(revisions.rollback, revision, memory_id)
         case _:
             made = owner.store.write(revisions.undo, revision, memory_id or None)
-    return page.committed(notices.of_going_back(page, made, page.field("undo_to")))
+    return page.done(notices.of_going_back(page, made, page.field("undo_to")))

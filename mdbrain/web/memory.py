@@ -77,7 +77,7 @@ def change(page: Page) -> str:
             return page.done(notices.of_change(page, rejected, undo_to=here), list_place)
         case "forget":
             (forgotten,) = store.write(retiring.forget, [memory_id])
-            return page.committed(notices.of_change(page, forgotten, undo_to=here), list_place)
+            return page.done(notices.of_change(page, forgotten, undo_to=here), list_place)
         case "move":
             moved = store.write(moving.move, memory_id, f"{page.field('scope')}/{page.field('key').strip()}")
             owner = _owner(page, moved.id)

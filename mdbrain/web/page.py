@@ -61,11 +61,6 @@ class Page:
         return {name: values[-1] for name, values in self.form.items()}
 
     @property
-    def is_from_a_program(self) -> bool:
-        """The page's own forms say where they came from. A program gets the answers that the first release gave."""
-        return "back" not in self.form
-
-    @property
     def offset(self) -> int:
         typed = self.field("page")
         return (max(1, int(typed)) - 1) * PAGE_SIZE if typed.isdecimal() and len(typed) < 7 else 0
@@ -123,10 +118,6 @@ class Page:
         """Return the address that shows an action's notice: at a place, or else where its form was sent from."""
         place = place or self.back().here()
         return self.address(f"{place}{'&' if '?' in place else '?'}done={self.site.notices.put(notice)}")
-
-    def committed(self, notice: Notice, place: str = "") -> str:
-        """Like `done`, for an action whose commit a program reads from the address."""
-        return self.done(notice, self.place("commit", id=notice.commit) if self.is_from_a_program else place)
 
     def kept_within(self, count: int) -> "Page":
         """Return the last page of a list, if an action has just taken all the rows of this one."""

@@ -52,9 +52,7 @@ def steer(page: Page) -> str:
     _, ngettext = page.language.gettext, page.language.ngettext
     store = page.store
     before, head = store.read(lambda view: (personality.personality(view), view.layout.head()))
-    # Resetting in manual mode would seem to be about the values that are shown. A program's other requests are plain.
-    is_plain = page.is_from_a_program and (page.field("action"), before.mode) != ("reset", "manual")
-    if before.mode != "adaptive" and not is_plain:
+    if before.mode != "adaptive":
         raise InputError("The learned traits are not in use, so they were left alone.", "The mode is in Settings.")
     match page.field("action"):
         case "freeze" | "unfreeze" as action:
@@ -76,6 +74,4 @@ def steer(page: Page) -> str:
         lines.append(ngettext("Dropped %(num)s piece of evidence.", "Dropped %(num)s pieces of evidence.", dropped))
     commit = store.read(history.find_commit, None)
     is_own = commit.commit != head and commit.action.startswith("personality ")
-    if is_own and before.mode != "adaptive":
-        lines.append(_("That changed the learned traits, which are not in use."))
     return page.done(Notice(lines or [_("Nothing changed.")], commit.commit if is_own else None), page.place(page.name))

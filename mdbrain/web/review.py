@@ -66,7 +66,7 @@ def decide(page: Page) -> str:
         case "use":
             notice = notices.of_change(page, store.write(conflicts.use_copy, memory_id, page.field("version")))
         case "discard":
-            notice = notices.of_change(page, store.write(conflicts.drop_copy, memory_id, page.field("version") or None))
+            notice = notices.of_change(page, store.write(conflicts.drop_copy, memory_id, page.field("version")))
         case "plan":
             store.read(planning.make_plan)
             return page.address(f"{page.back().here()}#plan")
@@ -75,7 +75,7 @@ def decide(page: Page) -> str:
             if not ticked:
                 raise InputError("No step is ticked.")
             run = store.write(applying.apply_plan, ticked, token=page.field("plan"))
-            return page.committed(notices.of_consolidation(page, run, ticked))
+            return page.done(notices.of_consolidation(page, run, ticked))
         case _:
             raise InputError("That is not something to do to a memory.")
     return page.done(notice, page.back().here(id=""))

@@ -140,8 +140,6 @@ def make_app(store: Store, token: str, port: int) -> Starlette:
         return Route(f"/{{workspace}}/{name}", respond, methods=[method])
 
     routes = [*(route("GET", name, _show) for name in _PAGES), *(route("POST", name, _act) for name in _ACTIONS)]
-    # A program may post a prompt that is too long for an address.
-    routes.append(route("POST", "prompt", _show))
     static = Mount("/.static", StaticFiles(directory=template_path("web/static")))
     return Starlette(
         routes=[Mount(f"/{token}", routes=[Route("/", home), static, *routes])],

@@ -2,7 +2,7 @@
 
 from mdbrain import Brain
 from tests.support import hook, make_project, write
-from tests.web.browsing import fill, follow, listed, notice, press, search, switch, text, visit
+from tests.web.browsing import ask, fill, follow, listed, notice, press, search, switch, text, visit
 
 
 def test_what_a_memory_holds_stays_inert(page, brain):
@@ -136,3 +136,13 @@ def test_ticks_outlast_a_look_at_a_memory_and_a_refusal(page, brain, store):
     brain.undo()
     page.reload()
     assert page.locator("input:checked").count() == 0
+
+
+def test_a_page_past_the_end_is_empty(link, store):
+    for number in range(30):
+        write(store, f"global/n{number}.md", f"Note {number}")
+        write(store, f"global/p{number}.md", f"---\nreview: pending\n---\nProposal {number}")
+    for name in ("memories", "review"):
+        pages = [ask(link, f"-/{name}?page={page}")[1] for page in (1, 2, 3)]
+        assert [page.count("memory?id=") for page in pages] == [25, 5, 0]
+        assert "No memory here" not in pages[2] and "None is waiting" not in pages[2]

@@ -87,7 +87,7 @@ def _sides(view: View, copy_id: str, seen: str | None) -> tuple[Row, Row | None]
     return copy, kept
 
 
-def drop_copy(transaction: Transaction, copy_id: str, seen: str | None = None) -> Change:
+def drop_copy(transaction: Transaction, copy_id: str, seen: str) -> Change:
     copy, kept = _sides(transaction.view, copy_id, seen)
     return Change(id=(kept or copy).id, action="resolved", commit=transaction.commit("resolve", {copy.path: None}))
 
