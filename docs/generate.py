@@ -3,6 +3,7 @@
 Usage: python docs/generate.py
 """
 
+import ast
 import inspect
 import json
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import click
 
+import mdbrain
 from mdbrain.cli.main import SECTIONS, cli
 from mdbrain.hosts.tools.calls import TOOLS
 from mdbrain.settings import SETTINGS
@@ -90,7 +92,28 @@ def tools_page() -> str:
     return "\n".join(parts)
 
 
-PAGES = {"tools.md": tools_page, "commands.md": commands_page, "settings.md": settings_page}
+def public_lines(definition: ast.ClassDef) -> Iterator[str]:
+    """Yield a class's fields and signatures as its source spells them, which is the same on every Python."""
+    for member in definition.body:
+        if isinstance(member, ast.AnnAssign) and not ast.unparse(member.target).startswith("_"):
+            yield ast.unparse(member)
+        elif isinstance(member, ast.FunctionDef) and (member.name.endswith("__") or not member.name.startswith("_")):
+            yield from (f"@{ast.unparse(decorator)}" for decorator in member.decorator_list)
+            yield f"def {member.name}({ast.unparse(member.args)}) -> {ast.unparse(member.returns)}"
+
+
+def api_page() -> str:
+    parts = [f"{NOTICE}# Python API\n\nEvery name in `mdbrain.__all__`. `help(Brain)` says what each method does.\n"]
+    for name in sorted(mdbrain.__all__, key=lambda name: name != "Brain"):
+        (definition,) = ast.parse(inspect.getsource(getattr(mdbrain, name))).body
+        bases = ", ".join(map(ast.unparse, definition.bases))
+        parts.append(f"## `{name}({bases})`\n" if bases else f"## `{name}`\n")
+        if lines := "".join(f"{line}\n" for line in public_lines(definition)):
+            parts.append(f"```text\n{lines.replace('builtins.', '')}```\n")
+    return "\n".join(parts)
+
+
+PAGES = {"api.md": api_page, "tools.md": tools_page, "commands.md": commands_page, "settings.md": settings_page}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():
