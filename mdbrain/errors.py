@@ -1,4 +1,38 @@
-"""The errors that mdbrain raises on purpose, and the commands that their hints give."""
+"""The errors that mdbrain raises on purpose, the messages that they carry, and the commands that their hints give."""
+
+
+class Said(str):
+    """An English sentence that keeps its template and values, so that the page can say it in another language.
+
+    The template is the message's id, and a value may be a message itself. Joining or formatting gives plain text.
+    """
+
+    template: str
+    values: dict[str, str]
+
+    def __new__(cls, template: str, /, **values: object) -> "Said":
+        texts = {name: value if isinstance(value, Said) else str(value) for name, value in values.items()}
+        said = super().__new__(cls, template.format_map(texts))
+        said.template, said.values = template, texts
+        return said
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, str]]:
+        # A copy would otherwise take the finished sentence, braces and all, for a template.
+        return (self.template,), self.values
+
+
+def packed(text: str) -> object:
+    """Return a text as JSON can hold it without losing a message's template and values."""
+    if isinstance(text, Said):
+        return [text.template, {name: packed(value) for name, value in text.values.items()}]
+    return text
+
+
+def unpacked(kept: object) -> str:
+    if isinstance(kept, list):
+        template, values = kept
+        return Said(template, **{name: unpacked(value) for name, value in values.items()})
+    return str(kept)
 
 
 def command(*words: str) -> str:
