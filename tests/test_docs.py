@@ -41,11 +41,22 @@ def test_the_python_example_runs(project, monkeypatch):
         exec(block, {})
 
 
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text(encoding="utf-8"))
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"]:
+        prose = re.sub(r"(?s)`.*?`", "", prose_of(page))
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors_of(target), f"{page.name} links to {name}#{anchor}"
 
 
 def test_the_readmes_own_commands_run(project):
@@ -58,8 +69,8 @@ def test_the_readmes_own_commands_run(project):
     assert b"Lint with ruff" in results[-1].stdout
 
 
-def test_the_switching_page_has_todays_names_and_defaults():
-    page = (ROOT / "docs/switching.md").read_text(encoding="utf-8")
+def test_the_table_for_switching_has_todays_names_and_defaults():
+    page = (ROOT / "docs/moving.md").read_text(encoding="utf-8")
     for name in re.findall(r"`((?:context|tools|learning|personality|model|consolidation|store)\.\w+)`", page):
         assert find_setting(name).name == name
     defaults = re.findall(r"(?m)^\|[^|]+\| `([\w.]+)`[^|]*\| (\d+)\b", page)
