@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/recall.py DATA_DIR [--semantic [MODEL] [--word-table]] [--only SET...]
 
-DATA_DIR holds recall/<set>/<store>.json, coding/<project>/ and learning/arena-coding.jsonl; docs/figures.md
+DATA_DIR holds recall/<set>/<store>.json, coding/<project>/ and learning/arena-coding.jsonl; benchmarks/README.md
 describes them. Each memory is written under an opaque key, since its id could give the answer away.
 """
 

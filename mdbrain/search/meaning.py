@@ -2,7 +2,7 @@
 the query's words, from a table.
 
 Memories were embedded earlier, off the prompt path. One that has changed since has no vector until the next time.
-The constants were fitted as docs/figures.md describes.
+The constants were fitted as benchmarks/README.md describes.
 """
 
 from __future__ import annotations
