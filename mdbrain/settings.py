@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 
 Value = bool | int | float | str | list[str]
 
@@ -37,10 +37,12 @@ class Setting:
     @property
     def allowed(self) -> str:
         if isinstance(self.default, bool):
-            return "true or false"
+            return Said("true or false")
         if self.bounds:
-            noun = "a whole number" if isinstance(self.default, int) else "a number"
-            return f"{noun} from {self.bounds[0]} to {self.bounds[1]}"
+            least, most = self.bounds
+            if isinstance(self.default, int):
+                return Said("a whole number from {least} to {most}", least=least, most=most)
+            return Said("a number from {least} to {most}", least=least, most=most)
         if self.choices:
             return f"{', '.join(self.choices[:-1])} or {self.choices[-1]}"
         return 'a list such as ["program", "argument"]' if isinstance(self.default, list) else "text"
@@ -49,7 +51,14 @@ class Setting:
         """Return the value that `given` stands for, as read from TOML or typed as text."""
         value = self._convert(given)
         if value is None:
-            raise InputError(f"{self.name} must be {self.allowed}, not {given!r:.60}.")
+            raise InputError(
+                Said(
+                    "{name} must be {allowed}, not {given}.",
+                    name=self.name,
+                    allowed=self.allowed,
+                    given=f"{given!r:.60}",
+                )
+            )
         return value
 
     def _convert(self, given: object) -> Value | None:
@@ -71,7 +80,11 @@ class Setting:
         if isinstance(self.default, list):
             return given if isinstance(given, list) and all(isinstance(item, str) for item in given) else None
         if self.name.endswith("_env") and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}|", str(given)):
-            raise InputError(f"{self.name} must be a variable's name, such as OPENAI_API_KEY, and not the key itself.")
+            raise InputError(
+                Said(
+                    "{name} must be a variable's name, such as OPENAI_API_KEY, and not the key itself.", name=self.name
+                )
+            )
         return given.strip() if isinstance(given, str) else None
 
 
@@ -180,7 +193,7 @@ def find_setting(name: str) -> Setting:
         from difflib import get_close_matches
 
         near = get_close_matches(name[:60], SETTINGS, n=1)
-        hint = f"Did you mean {near[0]}?" if near else "Run `mdbrain config` to list them."
+        hint = Said("Did you mean {id}?", id=near[0]) if near else "Run `mdbrain config` to list them."
         raise InputError(f"There is no setting named {name!r:.60}.", hint)
     return setting
 
@@ -237,15 +250,15 @@ def route_fault(settings: Settings) -> tuple[str, str] | None:
     """Return the setting to fix and why, if the model's route is half filled in."""
     route, name, provider = model_route(settings), settings.text("model.name"), settings.text("model.provider")
     if len(_routes(settings)) > 1:
-        return "model.provider", "Set only one of model.provider, model.base_url and model.command."
+        return "model.provider", Said("Set only one of model.provider, model.base_url and model.command.")
     if route == "url" and not settings.text("model.base_url").startswith(("http://", "https://")):
-        return "model.base_url", "model.base_url must start with http:// or https://."
+        return "model.base_url", Said("model.base_url must start with http:// or https://.")
     if not name and (route == "url" or (route == "host" and provider)):
-        return "model.name", "model.name is needed with model.base_url or a named model.provider."
+        return "model.name", Said("model.name is needed with model.base_url or a named model.provider.")
     if name and (not route or (route == "host" and not provider)):
-        return "model.provider", "model.name needs model.base_url, or a named model.provider."
+        return "model.provider", Said("model.name needs model.base_url, or a named model.provider.")
     if settings.text("model.api_key_env") and route != "url":
-        return "model.base_url", "model.api_key_env needs model.base_url."
+        return "model.base_url", Said("model.api_key_env needs model.base_url.")
     return None
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mdbrain.consolidation.audit import audit_file
 from mdbrain.consolidation.planning import Saved, draft_rules, ids_of, load_plan, save_plan
 from mdbrain.consolidation.wording import DESCRIPTION_DROPPED, source_in
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.memory.document import read_document
 from mdbrain.operations.write.plan import Step, files_of, token_of
 from mdbrain.operations.write.tombstones import Tombstones
@@ -32,7 +32,7 @@ def apply_plan(
     view = transaction.view
     saved = load_plan(view, chat_only=chat_only) or Saved(draft_rules(view, transaction.git, chat_only=chat_only).steps)
     if token is not None and token != token_of(saved.steps):
-        raise ConflictError("The plan has been replaced since you looked at it.", "Look at the new one.")
+        raise ConflictError(Said("The plan has been replaced since you looked at it."), Said("Look at the new one."))
     numbers = {step.number for step in saved.steps}
     if unknown := sorted({*(only or ()), *skip} - numbers):
         raise InputError(f"The plan has no operation {unknown[0]}.", "Run `mdbrain consolidate plan` for the numbers.")
@@ -82,7 +82,7 @@ def _obstacle(view: View, step: Step) -> str:
     first = step.edits[0]
     brings_text = step.action in ("add", "merge", "rewrite")
     if brings_text and Tombstones(view).block(scope_of(first.path), read_document(first.content.encode()).text):
-        return "its text has been forgotten since the plan"
+        return Said("its text has been forgotten since the plan")
     return step.obstacle(view)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mdbrain.consolidation.reports import find_reports
 from mdbrain.consolidation.rules import Draft, apply_rules
 from mdbrain.consolidation.wording import source_in
+from mdbrain.errors import Said, packed, unpacked
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.write.plan import Step, dump_steps, load_steps, token_of
 from mdbrain.results.consolidation import Operation, Plan, Report
@@ -92,12 +93,17 @@ def save_plan(view: View, saved: Saved | None, *, chat_only: bool) -> None:
     content = {"steps": dump_steps(saved.steps), "reports": list(map(asdict, saved.reports)), "notices": saved.notices}
     # By these, the steps that quote a chat are found and erased with its handoff.
     citations = [step.reason for step in saved.steps if source_in(step.reason)]
-    replace_file(_file(view, chat_only), json.dumps(content | {"citations": citations}).encode())
+    sentences = [*(step.reason for step in saved.steps), *(report.message for report in saved.reports)]
+    said = {sentence: packed(sentence) for sentence in sentences if isinstance(sentence, Said)}
+    replace_file(_file(view, chat_only), json.dumps(content | {"citations": citations, "said": said}).encode())
 
 
 def load_plan(view: View, *, chat_only: bool) -> Saved | None:
     try:
         content = json.loads(read_file(_file(view, chat_only)) or "")
+        for entries, name in ((content["steps"], "reason"), (content["reports"], "message")):
+            for entry in entries:
+                entry[name] = unpacked(content.get("said", {}).get(entry[name], entry[name]))
         return Saved(
             load_steps(content["steps"]), [Report(**report) for report in content["reports"]], content["notices"]
         )

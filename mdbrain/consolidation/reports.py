@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mdbrain.consolidation.rules import Note
+from mdbrain.errors import Said
 from mdbrain.memory.keys import fold
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.read.links import link_names, link_targets
@@ -40,7 +41,7 @@ def _stale(view: View, notes: list[Note]) -> _Found:
     limit = view.settings.number("context.stale_after_days")
     for note in notes if limit else ():
         if (days := int(view.now - note.row.updated) // DAY_SECONDS) >= limit:
-            yield "stale", f"not updated for {days} days", [note.row.path]
+            yield "stale", Said("not updated for {days} days", days=days), [note.row.path]
 
 
 def _by_use(view: View, notes: list[Note]) -> _Found:
@@ -51,10 +52,14 @@ def _by_use(view: View, notes: list[Note]) -> _Found:
             continue
         days = (chats.last - max(chats.first, row.updated)) // DAY_SECONDS
         if not use.times and days >= _ENOUGH_DAYS:
-            yield "unused", f"given to no agent on this machine in {days} days of chats", [row.path]
+            yield "unused", Said("given to no agent on this machine in {days} days of chats", days=days), [row.path]
         elif use.recalled > _TOO_OFTEN * chats.times and row.tier == OTHER_TIER:
-            advice = "make it a rule, or narrow its words"
-            yield "too often", f"recalled in {use.recalled} of {chats.times} chats: {advice}", [row.path]
+            advice = Said(
+                "recalled in {count} of {chats} chats: make it a rule, or narrow its words",
+                count=use.recalled,
+                chats=chats.times,
+            )
+            yield "too often", advice, [row.path]
 
 
 def _contradictions(notes: list[Note]) -> _Found:
@@ -74,7 +79,11 @@ def _contradictions(notes: list[Note]) -> _Found:
         if rival := next(
             (other for old, other in earlier if compare(new, old, groups) or compare(old, new, groups)), None
         ):
-            yield "contradiction", f'"{rival.text}" beside the newer "{note.text}"', [rival.row.path, note.row.path]
+            yield (
+                "contradiction",
+                Said('"{old}" beside the newer "{new}"', old=rival.text, new=note.text),
+                [rival.row.path, note.row.path],
+            )
         for bucket in shared:
             bucket.append((new, note))
 
@@ -85,7 +94,7 @@ def _dead_links(view: View, notes: list[Note]) -> _Found:
     for note in linking:
         for target in link_targets(note.text):
             if all((scope, fold(target)) not in names for scope in (note.row.scope, GLOBAL)):
-                yield "dead link", f"[[{target}]] leads to no memory", [note.row.path]
+                yield "dead link", Said("[[{target}]] leads to no memory", target=target), [note.row.path]
 
 
 def _checkouts(view: View, workspace: Workspace) -> list[Checkout]:
@@ -108,4 +117,4 @@ def _missing_files(view: View, notes: list[Note]) -> _Found:
         missed = [list(checkout.missing(note.text)) for checkout in checkouts.get(note.row.scope, ())]
         for name in missed[0] if missed else ():
             if all(name in names for names in missed):
-                yield "missing file", f"{name} is not in the project", [note.row.path]
+                yield "missing file", Said("{file} is not in the project", file=name), [note.row.path]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from mdbrain.consolidation.relative_time import annotated, mentions_relative_time
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.splice import edit_file
@@ -86,7 +86,9 @@ def apply_rules(draft: Draft) -> None:
     _merge_duplicates(draft, across_scopes=True)
     for note in [note for note in draft.untouched.values() if note.dated]:
         draft.add(
-            "annotate", "a relative time gets the date on which it was written", [draft.edit(note, note.dated.encode())]
+            "annotate",
+            Said("a relative time gets the date on which it was written"),
+            [draft.edit(note, note.dated.encode())],
         )
 
 
@@ -94,9 +96,9 @@ def _why_old(view: View, row: Row) -> str:
     """Return why a memory has had its time, or ""."""
     max_days = view.settings.number("consolidation.invalidate_after_days")
     if row.expires is not None and row.expires < view.now:
-        return f"expired on {format_time(row.expires)[:10]}"
+        return Said("expired on {day}", day=format_time(row.expires)[:10])
     if max_days and view.now - row.updated > max_days * DAY_SECONDS:
-        return f"not updated for over {max_days} days"
+        return Said("not updated for over {days} days", days=max_days)
     return ""
 
 
@@ -110,7 +112,7 @@ def _restore_untimely(draft: Draft) -> None:
         with suppress(InputError):  # its header has no date, or cannot be edited
             if draft.may_change(note) and _invalidated_at(draft.data(note)) > view.now:
                 data = edit_file(row.path, draft.data(note), {"invalid": None, "invalid_reason": None})
-                draft.add("restore", "it was invalidated by a clock that was ahead", [draft.edit(note, data)])
+                draft.add("restore", Said("it was invalidated by a clock that was ahead"), [draft.edit(note, data)])
 
 
 def _invalidated_at(data: bytes) -> int:
@@ -167,7 +169,7 @@ def _merge_duplicates(draft: Draft, *, across_scopes: bool) -> None:
         for note in sorted(group, key=lambda note: (note.row.scope != GLOBAL, note.row.tier)):
             identity = _identity(draft, note)
             if survivor := survivors.get(identity):
-                draft.invalidate(note, f"duplicate of {survivor.row.id}", survivor)
+                draft.invalidate(note, Said("duplicate of {id}", id=survivor.row.id), survivor)
             elif note.row.scope == GLOBAL or not across_scopes:
                 survivors[identity] = note
 
@@ -190,5 +192,5 @@ def _trim_profile(draft: Draft) -> None:
     size = sum(len(note.text.encode()) for note in profile)
     while profile and size > limit:
         oldest = profile.pop()
-        draft.invalidate(oldest, f"the oldest in a profile of over {limit} bytes")
+        draft.invalidate(oldest, Said("the oldest in a profile of over {limit} bytes", limit=limit))
         size -= 0 if oldest.row.path in draft.untouched else len(oldest.text.encode())

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.learning.drift import take_signal
 from mdbrain.learning.evidence import masked
 from mdbrain.learning.saving import learning_personality, signals_of
@@ -58,9 +58,11 @@ def decide(
     files: dict[str, bytes | None] = {}
     for row in rows:
         if not row.pending:
-            raise InputError(f"{row.id} is not waiting for review.", "`mdbrain review` lists those that are.")
+            raise InputError(
+                Said("{id} is not waiting for review.", id=row.id), Said("`mdbrain review` lists those that are.")
+            )
         if seen and seen.get(row.id) not in (None, version_of(view.catalog.text(row))):
-            raise ConflictError(f"{row.id} has changed since you looked at it.", "Read it again.")
+            raise ConflictError(Said("{id} has changed since you looked at it.", id=row.id), Said("Read it again."))
     if not approved:
         for row in rows:
             files |= forgetting(view, row)

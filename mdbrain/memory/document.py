@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
 from mdbrain.memory.outline import conflict_line, describe, first_heading, page_properties, without_properties
 from mdbrain.text.dates import memory_times, parse_time
@@ -95,7 +95,7 @@ def read_document(data: bytes) -> Document:
         content = data.decode("utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        return Document(held=f"line {line}: it is not UTF-8 text. Save it as UTF-8.")
+        return Document(held=Said("line {line}: it is not UTF-8 text. Save it as UTF-8.", line=line))
     if "\0" in content:
         return Document(held="line 1: it is not UTF-8 text (it holds NUL bytes). Save it as UTF-8.")
     parts = split(content)
@@ -103,12 +103,15 @@ def read_document(data: bytes) -> Document:
     lines = unix_lines(content)
     document.has_private = bool(private_spans(lines))
     if conflict := conflict_line(lines):
-        document.held = f"line {conflict}: it holds a merge conflict. Keep one side and delete the markers."
+        document.held = Said(
+            "line {line}: it holds a merge conflict. Keep one side and delete the markers.", line=conflict
+        )
     elif not document.allow_secret and (secret := find_secret(lines)):
         document.has_secret = True
-        document.held = (
-            f"line {secret[1]}: it looks like it holds {secret[0]}. "
-            "Remove that, or add `allow_secret: true` to the header."
+        document.held = Said(
+            "line {line}: it looks like it holds {kind}. Remove that, or add `allow_secret: true` to the header.",
+            line=secret[1],
+            kind=secret[0],
         )
     return document
 
@@ -137,8 +140,12 @@ class _Reader:
         if self.header.problem:
             properties = self.parts.header
             self.problems.append(
-                f"line {self.header.line}: {self.header.problem}. mdbrain reads what it can, and will not edit the "
-                'file until that is fixed; a value that contains ": " needs quotes around it.'
+                Said(
+                    "line {line}: {reason}. mdbrain reads what it can, and will not edit the file until that is "
+                    'fixed; a value that contains ": " needs quotes around it.',
+                    line=self.header.line,
+                    reason=self.header.problem,
+                )
             )
         page = page_properties(text)
         page_names = [page[name] for name in ("title", "alias") if page.get(name)]

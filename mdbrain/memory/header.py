@@ -13,6 +13,8 @@ import yaml
 from frontmatter import detect_format
 from frontmatter.default_handlers import BaseHandler, YAMLHandler
 
+from mdbrain.errors import Said
+
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADER_DEPTH = 32
 LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
@@ -176,7 +178,7 @@ def _read_yaml(typed: str) -> Header:
             mark = getattr(error, "problem_mark", mark)
         reason = getattr(error, "problem", None) or "it holds a control character"
         line = min(mark.line + 1, source.count("\n")) if mark else 1
-        header = Header(_salvage(source), f"the header is not valid YAML ({reason})", line)
+        header = Header(_salvage(source), Said("the header is not valid YAML ({cause})", cause=reason), line)
     else:
         header = Header(fields)
     if re.search(r"[#!&]", source):

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import count
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.text.letters import normalize
 
 MAX_KEY_CHARS = 64
@@ -29,24 +29,27 @@ def check_key(key: str) -> str:
         key = key[:-3]
     reason = _fault(key)
     if reason:
-        raise InputError(f"{key!r:.80} cannot be a key: {reason}.", "Choose a name such as package-manager.")
+        raise InputError(
+            Said("{key} cannot be a key: {reason}.", key=f"{key!r:.80}", reason=reason),
+            Said("Choose a name such as package-manager."),
+        )
     return key
 
 
 def _fault(key: str) -> str:
     if len(key) > MAX_KEY_CHARS or len(key.encode()) > _MAX_NAME_BYTES:
-        return f"it is longer than {MAX_KEY_CHARS} characters"
+        return Said("it is longer than {limit} characters", limit=MAX_KEY_CHARS)
     if fold(key) == "memory":
-        return "MEMORY.md is the generated index"
+        return Said("MEMORY.md is the generated index")
     if illegal := re.search(_ILLEGAL, key):
-        return f"{illegal[0]!r} is not allowed in a file name"
+        return Said("{character} is not allowed in a file name", character=f"{illegal[0]!r}")
     for part in key.split("/"):
         if not part:
-            return "it has an empty part"
+            return Said("it has an empty part")
         if part.startswith((".", " ")) or part.lower().endswith((".", " ", ".md")):
-            return "no part may start or end with a dot or a space, or end with .md"
+            return Said("no part may start or end with a dot or a space, or end with .md")
         if re.fullmatch(_DEVICE, part):
-            return f"Windows reserves the name {part}"
+            return Said("Windows reserves the name {name}", name=part)
     return ""
 
 

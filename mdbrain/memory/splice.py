@@ -14,7 +14,7 @@ import frontmatter
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.memory.header import LOADER, Parts, mask_bare_values, read_header, split
 
 # None removes a field.
@@ -46,8 +46,13 @@ def edit_file(
     before = read_header(parts)
     if before.problem:
         raise InputError(
-            f"{path} line {before.line}: {before.problem}, so the file was left alone.",
-            'Fix that line in an editor; a value that contains ": " needs quotes around it.',
+            Said(
+                "{file} line {line}: {reason}, so the file was left alone.",
+                file=path,
+                line=before.line,
+                reason=before.problem,
+            ),
+            Said('Fix that line in an editor; a value that contains ": " needs quotes around it.'),
         )
     spelled = {name.lower(): name for name in before.fields}
     changes = {spelled.get(name, name): value for name, value in fields.items() if value is not None or name in spelled}
@@ -60,8 +65,11 @@ def edit_file(
     expected = {**before.fields, **{name: _as_read(value, parts) for name, value in changes.items()}}
     if after.problem or _comparable(after.fields) != _comparable(expected):
         raise InputError(
-            f"{path}: the header is laid out in a way that cannot be changed safely, so the file was left alone.",
-            "Write it as one `name: value` a line, or make the change in an editor.",
+            Said(
+                "{file}: the header is laid out in a way that cannot be changed safely, so the file was left alone.",
+                file=path,
+            ),
+            Said("Write it as one `name: value` a line, or make the change in an editor."),
         )
     return edited.encode()
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from mdbrain.errors import Said
 from mdbrain.results.health import AutoSync, Finding
 from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.state.auto_sync import load_record
 from mdbrain.store.view import View
 from mdbrain.text.dates import format_time, to_datetime
 
-_NO_REMOTE = "sync.auto is on, but this store has no remote. Name one, once: `mdbrain sync git@host:you/memory.git`."
+_NO_REMOTE = Said(
+    "sync.auto is on, but this store has no remote. Name one, once: `mdbrain sync git@host:you/memory.git`."
+)
 
 
 def auto_sync_state(view: View) -> AutoSync | None:

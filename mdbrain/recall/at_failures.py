@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from mdbrain.errors import Said
 from mdbrain.recall.block import Block
 from mdbrain.recall.recalled import tell
 from mdbrain.search.query import Query
@@ -61,16 +62,19 @@ def add_for_failure(view: View, block: Block, output: str, command: str, sent: S
         # "docker: command not found" has no word of its own, yet a note may quote it.
         has_line = any(line in spaced for line in quotable)
         if own_words.isdisjoint(match.signals) and not has_line:
-            reasons[match.row.path] = "it may name the command, but says nothing of this error"
+            reasons[match.row.path] = Said("it may name the command, but says nothing of this error")
             continue
         matches.append(match)
         match.score += _QUOTATION_WORTH * _quotes(spaced, lines)
-        reasons[match.row.path] = f"it does not explain this failure well enough (relevance {match.score:.1f})"
+        outcome = Said("it does not explain this failure well enough")
+        reasons[match.row.path] = Said("{outcome} (relevance {score})", outcome=outcome, score=f"{match.score:.1f}")
     explaining = [
         match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR)
     ]
     if best := max(explaining, key=lambda match: match.score, default=None):
-        reasons[best.row.path] = f"{tell(view, block, best, sent, 'failure')} (relevance {best.score:.1f})"
+        reasons[best.row.path] = Said(
+            "{outcome} (relevance {score})", outcome=tell(view, block, best, sent, "failure"), score=f"{best.score:.1f}"
+        )
 
 
 def _own_words(lines: list[str], command: str) -> set[str]:

@@ -6,6 +6,7 @@ import json
 import os
 import re
 
+from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, memory_entry
 from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.search.keywords import Keywords
@@ -47,7 +48,7 @@ def add_for_files(view: View, block: Block, files: list[str], sent: Sent, reason
         for entry in entries:
             if not block.add(entry):
                 sent.note(row.path, row.version, entry.told)
-                reasons[row.path] = f"its paths match {matching}"
+                reasons[row.path] = Said("its paths match {path}", path=matching)
                 break
 
     for path in paths:
@@ -85,7 +86,7 @@ def _add_note_about(view: View, block: Block, path: str, sent: Sent, reasons: di
         sent.note(row.path, row.version, told)
         if part == "files":
             sent.note(_ALLOWANCE, 0, used)
-        reasons[row.path] = f"it is about {path}"
+        reasons[row.path] = Said("it is about {path}", path=path)
 
 
 def _in_project(view: View, file: str) -> str:

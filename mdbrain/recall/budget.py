@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from mdbrain.errors import Said
+
 UNLIMITED = 1 << 60
 # Hosts cut what a hook prints at about 10,000 bytes, of which the JSON around the block takes some.
 HOOK_JSON_BYTES = 9780
@@ -64,7 +66,7 @@ class Budget:
             return "context.max_chars"
         if tokens > self.tokens:
             return "context.max_tokens"
-        return "the 10,000 bytes of a hook" if size_in_bytes > self.bytes or json_bytes > self.json_bytes else ""
+        return Said("the 10,000 bytes of a hook") if size_in_bytes > self.bytes or json_bytes > self.json_bytes else ""
 
     def spend(self, size: Size) -> None:
         self.memories -= size[0]

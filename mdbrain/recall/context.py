@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 
+from mdbrain.errors import Said
 from mdbrain.recall.block import (
     PREVIEW_CHARS,
     RECALLED_PARTS,
@@ -42,12 +43,15 @@ _LEFT_OUT = "left out"
 
 def why_silent(view: View) -> str:
     """Return why no memory reaches any prompt here, or ""."""
+    if view.is_disabled and view.disabled_at:
+        return Said(
+            "this workspace is disabled (`mdbrain workspace enable` in {folder} turns it on)", folder=view.disabled_at
+        )
     if view.is_disabled:
-        where = f" in {view.disabled_at}" if view.disabled_at else ""
-        return f"this workspace is disabled (`mdbrain workspace enable`{where} turns it on)"
+        return Said("this workspace is disabled (`mdbrain workspace enable` turns it on)")
     for name in ("context.memories", "context.max_tokens", "context.max_chars", "context.max_memories"):
-        if not view.settings.value(name):
-            return f"{name} is {str(view.settings.value(name)).lower()}"
+        if not (value := view.settings.value(name)):
+            return Said("{name} is false", name=name) if value is False else Said("{name} is 0", name=name)
     return ""
 
 

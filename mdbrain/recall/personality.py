@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mdbrain.errors import Said
 from mdbrain.settings import NEUTRAL, TRAITS
 from mdbrain.store.layout import PERSONALITY_FILE
 from mdbrain.store.view import View
@@ -22,8 +23,8 @@ def traits_in_force(view: View) -> dict[str, float]:
 def why_unused(view: View) -> str:
     """Return the setting that keeps the personality out of every prompt, or ""."""
     if view.settings.text("personality.mode") == "off":
-        return "personality.mode is off"
-    return "" if view.settings.flag("context.personality") else "context.personality is false"
+        return Said("personality.mode is off")
+    return "" if view.settings.flag("context.personality") else Said("{name} is false", name="context.personality")
 
 
 def guidance(view: View) -> str:

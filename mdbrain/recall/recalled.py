@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mdbrain.errors import Said
 from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.missing_files import missing_files
 from mdbrain.recall.preview import passage
@@ -34,15 +35,16 @@ def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dic
     said = {entry.row.fingerprint: entry.row.path for entry in block.entries if entry.row and entry.told == WHOLE}
     # The best few are chosen before looking at what the chat has, so that asking again does not bring the next few.
     place = 0
+    outcome: str
     matches = relevance.likeliest(Filter.injectable(view.roots))
     for match in matches:
         row = match.row
         if match.score < POINTER_BAR:
-            outcome = "too weak a match"
+            outcome = Said("too weak a match")
         elif place >= MAX_ENTRIES:
-            outcome = f"{MAX_ENTRIES} other memories match the prompt better"
+            outcome = Said("{count} other memories match the prompt better", count=MAX_ENTRIES)
         elif row.text_terms and said.setdefault(row.fingerprint, row.path) != row.path:
-            outcome = "matches the prompt, but another memory in the block says the same"
+            outcome = Said("matches the prompt, but another memory in the block says the same")
         else:
             is_close = match.score >= _CLOSE_TO_BEST * matches[0].score
             may_preview = is_close and place < view.settings.number("context.max_recalled")
@@ -52,7 +54,7 @@ def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dic
             place += 1
         if reasons is not None:
             reasons.pop(row.path, None)  # the judged are in order of relevance, whatever was said of them before
-            reasons[row.path] = f"{outcome} ({relevance.described(match)})"
+            reasons[row.path] = Said("{outcome} ({relevance})", outcome=outcome, relevance=relevance.described(match))
     if relevance.weights:
         _add_script_notice(view, block, query, sent)
 
@@ -67,7 +69,7 @@ def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
     # The standing part is the same for every checkout, so a memory that stands whole is marked only now.
     needs_mark = gone and POINTED not in told
     if (WHOLE in told and not needs_mark) or match.section in told or (not is_preview and POINTED in told):
-        return "matches the prompt, and the chat already has it"
+        return Said("matches the prompt, and the chat already has it")
     if WHOLE in told:
         shown, giving = _LISTED, POINTED
     elif row.is_short:
@@ -81,10 +83,10 @@ def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
     if limit := block.add(memory_entry(view, part, row, shown, giving)):
         if part == "previews":
             return tell(view, block, match, sent, "pointers")
-        return f"matches the prompt, but there is no room ({limit})"
+        return Said("matches the prompt, but there is no room ({reason})", reason=limit)
     for told_part in (giving, POINTED):
         sent.note(row.path, row.version, told_part)
-    return "previewed" if is_preview else "pointed to"
+    return Said("previewed") if is_preview else Said("pointed to")
 
 
 def _gone_mark(files: list[str]) -> str:

@@ -6,6 +6,7 @@ get their lines after the user's own have had both, and their whole texts last o
 
 from __future__ import annotations
 
+from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.budget import Budget, shorten, size_of
 from mdbrain.store.cache.catalog import Row
@@ -73,10 +74,10 @@ class Standing:
         failures = dict.fromkeys(roots, 0)
         for _, _, row in sorted(queue, key=lambda item: item[:2]):
             if row.fingerprint in self._said and row.text_terms:
-                self.reasons[row.path] = "another memory in the block says the same"
+                self.reasons[row.path] = Said("another memory in the block says the same")
                 self._repeats.append(row)
             elif failures[row.scope] < _TRIES and (reason := self._add(self._line(row), shares)):
-                self.reasons[row.path] = f"there is no room in the standing part ({reason})"
+                self.reasons[row.path] = Said("there is no room in the standing part ({reason})", reason=reason)
                 failures[row.scope] += 1
 
     def _line(self, row: Row) -> Entry:

@@ -16,6 +16,7 @@ from __future__ import annotations
 import re
 from math import log, log1p
 
+from mdbrain.errors import Said
 from mdbrain.search.keywords import Keywords
 from mdbrain.search.query import Query
 from mdbrain.search.ranking import Match, leaders
@@ -193,12 +194,16 @@ class Relevance:
 
         held = {term for counts in match.found.sections.values() for term in counts}
         lacking = [word for _, word in named({term: self.weights[term] for term in self.weights.keys() - held})]
-        parts = [
-            f"relevance {match.score:.1f}, where a pointer needs {POINTER_BAR} and a preview {PREVIEW_BAR}",
-            "for it: " + ", ".join(f"{word} {match.signals[term]:+.1f}" for term, word in named(match.signals)),
-            *([f"it lacks: {', '.join(lacking)}"] if lacking else []),
-        ]
-        return "; ".join(parts)
+        relevance = Said(
+            "relevance {score}, where a pointer needs {pointer} and a preview {preview}; for it: {gains}",
+            score=f"{match.score:.1f}",
+            pointer=POINTER_BAR,
+            preview=PREVIEW_BAR,
+            gains=", ".join(f"{word} {match.signals[term]:+.1f}" for term, word in named(match.signals)),
+        )
+        if not lacking:
+            return relevance
+        return Said("{relevance}; it lacks: {words}", relevance=relevance, words=", ".join(lacking))
 
 
 def own_words(prompt: str, terms: list[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from mdbrain.errors import InputError, SecretError
+from mdbrain.errors import InputError, Said, SecretError
 from mdbrain.text.privacy.logins import unexplained
 from mdbrain.text.privacy.off_record import on_the_record, private_spans, without_private
 from mdbrain.text.privacy.secrets import find_secret, secret_spans
@@ -33,11 +33,11 @@ def to_save(text: str, *, allow_secret: bool = False) -> str:
     """Return what may be saved of a text that someone asks to save, or refuse it."""
     public = without_private(text)
     if public != text and not public.strip("\ufeff").strip():
-        raise InputError("Nothing was saved, because the text is marked as private.")
+        raise InputError(Said("Nothing was saved, because the text is marked as private."))
     if not allow_secret and (found := find_secret(public)):
         raise SecretError(
-            f"The text looks like it holds {found[0]}, so it was not saved.",
-            "Save where the credential is kept instead, such as the name of an environment variable.",
+            Said("The text looks like it holds {kind}, so it was not saved.", kind=found[0]),
+            Said("Save where the credential is kept instead, such as the name of an environment variable."),
         )
     return public
 
@@ -102,7 +102,9 @@ def keeping_private(path: str, old: bytes, new: bytes) -> bytes:
 
     before, after = read_document(old), read_document(new)
     if after.text != before.text and after.text.startswith(before.text) and _ends_in_private(before.text):
-        raise InputError("Nothing was added, because the memory ends inside a private span.", "Use another key.")
+        raise InputError(
+            Said("Nothing was added, because the memory ends inside a private span."), Said("Use another key.")
+        )
     texts = ["" if before.is_described_by_text else before.description, before.text]
     spans = (text[start:end] for text in texts for start, end in private_spans(text))
     lost = [span for span in spans if span not in after.text and span not in after.description]

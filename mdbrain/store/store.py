@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
-from mdbrain.errors import BrainError, StoreError
+from mdbrain.errors import BrainError, Said, StoreError
 from mdbrain.settings import Settings
 from mdbrain.store.cache.database import CacheError, despite_damage
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, Layout, replace_file
@@ -223,8 +223,8 @@ class Store:
                     lock.acquire(timeout=timeout_ms / 1000, poll_interval=_LOCK_POLL_S)
         except Timeout:
             raise BusyError(
-                f"Another mdbrain process still held the store's lock after {timeout_ms} ms.",
-                "Try again, or raise store.lock_timeout_ms.",
+                Said("Another mdbrain process still held the store's lock after {time} ms.", time=timeout_ms),
+                Said("Try again, or raise store.lock_timeout_ms."),
             ) from None
         try:
             yield

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.settings import Settings, read_settings, unattended
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import Catalog
@@ -114,7 +114,9 @@ class View:
         if MAIN in siblings:
             chosen = turned_off(siblings[MAIN][0]) | chosen
         self.settings = unattended(Settings(chosen)) if self.is_unattended else Settings(chosen)
-        self.setting_errors = [f"{CONFIG_FILE}: {error}" for error in errors]
+        self.setting_errors: list[str] = [
+            Said("{file}: {problem}", file=CONFIG_FILE, problem=error) for error in errors
+        ]
         self.setting_errors += [f"{CONFIG_FILE} {problem}" for _, problem in self.catalog.problems(CONFIG_FILE)]
         by_path = self.settings.text("store.workspace_match") == "path"
         self.project = find_project(self.directory, by_path=by_path) if self.directory else None
@@ -146,7 +148,7 @@ class View:
 
     def require_settings(self) -> None:
         if self.setting_errors:
-            raise InputError(self.setting_errors[0], f"Fix it in {self.layout.shown(CONFIG_FILE)}.")
+            raise InputError(self.setting_errors[0], Said("Fix it in {file}.", file=self.layout.shown(CONFIG_FILE)))
 
     def require_project(self) -> Project:
         if self.project is None:

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 
 DAY_SECONDS = 86400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -32,14 +32,19 @@ def parse_time(text: str, *, end_of_day: bool = False) -> int:
                 return _seconds(match.groupdict(), text, end_of_day)
             except (ValueError, OverflowError):
                 break
-    raise InputError(f"{text!r:.60} is not a date.", "Write it like 2026-06-30 or 2026-06-30 14:00.")
+    raise InputError(
+        Said("{typed} is not a date.", typed=f"{text!r:.60}"), Said("Write it like 2026-06-30 or 2026-06-30 14:00.")
+    )
 
 
 def _seconds(parts: dict[str, str], text: str, end_of_day: bool) -> int:
     if "either" in parts:
         month, day = sorted((int(parts["either"]), int(parts["other"])))
         if month != day and day <= len(_MONTHS):
-            raise InputError(f"{text!r} could be day-first or month-first.", "Write the year first, like 2026-06-30.")
+            raise InputError(
+                Said("{typed} could be day-first or month-first.", typed=f"{text!r}"),
+                Said("Write the year first, like 2026-06-30."),
+            )
     else:
         month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"][:3]) + 1
         day = int(parts["day"])

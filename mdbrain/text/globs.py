@@ -3,6 +3,8 @@
 import os
 import re
 
+from mdbrain.errors import Said
+
 MAX_GLOBS = 50
 _MAX_GLOB_CHARS = 200
 # Matching takes longer with each wildcard, and braces multiply.
@@ -65,7 +67,7 @@ def glob_fault(globs: list[str]) -> str:
         if len(glob) > _MAX_GLOB_CHARS or len(re.findall(r"\*+", glob)) > _MAX_WILDCARDS:
             return f"a glob may have at most {_MAX_GLOB_CHARS} characters and {_MAX_WILDCARDS} wildcards."
         if ".." in glob.split("/"):
-            return f"{glob} is not below the project's root."
+            return Said("{glob} is not below the project's root.", glob=glob)
     return "" if not globs or as_pattern(globs) else f"its braces make over {_MAX_EXPANSIONS} globs."
 
 

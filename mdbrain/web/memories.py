@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from starlette.responses import Response
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.operations.page import browsing
 from mdbrain.operations.read import reach
 from mdbrain.operations.read.typed_words import TypedWords
@@ -50,7 +50,7 @@ def _with_reach(page: Page, items: list[browsing.Item]) -> list[browsing.Item]:
 def change_ticked(page: Page) -> str:
     ticked = page.form.get("id", [])
     if not ticked:
-        raise InputError("No memory is ticked.")
+        raise InputError(Said("No memory is ticked."))
     match page.field("action"):
         case "invalidate":
             changes = page.store.write(retiring.invalidate, ticked, page.field("reason"))
@@ -59,5 +59,5 @@ def change_ticked(page: Page) -> str:
         case "forget":
             changes = page.store.write(retiring.forget, ticked)
         case _:
-            raise InputError("That is not something to do to a memory.")
+            raise InputError(Said("That is not something to do to a memory."))
     return page.done(notices.of_changes(page, changes))

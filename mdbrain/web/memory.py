@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from starlette.responses import Response
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.operations.page import activity, browsing
 from mdbrain.operations.page.browsing import MemoryDetail, memory_detail
 from mdbrain.operations.write import editing, moving, retiring, saving
@@ -85,7 +85,7 @@ def change(page: Page) -> str:
                 return owner.done(notices.of_team_move(owner, moved, here), owner.place("memory", id=moved.id))
             return owner.done(notices.of_change(owner, moved, undo_to=here), owner.place("memory", id=moved.id))
         case _:
-            raise InputError("That is not something to do to a memory.")
+            raise InputError(Said("That is not something to do to a memory."))
     return page.done(notice, here)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import parse_qs, quote, unquote, urlencode
 
-from mdbrain.errors import BrainError, NotFoundError
+from mdbrain.errors import BrainError, NotFoundError, Said
 from mdbrain.operations.workspaces.linking import checkout_of
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.scopes import WORKSPACE, WORKSPACES
@@ -50,7 +50,7 @@ class Page:
             return replace(started, directory=started.inspect(_project_without_workspace))
         scope = f"{WORKSPACES}/{self.workspace}"
         if scope not in workspace_folders(started.layout):
-            raise NotFoundError(f"There is no workspace {self.workspace!r:.100}.")
+            raise NotFoundError(Said("There is no workspace {name}.", name=f"{self.workspace!r:.100}"))
         return replace(started, directory=started.inspect(lambda view: checkout_of(view, scope)), scope=scope)
 
     def field(self, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.operations import personality
 from mdbrain.operations.read import history
 from mdbrain.recall.context import why_silent
@@ -53,7 +53,9 @@ def steer(page: Page) -> str:
     store = page.store
     before, head = store.read(lambda view: (personality.personality(view), view.layout.head()))
     if before.mode != "adaptive":
-        raise InputError("The learned traits are not in use, so they were left alone.", "The mode is in Settings.")
+        raise InputError(
+            Said("The learned traits are not in use, so they were left alone."), Said("The mode is in Settings.")
+        )
     match page.field("action"):
         case "freeze" | "unfreeze" as action:
             after = store.write(personality.freeze, action == "freeze")
@@ -62,7 +64,7 @@ def steer(page: Page) -> str:
         case "rollback":
             after = store.write(personality.rollback, page.field("id") or "?", page.field("trait") or None)
         case _:
-            raise InputError("That is not something to do to the personality.")
+            raise InputError(Said("That is not something to do to the personality."))
     lines = [
         _("%(trait)s is now %(value)s.", trait=_(trait.capitalize()), value=f"{value:.2f}")
         for trait, value in after.traits.items()

@@ -5,7 +5,7 @@ import hashlib
 from starlette.responses import Response
 
 from mdbrain.consolidation import applying, planning
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.learning import review
 from mdbrain.operations.page import browsing
 from mdbrain.operations.write import conflicts
@@ -61,7 +61,7 @@ def decide(page: Page) -> str:
         case "approve" | "reject" as action:
             ids = page.query.get("id") or page.form.get("id")
             if not ids:
-                raise InputError("No memory is ticked.")
+                raise InputError(Said("No memory is ticked."))
             notice = notices.of_changes(page, decide_on(page, ids, approved=action == "approve"))
         case "use":
             notice = notices.of_change(page, store.write(conflicts.use_copy, memory_id, page.field("version")))
@@ -73,9 +73,9 @@ def decide(page: Page) -> str:
         case "apply":
             ticked = [int(number) for number in page.form.get("operation", []) if number.isdecimal()]
             if not ticked:
-                raise InputError("No step is ticked.")
+                raise InputError(Said("No step is ticked."))
             run = store.write(applying.apply_plan, ticked, token=page.field("plan"))
             return page.done(notices.of_consolidation(page, run, ticked))
         case _:
-            raise InputError("That is not something to do to a memory.")
+            raise InputError(Said("That is not something to do to a memory."))
     return page.done(notice, page.back().here(id=""))

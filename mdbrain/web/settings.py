@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.operations.page.settings_draft import (
     MANUAL_TRAITS,
     READ_ONLY,
@@ -25,7 +25,7 @@ class FieldsError(InputError):
     """Some of a form's fields are not acceptable."""
 
     def __init__(self, faults: dict[str, str]) -> None:
-        super().__init__("Nothing was saved.", "Fix the marked fields; your draft is kept.")
+        super().__init__(Said("Nothing was saved."), Said("Fix the marked fields; your draft is kept."))
         self.faults = faults
 
 

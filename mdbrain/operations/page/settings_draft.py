@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.operations.configuring import change_settings, current_settings
 from mdbrain.operations.health import lacks_semantic_model
 from mdbrain.operations.sync_status import auto_sync_state
@@ -70,7 +70,7 @@ def saved_settings(view: View) -> SavedSettings:
         typed = given if isinstance(given, str) else str(given)
         is_secret = name.endswith("_env") or find_secret(typed)
         values[name] = _WITHHELD if is_secret else typed
-        bad[name] = fault.replace(f"{given!r:.60}", _WITHHELD) if is_secret else fault
+        bad[name] = _withholding(fault, given) if is_secret else fault
     sync = auto_sync_state(view)
     return SavedSettings(
         values=values,
@@ -82,6 +82,12 @@ def saved_settings(view: View) -> SavedSettings:
         lacks_semantic_model=lacks_semantic_model(view),
         sync_failure=(sync and sync.failure) or "",
     )
+
+
+def _withholding(fault: str, given: object) -> str:
+    if isinstance(fault, Said) and "given" in fault.values:
+        return Said(fault.template, **fault.values | {"given": _WITHHELD})
+    return fault.replace(f"{given!r:.60}", _WITHHELD)
 
 
 def _bad_values(view: View) -> list[tuple[str, object, str]]:
@@ -112,12 +118,12 @@ def save_draft(store: Store, draft: Mapping[str, str], shown: Mapping[str, str])
     for name in (name for name in typed if name not in ignored):
         try:
             if find_secret(typed[name]):
-                raise InputError("This looks like a credential, which does not belong here.")
+                raise InputError(Said("This looks like a credential, which does not belong here."))
             changes[name] = SETTINGS[name].check(typed[name])
         except InputError as fault:
             faults[name] = fault.message
     if draft.get(ROUTE) == "url" and not draft.get("model.base_url", "").strip():
-        faults["model.base_url"] = "Give the API's address, or choose another route."
+        faults["model.base_url"] = Said("Give the API's address, or choose another route.")
     if not faults and (route := route_fault(Settings(current | changes))):
         faults = dict([route])
     changes = {name: value for name, value in changes.items() if value != current[name] or name in saved.bad}

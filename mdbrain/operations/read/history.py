@@ -3,7 +3,7 @@
 import re
 from contextlib import closing
 
-from mdbrain.errors import InputError, NotFoundError
+from mdbrain.errors import InputError, NotFoundError, Said
 from mdbrain.operations.read.lookup import check_limit, check_text, former_paths, id_in_view, pick_path, present_paths
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import Point
@@ -26,7 +26,10 @@ def resolve(view: View, revision: str | None) -> Point:
         points = _points(view, points[0].parent) if points[0].parent else []
         steps -= 1
     if not points:
-        raise NotFoundError(f"There is no revision {typed!r:.60}.", "Run `mdbrain history` for the commits.")
+        raise NotFoundError(
+            Said("There is no revision {revision}.", revision=f"{typed!r:.60}"),
+            Said("Run `mdbrain history` for the commits."),
+        )
     return points[0]
 
 

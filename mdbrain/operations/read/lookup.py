@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 
-from mdbrain.errors import InputError, NotFoundError, command
+from mdbrain.errors import InputError, NotFoundError, Said, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
@@ -87,9 +87,12 @@ def pick_path(view: View, memory_id: str, paths: list[str]) -> str:
     if len(paths) > 1:
         ids = sorted({id_of(path) for path in paths})
         names = ids if len(ids) > 1 else sorted(map(place_of, paths))
-        raise InputError(f"{memory_id} could be {' or '.join(names)}.", "Give the full id, or rename one file.")
+        raise InputError(
+            Said("{id} could be {ids}.", id=memory_id, ids=" or ".join(names)),
+            Said("Give the full id, or rename one file."),
+        )
     if not paths:
-        raise NotFoundError(f"There is no memory {memory_id!r:.100}.", _where_to_look(view, memory_id))
+        raise NotFoundError(Said("There is no memory {id}.", id=f"{memory_id!r:.100}"), _where_to_look(view, memory_id))
     return paths[0]
 
 
@@ -106,9 +109,9 @@ def _where_to_look(view: View, memory_id: str) -> str:
     scopes, key = split_id(view, memory_id)
     ids = {fold(row.key): row.id for row in view.catalog.each(Filter(scopes, pending=False))}
     for near in get_close_matches(fold(key)[:MAX_KEY_CHARS], ids, n=1, cutoff=0.8):
-        return f"Did you mean {ids[near]}?"
+        return Said("Did you mean {id}?", id=ids[near])
     words = " ".join(re.findall(r"[^\W_]+", key[:MAX_KEY_CHARS]))
-    return f"Look for it with {command('search', words) if words else command('list')}."
+    return Said("Look for it with {command}.", command=command("search", words) if words else command("list"))
 
 
 def _what_became_of(view: View, last: FileChange) -> str:
@@ -116,11 +119,13 @@ def _what_became_of(view: View, last: FileChange) -> str:
     point = view.history.point(last.sequence)
     for change in view.history.changes_in(last.sequence):
         if change.renamed_from == last.path:
-            return f"It was moved to {id_in_view(view, change.path)}."
+            return Said("It was moved to {id}.", id=id_in_view(view, change.path))
     if point.action == "move":
-        return "It was moved to the team's notes."
+        return Said("It was moved to the team's notes.")
     with_it = point.parent if point.parent and not last.new else point.id
-    return f"It was removed, and {command('rollback', with_it[:8], id_of(last.path))} brings it back."
+    return Said(
+        "It was removed, and {command} brings it back.", command=command("rollback", with_it[:8], id_of(last.path))
+    )
 
 
 def find_path(view: View, memory_id: str) -> str:
@@ -132,7 +137,12 @@ def find_memory(view: View, memory_id: str) -> Row:
     row = view.catalog.at(path)
     if row is None:
         place, reason = place_of(path), view.catalog.held(view.team).get(path, "")
-        raise InputError(f"{place} is held out of {'prompts' if is_team(path) else 'the store'}.", f"{place} {reason}")
+        message = (
+            Said("{file} is held out of prompts.", file=place)
+            if is_team(path)
+            else Said("{file} is held out of the store.", file=place)
+        )
+        raise InputError(message, Said("{file} {problem}", file=place, problem=reason))
     return row
 
 

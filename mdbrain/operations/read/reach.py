@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass
 
+from mdbrain.errors import Said
+from mdbrain.memory.reasons import as_said
 from mdbrain.operations.read.lookup import find_memory
 from mdbrain.recall.block import RULE_PARTS
 from mdbrain.recall.context import compose, left_out, why_silent
@@ -12,7 +14,18 @@ from mdbrain.store.view import View
 
 STANDS, RECALLED, LEFT_OUT = "stands", "recalled", "left out"
 
-_STATE_REASONS = {"invalid": "it is invalid", "expired": "it has expired", "pending": "it is waiting for review"}
+_STATE_REASONS = {
+    "invalid": Said("it is invalid"),
+    "expired": Said("it has expired"),
+    "pending": Said("it is waiting for review"),
+}
+# By whether a memory is a rule, and whether it stands whole.
+_STANDING_REASONS = {
+    (True, True): Said("it is a rule, so every chat gets all of it"),
+    (True, False): Said("it is a rule, so every chat gets one line on it"),
+    (False, True): Said("it is one of the newest notes, so every chat gets all of it"),
+    (False, False): Said("it is one of the newest notes, so every chat gets one line on it"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,12 +41,13 @@ def why_hidden(view: View, row: Row) -> str:
     if reason := why_silent(view):
         return reason
     if reason := _STATE_REASONS.get(row.state(view.now), ""):
-        return f"{reason} ({row.invalid_reason})" if row.invalid and row.invalid_reason else reason
-    return "learned feedback on style acts only through the personality" if row.is_feedback else ""
+        is_explained = row.invalid and row.invalid_reason
+        return Said("it is invalid ({reason})", reason=as_said(row.invalid_reason)) if is_explained else reason
+    return Said("learned feedback on style acts only through the personality") if row.is_feedback else ""
 
 
 def for_its_paths(row: Row) -> str:
-    return f"it comes with files that match its paths ({', '.join(json.loads(row.paths))})"
+    return Said("it comes with files that match its paths ({paths})", paths=", ".join(json.loads(row.paths)))
 
 
 class Reaches:
@@ -51,17 +65,15 @@ class Reaches:
         if reason := why_hidden(self._view, row):
             return Reach(LEFT_OUT, reason)
         if entry := self._standing.get(row.path):
-            role = "it is a rule" if entry.part in RULE_PARTS else "it is one of the newest notes"
-            extent = "every chat gets all of it" if entry.told == WHOLE else "every chat gets one line on it"
-            return Reach(STANDS, f"{role}, so {extent}")
+            return Reach(STANDS, _STANDING_REASONS[entry.part in RULE_PARTS, entry.told == WHOLE])
         if row.path in self._crowded_out:
-            reason = self._refusals.get(row.path, "the standing part has no room for more rules")
-            return Reach(LEFT_OUT, f"{reason}, so this rule comes only when a prompt matches it")
+            reason = self._refusals.get(row.path, Said("the standing part has no room for more rules"))
+            return Reach(LEFT_OUT, Said("{reason}, so this rule comes only when a prompt matches it", reason=reason))
         if row.path_pattern and self._view.settings.flag("context.tools"):
-            return Reach(RECALLED, f"{for_its_paths(row)}, or when a prompt matches it")
+            return Reach(RECALLED, Said("{reason}, or when a prompt matches it", reason=for_its_paths(row)))
         if row.text_terms and row.fingerprint in self._said:
-            return Reach(LEFT_OUT, "a memory that stands says the same")
-        return Reach(RECALLED, "it comes when a prompt matches it")
+            return Reach(LEFT_OUT, Said("a memory that stands says the same"))
+        return Reach(RECALLED, Said("it comes when a prompt matches it"))
 
 
 def reaches_of(view: View, memory_ids: list[str]) -> list[Reach]:

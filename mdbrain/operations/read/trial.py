@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.operations.read.listing import find
 from mdbrain.operations.read.reach import for_its_paths, why_hidden
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
@@ -23,6 +23,7 @@ from mdbrain.store.view import View
 from mdbrain.text.dates import to_datetime
 
 MOMENTS = ("prompt", "file", "failure")
+_RULE_KINDS: dict[str, str] = {kind: kind for kind in (Said("instruction"), Said("preference"))}
 
 
 def context(view: View, prompt: str, explain: bool, file: str | None = None, failure: str | None = None) -> Context:
@@ -52,15 +53,16 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
     chosen: dict[str, str] = {}
     for entry in block.entries:
         if row := entry.row:
+            kind = Said("pinned") if row.pinned else _RULE_KINDS.get(row.kind, row.kind)
             why = (
-                f"a rule ({'pinned' if row.pinned else row.kind})"
+                Said("stands as a rule ({reason})", reason=kind)
                 if entry.part in RULE_PARTS
-                else "one of the newest notes"
+                else Said("stands as one of the newest notes")
             )
-            chosen[row.path] = f"stands as {why}" if entry.part in STANDING_PARTS else reasons[row.path]
+            chosen[row.path] = why if entry.part in STANDING_PARTS else reasons[row.path]
     choices = [Choice(id=id_of(path), chosen=True, reason=reason) for path, reason in chosen.items()]
     choices += [
-        Choice(id=id_of(path), chosen=False, reason=f"held out: {reason}")
+        Choice(id=id_of(path), chosen=False, reason=Said("held out: {reason}", reason=reason))
         for path, reason in view.catalog.held(view.team).items()
         if scope_of(path) in view.roots and not view.catalog.at(path)
     ]
@@ -72,12 +74,17 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
 
     def why_not_standing(row: Row) -> str:
         if row.path_pattern:
-            return for_its_paths(row) if view.settings.flag("context.tools") else "a memory with paths does not stand"
+            return (
+                for_its_paths(row)
+                if view.settings.flag("context.tools")
+                else Said("a memory with paths does not stand")
+            )
         room = room_of(any(scope.is_project for scope in view.scopes if scope.root == row.scope))
         if not view.settings.number(room):
-            return f"{room} is 0"
-        kind = "notes" if row.tier == OTHER_TIER else "rules"
-        return reasons.get(row.path, f"the standing part has no room for more {kind}")
+            return Said("{name} is 0", name=room)
+        if row.tier == OTHER_TIER:
+            return reasons.get(row.path, Said("the standing part has no room for more notes"))
+        return reasons.get(row.path, Said("the standing part has no room for more rules"))
 
     def reason_against(row: Row) -> str:
         if reason := why_hidden(view, row):
@@ -86,16 +93,18 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
             return reasons[row.path]
         if prompt is None:
             if not view.settings.flag("context.tools"):
-                return "context.tools is false"
-            return for_its_paths(row) if row.path_pattern else "it is not about this file or failure"
+                return Said("{name} is false", name="context.tools")
+            return for_its_paths(row) if row.path_pattern else Said("it is not about this file or failure")
         standing = why_not_standing(row)
         if not prompt.strip():
             return standing
         if not typed.strip():
-            return f"{standing}, and the prompt is the host's own notice"
+            return Said("{reason}, and the prompt is the host's own notice", reason=standing)
         if row.path in sharing:
-            return f"{standing}, and it shares only everyday words with the prompt, or fewer than others do"
-        return f"{standing}, and it shares no word with the prompt"
+            return Said(
+                "{reason}, and it shares only everyday words with the prompt, or fewer than others do", reason=standing
+            )
+        return Said("{reason}, and it shares no word with the prompt", reason=standing)
 
     rows = [row for row in view.catalog.select(everything) if row.path not in chosen]
     rows.sort(key=lambda row: (judged.get(row.path, len(reasons)), sharing.get(row.path, len(sharing)), row.tier))

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from mdbrain.errors import InputError, NotFoundError
+from mdbrain.errors import InputError, NotFoundError, Said
 from mdbrain.memory.keys import fold, slug
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.scan import workspace_folders
@@ -171,9 +171,12 @@ def _scope_named(view: View, name: str) -> str:
         if wanted & set(map(fold, (workspace.name, workspace.name.rpartition("-")[0], *workspace.directories)))
     ]
     if not found:
-        raise NotFoundError(f"There is no workspace {name!r:.100}.", "Run `mdbrain workspace list` for their names.")
+        raise NotFoundError(
+            Said("There is no workspace {name}.", name=f"{name!r:.100}"),
+            "Run `mdbrain workspace list` for their names.",
+        )
     if len(found) > 1:
-        raise InputError(f"{name} could be {' or '.join(found)}.", "Give the full name.")
+        raise InputError(Said("{id} could be {ids}.", id=name, ids=" or ".join(found)), "Give the full name.")
     return f"{WORKSPACES}/{found[0]}"
 
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.read.lookup import as_memory, find_memory
@@ -117,7 +117,7 @@ def _refuse_taken_back(view: View, draft: saving.Draft, there: Row | None, leave
     tombstones = Tombstones(view)
     texts, scopes = {draft.target.text, read_document(draft.new).text}, {draft.target.scope, GLOBAL}
     if not all(is_asked_since(path) for text in texts for scope in scopes for path in tombstones.naming(scope, text)):
-        raise InputError("This text was forgotten or rejected before.", "Only the user can save it again.")
+        raise InputError(Said("This text was forgotten or rejected before."), Said("Only the user can save it again."))
     # Under another key it is still the same text. A valid memory that says it comes first.
     saying = view.catalog.saying(draft.target.scope, fingerprint(draft.target.text))[:1]
     for row in (*([there] if there and draft.change.action != "replaced" else []), *saying):

@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from mdbrain.errors import ConflictError, InputError, command
+from mdbrain.errors import ConflictError, InputError, Said, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.keys import fold
@@ -72,7 +72,9 @@ def resolve(transaction: Transaction, memory_id: str) -> Change:
         return use_copy(transaction, row.id)
     own = [copy.path for copy in copies if (kept := in_use(view, copy)) and kept.path == row.path]
     if not own:
-        raise InputError(f"{row.id} is not part of a conflict.", "`mdbrain status` lists the conflicts.")
+        raise InputError(
+            Said("{id} is not part of a conflict.", id=row.id), Said("`mdbrain status` lists the conflicts.")
+        )
     return Change(id=row.id, action="resolved", commit=transaction.commit("resolve", dict.fromkeys(own)))
 
 
@@ -80,10 +82,12 @@ def _sides(view: View, copy_id: str, seen: str | None) -> tuple[Row, Row | None]
     """Return a copy and the memory in use. `seen` is the version of the comparison that the person looked at."""
     copy = find_memory(view, copy_id)
     if not copy.invalid_reason.startswith(CONFLICT_REASON):
-        raise InputError(f"{copy.id} is not a conflict copy.", "`mdbrain status` lists the conflicts.")
+        raise InputError(
+            Said("{id} is not a conflict copy.", id=copy.id), Said("`mdbrain status` lists the conflicts.")
+        )
     kept = in_use(view, copy)
     if seen not in (None, _version(view, copy, kept)):
-        raise ConflictError("One side has changed since you looked at it.", "Look at both sides again.")
+        raise ConflictError(Said("One side has changed since you looked at it."), Said("Look at both sides again."))
     return copy, kept
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import Document, read_document, read_tags
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import Field, edit_file
@@ -39,7 +39,7 @@ class Details:
 
     def fields(self, current: Document) -> dict[str, Field]:
         fields: dict[str, Field] = {}
-        if self.kind and (kind := _label(self.kind, "kind", _MAX_LABEL_CHARS).lower()) != current.kind:
+        if self.kind and (kind := _label(self.kind, Said("kind"), _MAX_LABEL_CHARS).lower()) != current.kind:
             fields["kind"] = kind
         leaving = set(map(fold, _tags(self.untags)))
         tags = list(dict.fromkeys([*(tag for tag in current.tags if fold(tag) not in leaving), *_tags(self.tags)]))
@@ -49,7 +49,7 @@ class Details:
             fields["pinned"] = self.pin or None
         if self.expires is not None:
             fields["expires"] = _expiry(str(self.expires))
-        description = _label(self.description or "", "description", _MAX_DESCRIPTION_CHARS)
+        description = _label(self.description or "", Said("description"), _MAX_DESCRIPTION_CHARS)
         if description and (current.is_described_by_text or description != current.description):
             fields["description"] = description
         if self.paths is not None and (paths := _globs(self.paths)) != current.paths:
@@ -59,24 +59,30 @@ class Details:
 
 def _tags(given: Sequence[str]) -> list[str]:
     items = [given] if isinstance(given, str) else given
-    tags = [_label(tag, "tag", _MAX_LABEL_CHARS) for item in items for tag in read_tags(without_private(item))]
+    tags = [_label(tag, Said("tag"), _MAX_LABEL_CHARS) for item in items for tag in read_tags(without_private(item))]
     if len(tags) > _MAX_TAGS:
-        raise InputError(f"{len(tags)} tags is over the limit of {_MAX_TAGS}.", "Give fewer.")
+        raise InputError(
+            Said("{count} tags is over the limit of {limit}.", count=len(tags), limit=_MAX_TAGS), Said("Give fewer.")
+        )
     return tags
 
 
 def _globs(given: Sequence[str]) -> list[str]:
     items = [given] if isinstance(given, str) else given
-    globs = [glob for item in items for glob in read_globs(_label(item, "path", _MAX_DESCRIPTION_CHARS))]
+    globs = [glob for item in items for glob in read_globs(_label(item, Said("path"), _MAX_DESCRIPTION_CHARS))]
     if fault := glob_fault(globs):
-        raise InputError(f"The paths cannot be used: {fault}", 'Give globs such as "packages/web/**".')
+        raise InputError(
+            Said("The paths cannot be used: {reason}", reason=fault), Said('Give globs such as "packages/web/**".')
+        )
     return globs
 
 
 def _label(value: str, what: str, limit: int) -> str:
     label = " ".join(without_private(check_text(value, what)).split())
     if len(label) > limit:
-        raise InputError(f"The {what} is over the limit of {limit} characters.", "Shorten it.")
+        raise InputError(
+            Said("The {field} is over the limit of {limit} characters.", field=what, limit=limit), Said("Shorten it.")
+        )
     gate.to_save(label)
     return label
 
@@ -106,7 +112,7 @@ def revival(current: Document, now: float) -> dict[str, Field]:
 
 
 def invalidation(now: float, reason: str | None) -> dict[str, Field]:
-    reason = _label(reason or "", "reason", _MAX_REASON_CHARS)
+    reason = _label(reason or "", Said("reason"), _MAX_REASON_CHARS)
     return {"invalid": format_time(now), "invalid_reason": reason or None}
 
 

@@ -8,7 +8,7 @@ import hashlib
 import os
 from collections.abc import Callable, Mapping
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.memory.document import read_document, read_tags, tidy_text
 from mdbrain.operations.read.lookup import find_memory, find_path, present_paths
 from mdbrain.operations.write import saving
@@ -53,7 +53,8 @@ def save_draft(transaction: Transaction, memory_id: str, draft: Mapping[str, str
     changes = {name: typed for name, typed in edited(draft, shown).items() if typed != current[name]}
     if any(version_of(current[name]) != shown.get(name) for name in changes):
         raise ConflictError(
-            "This memory changed while you were editing it.", "Your draft is kept below; save it again to replace it."
+            Said("This memory changed while you were editing it."),
+            Said("Your draft is kept below; save it again to replace it."),
         )
     if "text" in changes and "description" in shown and shown["description"] != version_of(current["description"]):
         # It was written after this form was shown, so it is not the old text's to take with it.
@@ -69,7 +70,7 @@ def add(transaction: Transaction, scope: str, key: str, draft: Mapping[str, str]
     key = key.strip()
     memory_id = key if key.startswith(tuple(f"{name}/" for name in SCOPE_NAMES)) else f"{scope}/{key}"
     if key and (taken := present_paths(transaction.view, memory_id)):
-        raise InputError(f"{id_of(taken[0])} exists already.", "Choose another key.")
+        raise InputError(Said("{id} exists already.", id=id_of(taken[0])), Said("Choose another key."))
     details = _details({name: typed for name, typed in draft.items() if typed.strip()}, [])
     return saving.remember(transaction, draft.get("text", ""), key or None, scope, details, append=False)
 

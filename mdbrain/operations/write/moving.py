@@ -1,6 +1,6 @@
 """Renaming a memory, or moving it to another scope."""
 
-from mdbrain.errors import ConflictError, InputError, command
+from mdbrain.errors import ConflictError, InputError, Said, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.splice import edit_file
@@ -73,7 +73,10 @@ def _checked_key(key: str) -> str:
     gate.to_save(key)
     key = check_key(key)
     if is_sync_copy(f"{key}.md"):
-        raise InputError(f"{key!r} is what a file-sync tool would name a conflict copy.", "Choose another key.")
+        raise InputError(
+            Said("{key} is what a file-sync tool would name a conflict copy.", key=f"{key!r}"),
+            Said("Choose another key."),
+        )
     return key
 
 
@@ -83,18 +86,21 @@ def _movable(transaction: Transaction, row: Row) -> bytes:
     copies = [copy for copy in conflict_copies(view) if copy.scope == row.scope]
     if any(copy.path == row.path or copy.invalid_reason == CONFLICT_REASON + row.key for copy in copies):
         raise InputError(
-            f"{row.id} is in a conflict.", f"Settle that first: {command('resolve', row.id)} keeps this side."
+            Said("{id} is in a conflict.", id=row.id),
+            Said("Settle that first: {command} keeps this side.", command=command("resolve", row.id)),
         )
     if row.invalid_reason == DESCENT_REASON:
-        raise InputError(f"{row.id} was {DESCENT_REASON}.", "Purge or restore it first.")
+        raise InputError(
+            Said("{id} was {reason}.", id=row.id, reason=DESCENT_REASON), Said("Purge or restore it first.")
+        )
     data = read_file(view.layout.file(row.path)) if is_team(row.path) else transaction.read(row.path)
     if data is None or blob_id(data) != view.catalog.on_disk(row.path):
         if is_team(row.path) and trusted_in(view.layout, row.scope).mark(place_of(row.path)):
             raise InputError(
-                f"{row.id} is a rule that this checkout does not have as the default branch does.",
-                "Move it where the default branch is checked out and up to date.",
+                Said("{id} is a rule that this checkout does not have as the default branch does.", id=row.id),
+                Said("Move it where the default branch is checked out and up to date."),
             )
-        raise ConflictError(f"{place_of(row.path)} is being saved right now.", "Try again.")
+        raise ConflictError(Said("{file} is being saved right now.", file=place_of(row.path)), Said("Try again."))
     return data
 
 
@@ -112,13 +118,18 @@ def _refuse_taken(view: View, row: Row, path: str) -> None:
     others = [other.path for other in view.catalog.named(scope_of(path), fold(key_of(path)))]
     others += [held for held in view.catalog.held(view.team) if fold(held) == fold(path)]
     if taken := [other for other in others if other != row.path]:
-        raise InputError(f"{id_of(taken[0])} exists already.", "Choose another key.")
+        raise InputError(Said("{id} exists already.", id=id_of(taken[0])), Said("Choose another key."))
 
 
 def _refuse_unshareable(row: Row, data: bytes) -> None:
     if row.pending:
-        raise InputError(f"{row.id} waits for your review.", "Approve it before you share it.")
+        raise InputError(Said("{id} waits for your review.", id=row.id), Said("Approve it before you share it."))
     if row.is_cut and not read_document(data).held:
-        raise InputError(f"{row.id} holds a <private> span, so it is not shared.", "Put the span in another note.")
+        raise InputError(
+            Said("{id} holds a <private> span, so it is not shared.", id=row.id), Said("Put the span in another note.")
+        )
     if check_file(data).allow_secret:
-        raise InputError(f"{row.id} is marked allow_secret, so it is not shared.", "Take the secret and the mark out.")
+        raise InputError(
+            Said("{id} is marked allow_secret, so it is not shared.", id=row.id),
+            Said("Take the secret and the mark out."),
+        )

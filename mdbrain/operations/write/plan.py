@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from mdbrain.errors import Said
 from mdbrain.store import gate
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import role_of
@@ -35,11 +36,11 @@ class Step:
         """Return why this step can no longer be taken, or ""."""
         for edit in self.edits:
             if view.catalog.on_disk(edit.path) != edit.expected or view.catalog.committed(edit.path) != edit.expected:
-                return "the memory has changed since the plan"
+                return Said("the memory has changed since the plan")
         for path, fingerprint in self.relies_on.items():
             row = view.catalog.at(path)
             if row is None or row.state(view.now) != "valid" or row.fingerprint != fingerprint:
-                return "the memory that it merges into has changed or is no longer valid"
+                return Said("the memory that it merges into has changed or is no longer valid")
         return ""
 
     def diff(self, git: Git, *, for_agent: bool = False) -> str:

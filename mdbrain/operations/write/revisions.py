@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from mdbrain.errors import ConflictError, InputError, NotFoundError, command
+from mdbrain.errors import ConflictError, InputError, NotFoundError, Said, command
 from mdbrain.memory.document import read_document
 from mdbrain.operations.read.history import find_any_path, ids_among, path_at, resolve, undo_target
 from mdbrain.operations.read.lookup import version_as_memory
@@ -43,7 +43,8 @@ def _version_at(view: View, git: Git, path: str, point: Point) -> tuple[str, str
     blob = git.blob_at(point.id, then)
     if blob is None:
         raise NotFoundError(
-            f"{id_of(path)} did not exist at {point.id[:8]}.", f"{command('history', id_of(path))} lists its versions."
+            Said("{id} did not exist at {commit}.", id=id_of(path), commit=point.id[:8]),
+            Said("{command} lists its versions.", command=command("history", id_of(path))),
         )
     return then, blob
 
@@ -72,11 +73,14 @@ def undo(transaction: Transaction, revision: str | None, memory_id: str | None =
     view = transaction.view
     point = undo_target(view, revision)
     if transaction.git.revision(point.id).action == "purge":
-        raise InputError("A purge cannot be undone.", "To undo an earlier commit, name it.")
+        raise InputError(Said("A purge cannot be undone."), Said("To undo an earlier commit, name it."))
     if is_half_known(view, point):
         raise InputError(
-            f"Commit {point.id[:8]} moved a team note on another machine or before a purge, so it cannot be undone.",
-            "Move it back with `mdbrain move` instead.",
+            Said(
+                "Commit {commit} moved a team note on another machine or before a purge, so it cannot be undone.",
+                commit=point.id[:8],
+            ),
+            Said("Move it back with `mdbrain move` instead."),
         )
     in_project = record_of(view.layout, point.id)
     reverted = undone_by(transaction.git.diff(point.parent, point.id))
@@ -85,11 +89,15 @@ def undo(transaction: Transaction, revision: str | None, memory_id: str | None =
         sources = [step.renamed_from for step in view.history.changes_in(point.sequence) if step.path == path]
         reverted = [change for change in reverted if change.path in (path, *sources)]
     if not reverted and (memory_id is not None or not in_project):
-        raise InputError(f"Commit {point.id[:8]} changed no memory, so there is nothing to undo.")
+        raise InputError(Said("Commit {commit} changed no memory, so there is nothing to undo.", commit=point.id[:8]))
     for change in reverted:
         if is_changed_since(view, change):
             raise ConflictError(
-                f"{change.path} has changed since {point.id[:8]}, so undoing that would lose the later change.",
+                Said(
+                    "{file} has changed since {commit}, so undoing that would lose the later change.",
+                    file=change.path,
+                    commit=point.id[:8],
+                ),
                 _way_back(view, point, change),
             )
     return _go_back(transaction, "undo", reverted, in_project)
@@ -99,15 +107,20 @@ def _way_back(view: View, point: Point, change: Difference) -> str:
     """Return how to give one file what it had before a commit, whatever came after."""
     role, scope = role_of(change.path), scope_of(change.path)
     if role == "personality" and point.parent:
-        return f"{command('personality', 'rollback', point.parent[:8])} restores the traits from before it."
+        return Said(
+            "{command} restores the traits from before it.",
+            command=command("personality", "rollback", point.parent[:8]),
+        )
     checkout = None if scope in view.roots else checkout_of(view, scope)
     if role == "memory" and (checkout or scope in view.roots):
         memory = [id_of(change.path), *(["--workspace", checkout] if checkout else [])]
         if change.old and point.parent:
-            return f"{command('rollback', point.parent[:8], *memory)} restores the version from before it."
+            return Said(
+                "{command} restores the version from before it.", command=command("rollback", point.parent[:8], *memory)
+            )
         if view.catalog.at(change.path):
-            return f"{command('forget', *memory)} removes the memory that it added."
-    return "Undo the later commit first."
+            return Said("{command} removes the memory that it added.", command=command("forget", *memory))
+    return Said("Undo the later commit first.")
 
 
 def rollback(transaction: Transaction, revision: str, memory_id: str | None) -> Commit:
@@ -142,12 +155,17 @@ def _go_back(
         has_memories = role_of(path) == "record" and view.catalog.count(Filter([scope_of(path)]))
         if data is None and has_memories:
             raise ConflictError(
-                f"{scope_of(path)} has gained memories since that commit made it.",
-                "Use `mdbrain workspace enable` or `mdbrain workspace link` instead.",
+                Said("{folder} has gained memories since that commit made it.", folder=scope_of(path)),
+                Said("Use `mdbrain workspace enable` or `mdbrain workspace link` instead."),
             )
     in_project = in_project or Record()
     ids = ids_among(view, [*files, in_project.made, in_project.removed])
     commit = commit_reversing(transaction, action, files, in_project)
     if commit is None:
-        raise InputError(f"There is nothing to {action.replace('rollback', 'roll back')}: the files are already so.")
+        raise InputError(
+            Said(
+                "There is nothing to {action}: the files are already so.",
+                action=action.replace("rollback", "roll back"),
+            )
+        )
     return Commit(commit=commit, time=to_datetime(view.now), actor=transaction.actor, action=action, ids=ids)

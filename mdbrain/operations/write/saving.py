@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.memory.document import Document, read_document, tidy_text
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.splice import Field, edit_file, new_file
@@ -44,7 +44,7 @@ def clean_text(view: View, text: str, *, any_size: bool = False, allow_secret: b
     """Return text as it will be saved, or refuse it."""
     text = tidy_text(gate.to_save(check_text(text, "text"), allow_secret=allow_secret).removeprefix("\ufeff"))
     if not text:
-        raise InputError("There is no text to save.", "Give the memory's text.")
+        raise InputError(Said("There is no text to save."), Said("Give the memory's text."))
     if not any_size:
         check_size(view, text)
     return text
@@ -54,18 +54,24 @@ def check_size(view: View, text: str) -> None:
     limit = view.settings.number("store.max_memory_bytes")
     if (size := len(text.encode())) > limit:
         raise InputError(
-            f"The text would be {size} bytes, over the limit of {limit} (store.max_memory_bytes).",
-            "Split it into several memories, or raise the limit.",
+            Said(
+                "The text would be {size} bytes, over the limit of {limit} (store.max_memory_bytes).",
+                size=size,
+                limit=limit,
+            ),
+            Said("Split it into several memories, or raise the limit."),
         )
 
 
 def check_file(data: bytes) -> Document:
     """Refuse a file that the next scan would hold out."""
     if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"The file would be over the limit of {MAX_FILE_BYTES // 1024**2} MiB.", "Split it.")
+        raise InputError(
+            Said("The file would be over the limit of {limit} MiB.", limit=MAX_FILE_BYTES // 1024**2), Said("Split it.")
+        )
     document = read_document(data)
     if document.held:
-        raise InputError(f"It cannot be saved as it is, because of {document.held}")
+        raise InputError(Said("It cannot be saved as it is, because of {reason}", reason=document.held))
     return document
 
 
@@ -83,7 +89,7 @@ def find_repeat(view: View, scope: str, text: str) -> Row | None:
 
 def refuse_forgotten(view: View, scope: str, text: str) -> None:
     if Tombstones(view).block(scope, text):
-        raise InputError("This text was forgotten or rejected before.", "Only the user can save it again.")
+        raise InputError(Said("This text was forgotten or rejected before."), Said("Only the user can save it again."))
 
 
 def known_scope(view: View, text: str, guessed: str) -> str:
@@ -97,8 +103,12 @@ def require_room(view: View, added: int) -> None:
     limit = view.settings.number("store.max_memories")
     if added and (total := view.catalog.count(Filter()) + added) > limit:
         raise FullError(
-            f"The store would hold {total} memories, over the limit of {limit} (store.max_memories).",
-            "Forget some, or raise the limit.",
+            Said(
+                "The store would hold {count} memories, over the limit of {limit} (store.max_memories).",
+                count=total,
+                limit=limit,
+            ),
+            Said("Forget some, or raise the limit."),
         )
 
 
@@ -136,7 +146,7 @@ def find_target(transaction: Transaction, text: str, key: str | None, where: str
     view = transaction.view
     text = clean_text(view, text)
     if append and not key:
-        raise InputError("Appending needs the key of the memory to add to.", "Give a key as well.")
+        raise InputError(Said("Appending needs the key of the memory to add to."), Said("Give a key as well."))
     if key is not None:
         where, key = _split_key(view, key, where)
     scope, files = claim_scope(transaction, where)
@@ -160,7 +170,12 @@ def draft_save(transaction: Transaction, target: Target, details: Details) -> Dr
     current = read_document(old)
     if current.invalid_reason == DESCENT_REASON:
         raise InputError(
-            f"{id_of(path)} was {DESCENT_REASON}, and waits for the user to purge or restore it.", "Use another key."
+            Said(
+                "{id} was {reason}, and waits for the user to purge or restore it.",
+                id=id_of(path),
+                reason=DESCENT_REASON,
+            ),
+            Said("Use another key."),
         )
     revived = revival(current, view.now)
     if current.pending and by_person:
@@ -200,14 +215,17 @@ def crowded_out(view: View, path: str) -> list[str]:
 def _split_key(view: View, key: str, where: str) -> tuple[str, str]:
     """Return the scope and the key. People and models often give a whole id, whose scope beats the default one."""
     if without_private(check_text(key, "key")) != key:
-        raise InputError("A key cannot be private, since it is the file's name.", "Choose another key.")
+        raise InputError(Said("A key cannot be private, since it is the file's name."), Said("Choose another key."))
     prefix, _, rest = key.strip().partition("/")
     if view.team and split_id(view, key)[0] == [view.team]:
         return TEAM, rest
     if not rest or prefix not in SCOPE_NAMES:
         return where, key
     if where not in (GLOBAL, prefix):
-        raise InputError(f"The key is in {prefix}, but the scope is {where!r:.40}.", "Give one of them.")
+        raise InputError(
+            Said("The key is in {prefix}, but the scope is {scope}.", prefix=prefix, scope=f"{where!r:.40}"),
+            Said("Give one of them."),
+        )
     return prefix, rest
 
 
@@ -218,7 +236,10 @@ def _path_for_key(view: View, scope: str, key: str) -> str:
         return pick_path(view, f"{scope_name(scope)}/{key}", [row.path for row in rows])
     path = f"{scope}/{check_key(key)}.md"
     if is_sync_copy(path):
-        raise InputError(f"{key!r} is what a file-sync tool would name a conflict copy.", "Choose another key.")
+        raise InputError(
+            Said("{key} is what a file-sync tool would name a conflict copy.", key=f"{key!r}"),
+            Said("Choose another key."),
+        )
     return next((held for held in view.catalog.held() if fold(held) == fold(path)), path)
 
 
@@ -263,7 +284,7 @@ def load(transaction: Transaction, memory_id: str) -> tuple[Row, bytes]:
     row = find_memory(transaction.view, memory_id)
     data = transaction.read(row.path)
     if data is None:
-        raise ConflictError(f"{row.path} is being saved right now.", "Try again.")
+        raise ConflictError(Said("{file} is being saved right now.", file=row.path), Said("Try again."))
     return row, data
 
 
@@ -271,14 +292,17 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     view = transaction.view
     if text is None and details == Details():
         raise InputError(
-            "There is nothing to update.", "Give new text, a description, a kind, a tag, a path, a pin or an expiry."
+            Said("There is nothing to update."),
+            Said("Give new text, a description, a kind, a tag, a path, a pin or an expiry."),
         )
     row, old = load(transaction, memory_id)
     current = read_document(old)
     # A note that was imported or written by hand may be over the limit already, and must stay editable.
     is_long = len(current.text.encode()) > view.settings.number("store.max_memory_bytes")
     if text and without_private(text) != text and without_private(current.text) != current.text:
-        raise InputError(f"{row.id} holds a <private> span, which saving would cut.", "Edit its file by hand.")
+        raise InputError(
+            Said("{id} holds a <private> span, which saving would cut.", id=row.id), Said("Edit its file by hand.")
+        )
     may_hold_secret = current.allow_secret and transaction.actor == "user"
     text = None if text is None else clean_text(view, text, any_size=is_long, allow_secret=may_hold_secret)
     new, dropped = edited(view, row.path, old, details, None if text == current.text else text, append=False, also={})

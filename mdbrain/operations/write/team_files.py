@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from mdbrain.errors import ConflictError, InputError
+from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.store.cache.history import Point
 from mdbrain.store.flushing import flush, folders_above
 from mdbrain.store.layout import Layout, blob_id, is_unlinked, read_file, remove_file, replace_file, role_of
@@ -88,18 +88,25 @@ def commit_reversing(transaction: Transaction, action: str, files: Files, record
     made, removed = (_read(layout, path) for path in (record.made, record.removed))
     if made is not None and blob_id(made) != record.blob:
         raise ConflictError(
-            f"{place_of(record.made)} has changed since it was moved, so undoing that would lose the later change.",
-            "Move it back with `mdbrain move` instead.",
+            Said(
+                "{file} has changed since it was moved, so undoing that would lose the later change.",
+                file=place_of(record.made),
+            ),
+            Said("Move it back with `mdbrain move` instead."),
         )
     returning = None
     if record.removed:
         data = made if record.text is None else record.text.encode(_BYTES_AS_TEXT)
         if data is None:
-            raise ConflictError(f"{place_of(record.made)} is no longer there, so it cannot be moved back.")
+            raise ConflictError(
+                Said("{file} is no longer there, so it cannot be moved back.", file=place_of(record.made))
+            )
         if removed not in (None, data):
             raise ConflictError(
-                f"{place_of(record.removed)} has been written again, so undoing the move would lose that.",
-                "Move it away first.",
+                Said(
+                    "{file} has been written again, so undoing the move would lose that.", file=place_of(record.removed)
+                ),
+                Said("Move it away first."),
             )
         if removed is None:
             returning = TeamFile(record.removed, data, record.mode, record.modified_ns)
@@ -132,7 +139,10 @@ def _read(layout: Layout, path: str) -> bytes | None:
 def _place(layout: Layout, path: str) -> bytes:
     file = layout.file(path)
     if not is_unlinked(file):
-        raise InputError(f"{place_of(path)} is behind a link, which may lead out of the project.", "Remove the link.")
+        raise InputError(
+            Said("{file} is behind a link, which may lead out of the project.", file=place_of(path)),
+            Said("Remove the link."),
+        )
     return file
 
 
@@ -144,7 +154,7 @@ def _make(layout: Layout, new: TeamFile) -> int:
     try:
         stream = open(file, "xb")  # noqa: SIM115 (a file that was there before must not be removed below)
     except FileExistsError:
-        raise InputError(f"{place_of(new.path)} exists already.", "Choose another key.") from None
+        raise InputError(Said("{id} exists already.", id=place_of(new.path)), Said("Choose another key.")) from None
     try:
         with stream:
             stream.write(new.data)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from mdbrain.errors import Said, unpacked
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import IN_STORE, SCOPED_TIER, Filter, condition, marks
@@ -29,7 +30,7 @@ _ORDERS = {
 # How the hidden copy that keeps the losing side of a conflict is known.
 CONFLICT_REASON = "conflict copy of "
 # And one that sync has hidden for the person to purge or restore.
-DESCENT_REASON = "made from a memory that was purged"
+DESCENT_REASON = Said("made from a memory that was purged")
 
 
 class Row(Fields):
@@ -289,7 +290,7 @@ class Catalog:
         where = f"held NOTNULL AND ({IN_STORE} OR area = ?)"
         is_in_git = "blob IS committed AND EXISTS (SELECT 1 FROM memories WHERE id = files.id)"
         query = f"SELECT path, held FROM files WHERE {where} AND NOT ({is_in_git}) ORDER BY path"
-        return dict(self._cache._db.execute(query, (team,)))
+        return {path: unpacked(json.loads(held)) for path, held in self._cache._db.execute(query, (team,))}
 
     def faulty(self, roots: Sequence[str]) -> list[tuple[str, str, int | None]]:
         """Return (path, reason, tier) for each memory that is held out. One with a tier only loses a credential."""
@@ -297,7 +298,7 @@ class Catalog:
             "SELECT files.path, held, tier FROM files INDEXED BY files_held LEFT JOIN memories USING (id) WHERE"
             f" held NOTNULL AND role = 'memory' AND area IN ({marks(roots)}) AND invalid IS NOT 1 ORDER BY tier, 1"
         )
-        return self._cache._db.execute(query, roots).fetchall()
+        return [(path, unpacked(json.loads(held)), tier) for path, held, tier in self._cache._db.execute(query, roots)]
 
     def problems(self, path: str | None = None, *, team: str = "") -> list[tuple[str, str]]:
         """Return what needs attention, as (path, problem), in one file or in all. `team` adds that root's."""
@@ -306,9 +307,9 @@ class Catalog:
             f"SELECT path, held, problems FROM files WHERE {where} AND (held NOTNULL OR problems NOTNULL) ORDER BY 1"
         )
         return [
-            (file, problem)
+            (file, unpacked(problem))
             for file, held, problems in self._cache._db.execute(query, values)
-            for problem in ([held] if held else json.loads(problems))
+            for problem in ([json.loads(held)] if held else json.loads(problems))
         ]
 
     def outside_changes(self) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 
-from mdbrain.errors import StoreError
+from mdbrain.errors import Said, StoreError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
     from mdbrain.memory.document import Document
 
-_PROBLEM = (
+_PROBLEM = Said(
     "has a description that was written for an earlier text, so its first paragraph is used instead. "
-    "Change or remove `description` in the header, or give it again with `mdbrain update ID --description TEXT`."
+    "Change or remove `description` in the header, or give it again with `mdbrain update ID "
+    "--description TEXT`."
 )
 # These writes drop a description that no longer fits, or bring their own, so one that they leave is true.
 _VOUCHING_ACTIONS = ("remember", "update", "import")

@@ -10,6 +10,7 @@ import time
 import zlib
 from itertools import pairwise
 
+from mdbrain.errors import packed
 from mdbrain.store import gate, memory_index, sync_copies
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
@@ -53,7 +54,7 @@ def restamp(db: sqlite3.Connection, path: str) -> None:
 def hold_out(cache: Cache, paths: set[str], reason: str) -> None:
     """Keep files out of git and prompts until they are next read."""
     with cache:
-        cache._db.executemany("UPDATE files SET held = ? WHERE path = ?", ((reason, path) for path in paths))
+        cache._db.executemany("UPDATE files SET held = ? WHERE path = ?", ((_kept(reason), path) for path in paths))
 
 
 def drop_untracked(cache: Cache, path: str) -> None:
@@ -100,7 +101,7 @@ def index_file(
     # A typo in a settings file leaves its last readable content in force, so that an opt-out holds.
     db.execute(
         "UPDATE files SET signature = ?, blob = ?, held = ?, problems = ?, parsed = coalesce(?, parsed) WHERE id = ?",
-        (signature, blob, held or None, json.dumps(problems) if problems else None, parsed, file_id),
+        (signature, blob, _kept(held), _all_kept(problems), parsed, file_id),
     )
     # A file whose blob differs from its committed one is a hand edit that waits for a commit. config.toml and
     # MEMORY.md are never committed, so they would wait for ever, and are marked as committed instead. The exception
@@ -116,7 +117,15 @@ def index_again(db: sqlite3.Connection, path: str, data: bytes) -> None:
     for file_id, modified in db.execute(query, (path, blob_id(data))).fetchall():
         _drop_memory(db, file_id)
         _, problems = _index_memory(db, file_id, path, data, modified)
-        db.execute("UPDATE files SET problems = ? WHERE id = ?", (json.dumps(problems) if problems else None, file_id))
+        db.execute("UPDATE files SET problems = ? WHERE id = ?", (_all_kept(problems), file_id))
+
+
+def _kept(reason: str) -> str | None:
+    return json.dumps(packed(reason)) if reason else None
+
+
+def _all_kept(problems: list[str]) -> str | None:
+    return json.dumps(list(map(packed, problems))) if problems else None
 
 
 def _empty_row(db: sqlite3.Connection, known_id: int | None, path: str, area: str) -> int:

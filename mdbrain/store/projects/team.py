@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.store.layout import id_of, is_legal_path
 from mdbrain.store.projects.checkouts import has_commit
 from mdbrain.store.projects.project import Project, current_checkout, find_project
@@ -67,6 +67,6 @@ def is_attached(root: str, workspaces: list[Workspace]) -> bool:
 def refuse_team_note(path: str) -> None:
     if is_team(path):
         raise InputError(
-            f"{id_of(path)} is the team's: its file and its history are in the project's own git.",
-            f"To change it, edit {place_of(path)}.",
+            Said("{id} is the team's: its file and its history are in the project's own git.", id=id_of(path)),
+            Said("To change it, edit {file}.", file=place_of(path)),
         )

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-from mdbrain.errors import ConflictError, InputError, StoreError
+from mdbrain.errors import ConflictError, InputError, Said, StoreError
 from mdbrain.memory.keys import fold
 from mdbrain.store.cache import refresh, timeline
 from mdbrain.store.cache.database import CacheError, discard_cache
@@ -174,7 +174,7 @@ class Transaction:
         if os.path.isdir(file):
             raise InputError(f"{path} is a folder.", "Move it away, or choose another key.")
         if _blob_of(read_file(file)) != expected:
-            raise RacedError(f"{path} keeps changing on disk, so nothing was written.", "Try again.")
+            raise RacedError(f"{path} keeps changing on disk, so nothing was written.", Said("Try again."))
 
     def _publish(
         self,
@@ -216,7 +216,9 @@ class Transaction:
             flush([self._intent, self.view.layout.state])
         try:
             if not self.git.move_branch(self.head, commit):
-                raise RacedError("A git program keeps committing to the store, so nothing was written.", "Try again.")
+                raise RacedError(
+                    "A git program keeps committing to the store, so nothing was written.", Said("Try again.")
+                )
         finally:
             # The branch's flush can fail after it has moved.
             if self.view.layout.head() == commit:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from mdbrain.errors import Said
 from mdbrain.text.privacy.logins import passwords
 from mdbrain.text.privacy.secret_values import is_code, is_generated, is_masked, is_password_like, is_placeholder
 
@@ -17,31 +18,35 @@ _PREFIXES = ("dop_v1_", "shpat_", "shpss_", "whsec_", "gsk_", "xai-", "pplx-", "
 _PRIVATE_KEY = r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END[A-Z ]{0,50}-----|\Z)"
 # Each shape is (kind, lower-case hints, pattern). A pattern is compiled only when a hint is in the text.
 _SHAPES = (
-    ("a private key", ("private key",), _PRIVATE_KEY),
-    ("a GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{20,}"),
-    ("a GitHub token", ("github_pat_",), r"github_pat_\w{20,}"),
-    ("a GitLab token", ("glpat-",), r"glpat-[\w-]{20,}"),
-    ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
-    ("a Google API key", ("aiza",), r"\bAIza[\w-]{30,}"),
-    ("a Slack token", ("xox",), r"\bxox[abeprs]-[\w-]{10,}"),
-    ("a Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/T\w+/B\w+/\w{16,}"),
-    ("an API key", ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{1,12}-){0,3}(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]{16,}"),
-    ("an API key", ("_live_", "_test_"), r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
-    ("an access token", ("npm_", "hf_", "pypi-"), r"\b(?:npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,})"),
-    ("a JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
-    ("a SendGrid key", ("sg.",), r"(?<![\w-])SG\.[\w-]{16,}\.[\w-]{30,}"),
-    ("a Telegram bot token", (":aa",), r"(?<!\d)\d{8,12}:AA[\w-]{30,}"),
-    ("an Azure secret", ("q~",), r"(?<![\w~.-])[\w~.-]{3}\dQ~[\w~.-]{30,}"),
-    ("a signed URL", ("sig=",), r"[?&;]sig=[A-Za-z\d%+/]{40,}"),
-    ("a Discord webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{30,}"),
-    ("a Google credential", ("gocspx-", "ya29."), r"\b(?:GOCSPX-|ya29\.)[\w-]{24,}"),
-    ("an Alibaba or Tencent access key", ("ltai", "akid"), r"\b(?:LTAI[A-Za-z\d]{16,20}|AKID[A-Za-z\d]{32})\b"),
+    (Said("a private key"), ("private key",), _PRIVATE_KEY),
+    (Said("a GitHub token"), ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{20,}"),
+    (Said("a GitHub token"), ("github_pat_",), r"github_pat_\w{20,}"),
+    (Said("a GitLab token"), ("glpat-",), r"glpat-[\w-]{20,}"),
+    (Said("an AWS access key"), ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
+    (Said("a Google API key"), ("aiza",), r"\bAIza[\w-]{30,}"),
+    (Said("a Slack token"), ("xox",), r"\bxox[abeprs]-[\w-]{10,}"),
+    (Said("a Slack webhook"), ("hooks.slack.com",), r"hooks\.slack\.com/services/T\w+/B\w+/\w{16,}"),
+    (Said("an API key"), ("sk-",), r"(?<![\w-])sk-(?:[a-z0-9]{1,12}-){0,3}(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]{16,}"),
+    (Said("an API key"), ("_live_", "_test_"), r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
     (
-        "an access token",
+        Said("an access token"),
+        ("npm_", "hf_", "pypi-"),
+        r"\b(?:npm_[A-Za-z0-9]{30,}|hf_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,})",
+    ),
+    (Said("a JSON web token"), ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}"),
+    (Said("a SendGrid key"), ("sg.",), r"(?<![\w-])SG\.[\w-]{16,}\.[\w-]{30,}"),
+    (Said("a Telegram bot token"), (":aa",), r"(?<!\d)\d{8,12}:AA[\w-]{30,}"),
+    (Said("an Azure secret"), ("q~",), r"(?<![\w~.-])[\w~.-]{3}\dQ~[\w~.-]{30,}"),
+    (Said("a signed URL"), ("sig=",), r"[?&;]sig=[A-Za-z\d%+/]{40,}"),
+    (Said("a Discord webhook"), ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{30,}"),
+    (Said("a Google credential"), ("gocspx-", "ya29."), r"\b(?:GOCSPX-|ya29\.)[\w-]{24,}"),
+    (Said("an Alibaba or Tencent access key"), ("ltai", "akid"), r"\b(?:LTAI[A-Za-z\d]{16,20}|AKID[A-Za-z\d]{32})\b"),
+    (
+        Said("an access token"),
         _PREFIXES,
         rf"(?<![\w-])(?:{'|'.join(map(re.escape, _PREFIXES))})(?=[a-z_]{{0,40}}[A-Z\d])\w{{24,}}",
     ),
-    ("a basic-auth header", ("authorization",), r"(?i:authorization: *basic) +[A-Za-z0-9+/]{12,}=*"),
+    (Said("a basic-auth header"), ("authorization",), r"(?i:authorization: *basic) +[A-Za-z0-9+/]{12,}=*"),
 )
 
 _LONGEST_VALUE = 4000
@@ -49,18 +54,26 @@ _VALUE = r"(?P<quote>[\"'`]?)(?P<value>[!#-&(-+\--:<-_a-~]{3,200})"
 _ARGUMENTS = r"\b[^\n|;&`]{0,200}?[ \t]"
 # Where a URL or a command takes a password, in the same form as the shapes.
 _LOGINS = (
-    ("a URL with a password", ("://",), r"://[^\s/:@]{0,200}:(?P<value>[^\s/@]{1,200})@[\w\[]"),
-    ("a password", ("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[a-z]{{0,8}}(?![:/-]){_ARGUMENTS}-p(?!\d+:\d){_VALUE}"),
-    ("a password", ("curl",), rf"\bcurl{_ARGUMENTS}(?:-[a-zA-Z]{{0,4}}u ?|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}"),
-    ("a password", ("redis-cli",), rf"\bredis-cli{_ARGUMENTS}(?:-a|--pass) {_VALUE}"),
-    ("a password", ("sshpass",), rf"\bsshpass -p ?{_VALUE}"),
+    (Said("a URL with a password"), ("://",), r"://[^\s/:@]{0,200}:(?P<value>[^\s/@]{1,200})@[\w\[]"),
     (
-        "a password",
+        Said("a password"),
+        ("mysql", "mariadb"),
+        rf"\b(?:mysql|mariadb)[a-z]{{0,8}}(?![:/-]){_ARGUMENTS}-p(?!\d+:\d){_VALUE}",
+    ),
+    (
+        Said("a password"),
+        ("curl",),
+        rf"\bcurl{_ARGUMENTS}(?:-[a-zA-Z]{{0,4}}u ?|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}",
+    ),
+    (Said("a password"), ("redis-cli",), rf"\bredis-cli{_ARGUMENTS}(?:-a|--pass) {_VALUE}"),
+    (Said("a password"), ("sshpass",), rf"\bsshpass -p ?{_VALUE}"),
+    (
+        Said("a password"),
         ("login", "mongo"),
         rf"\b(?:(?:docker|podman|az) login|mongo(?:sh|dump|restore)?(?= -)){_ARGUMENTS}-p {_VALUE}",
     ),
-    ("a password", ("sqlcmd",), rf"\bsqlcmd{_ARGUMENTS}-P ?{_VALUE}"),
-    ("a password", ("identified by",), rf"(?i:identified by) (?=['\"]){_VALUE}"),
+    (Said("a password"), ("sqlcmd",), rf"\bsqlcmd{_ARGUMENTS}-P ?{_VALUE}"),
+    (Said("a password"), ("identified by",), rf"(?i:identified by) (?=['\"]){_VALUE}"),
 )
 
 _PASSWORD_HINTS = ("passw", "passphrase", "passcode", "_pass", "pwd", "密码", "密碼", "口令")
@@ -131,7 +144,7 @@ def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
                 if _stands_out(match):
                     yield _kind(match), *_extent(match)
     for start, end in passwords(text):
-        yield "a password", start, end
+        yield Said("a password"), start, end
 
 
 def _extent(match: re.Match[str]) -> tuple[int, int]:
@@ -147,7 +160,7 @@ def _extent(match: re.Match[str]) -> tuple[int, int]:
 
 
 def _kind(match: re.Match[str]) -> str:
-    return "a password" if match["password"] else "an API key or token"
+    return Said("a password") if match["password"] else Said("an API key or token")
 
 
 def _stands_out(match: re.Match[str]) -> bool:
