@@ -1,44 +1,57 @@
 """The page's languages. English is the source, and each other one is a gettext catalogue in templates/web/locale.
 
-Operations answer in finished English, which the command line prints and plans keep. A catalogue holds those sentences
-too, in the context "operation", as shapes such as "{id} exists already.". A sentence that fits no shape stays English.
+The templates of operations' messages (`errors.Said`) are in it too, in the context "operation". Text that is no
+message, or that the catalogue lacks, stays as it is.
 """
 
-import gettext
-import io
+import json
 import re
+from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from functools import cache
-from string import Formatter
+from pathlib import Path
 
-from babel.dates import format_date, format_timedelta
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
-
+from mdbrain.errors import Said
 from mdbrain.template import template_path
 
 ENGLISH = "en"
 LANGUAGES = (ENGLISH, "zh")
 OPERATION = "operation"
-# A part of a shape with a name that starts so is a sentence of its own. Any other part is left as it is.
-_NESTED = "said"
-_MAX_SENTENCE_CHARS = 1000
-_JUST_NOW_S = 60
+_MINUTE_S, _HOUR_S, _DAY_S = 60, 3600, 86400
+
+
+def read_catalogue(code: str) -> Iterator[dict[str, str]]:
+    """Yield each entry of a .po file by its keywords. Python's gettext reads only the compiled form."""
+    for block in Path(template_path(f"web/locale/{code}.po")).read_text(encoding="utf-8").split("\n\n"):
+        fields = re.findall(r'(?m)^(msg\S+) ((?:".*"\n?)+)', block)
+        entry = {keyword: "".join(map(json.loads, lines.splitlines())) for keyword, lines in fields}
+        if entry.get("msgid"):
+            yield entry
+
+
+class Translations:
+    """What Jinja asks of a gettext catalogue. A translation has one form for every number, as Chinese does."""
+
+    def __init__(self, code: str) -> None:
+        self._texts = {
+            (entry.get("msgctxt", ""), entry["msgid"]): entry.get("msgstr") or entry.get("msgstr[0]")
+            for entry in (read_catalogue(code) if code != ENGLISH else ())
+        }
+
+    def gettext(self, message: str) -> str:
+        return self.pgettext("", message)
+
+    def ngettext(self, singular: str, plural: str, count: int) -> str:
+        return self._texts.get(("", singular)) or (singular if count == 1 else plural)
+
+    def pgettext(self, context: str, message: str) -> str:
+        return self._texts.get((context, message)) or message
 
 
 class Language:
     def __init__(self, code: str) -> None:
         self.code = code
-        self.translations = gettext.NullTranslations()
-        shapes: dict[str, str] = {}
-        if code != ENGLISH:
-            with open(template_path(f"web/locale/{code}.po"), "rb") as file:
-                catalogue = read_po(file)
-            compiled = io.BytesIO()
-            write_mo(compiled, catalogue)
-            self.translations = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
-            shapes = {str(entry.id): str(entry.string) for entry in catalogue if entry.context == OPERATION}
-        self._shapes = [(_pattern(shape), shapes[shape]) for shape in sorted(shapes, key=_fixed_chars, reverse=True)]
+        self.translations = Translations(code)
 
     def gettext(self, message: str, **values: object) -> str:
         return self.translations.gettext(message) % values
@@ -47,32 +60,44 @@ class Language:
         return self.translations.ngettext(singular, plural, count) % {"num": count, **values}
 
     def said(self, sentence: str) -> str:
-        """Return an operation's sentence in this language, by the most exact shape that it fits."""
-        for pattern, translation in self._shapes if len(sentence) <= _MAX_SENTENCE_CHARS else ():
-            if match := pattern.fullmatch(sentence):
-                parts = match.groupdict().items()
-                return translation.format_map(
-                    {name: self.said(part) if name.startswith(_NESTED) else part for name, part in parts}
-                )
-        return sentence
+        """Return an operation's sentence in this language."""
+        if not isinstance(sentence, Said):
+            return sentence
+        values = {name: self.said(value) for name, value in sentence.values.items()}
+        return self.translations.pgettext(OPERATION, sentence.template).format_map(values)
 
     def age(self, time: datetime) -> str:
-        since = time - datetime.now(UTC)
-        if abs(since.total_seconds()) < _JUST_NOW_S:
-            return self.gettext("just now")
-        return format_timedelta(since, threshold=1, add_direction=True, locale=self.code)
+        _, ngettext = self.gettext, self.ngettext
+        since = (datetime.now(UTC) - time).total_seconds()
+        seconds = abs(since)
+        days = seconds / _DAY_S
+        if days >= 365:
+            span = ngettext("%(num)s year", "%(num)s years", round(days / 365))
+        elif days >= 30:
+            span = ngettext("%(num)s month", "%(num)s months", round(days / 30))
+        elif days >= 7:
+            span = ngettext("%(num)s week", "%(num)s weeks", round(days / 7))
+        elif days >= 1:
+            span = ngettext("%(num)s day", "%(num)s days", round(days))
+        elif seconds >= _HOUR_S:
+            span = ngettext("%(num)s hour", "%(num)s hours", round(seconds / _HOUR_S))
+        elif seconds >= _MINUTE_S:
+            span = ngettext("%(num)s minute", "%(num)s minutes", round(seconds / _MINUTE_S))
+        else:
+            return _("just now")
+        return _("%(span)s ago", span=span) if since > 0 else _("in %(span)s", span=span)
 
     def day(self, day: str) -> str:
-        return format_date(date.fromisoformat(day), "full", locale=self.code)
-
-
-def _pattern(shape: str) -> re.Pattern[str]:
-    pieces = (re.escape(text) + (f"(?P<{name}>.+?)" if name else "") for text, name, _, _ in Formatter().parse(shape))
-    return re.compile("".join(pieces), re.DOTALL)
-
-
-def _fixed_chars(shape: str) -> int:
-    return sum(len(text) for text, *_ in Formatter().parse(shape))
+        _, when = self.gettext, date.fromisoformat(day)
+        weekdays = _("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+        months = _("January February March April May June July August September October November December")
+        return _(
+            "%(weekday)s, %(month)s %(day)s, %(year)s",
+            weekday=weekdays.split()[when.weekday()],
+            month=months.split()[when.month - 1],
+            day=when.day,
+            year=when.year,
+        )
 
 
 @cache

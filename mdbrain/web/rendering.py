@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
 
 from mdbrain.cli.render import when
+from mdbrain.memory.reasons import as_said
 from mdbrain.operations.page import browsing
 from mdbrain.operations.sync_status import auto_sync_state
 from mdbrain.operations.write.editing import version_of
@@ -57,6 +58,7 @@ def _templates(language: Language) -> Environment:
         "age": language.age,
         "day": language.day,
         "when": when,
+        "as_said": as_said,
         "said": lambda sentence: markup.with_code(language.said(sentence)),
         "with_code": markup.with_code,
         "highlight": markup.highlight,

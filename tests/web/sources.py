@@ -1,10 +1,9 @@
 """Finds the English that the page shows, for the tests of its catalogues."""
 
 import ast
-from itertools import product
 from pathlib import Path
 
-from babel.messages.extract import extract_from_file
+from jinja2 import Environment
 
 import mdbrain
 from mdbrain.settings import SETTINGS, TRAITS
@@ -30,45 +29,59 @@ REFUSING = [
 
 def page_messages():
     """Return each message of the templates, the handlers and the settings table. A plural is a pair."""
-    files = [("python", file) for file in sorted((PACKAGE / "web").glob("*.py"))]
-    files += [("jinja2", file) for file in sorted(Path(template_path("web")).glob("*.html"))]
-    options = {"newstyle_gettext": "true", "silent": "false"}
-    found = [message for method, file in files for _, message, *_ in extract_from_file(method, file, options=options)]
+    found = []
+    for file in (PACKAGE / "web").glob("*.py"):
+        found += [call.args[0].value for call in _calls(file, "_", "gettext") if isinstance(call.args[0], ast.Constant)]
+        plurals = [call.args[:2] for call in _calls(file, "ngettext") if isinstance(call.args[0], ast.Constant)]
+        found += [(singular.value, plural.value) for singular, plural in plurals]
+    jinja = Environment(extensions=["jinja2.ext.i18n"])
+    jinja.install_null_translations(newstyle=True)
+    for file in Path(template_path("web")).glob("*.html"):
+        for _, function, texts in jinja.extract_translations(file.read_text(encoding="utf-8")):
+            # An argument that is no literal text is given as None, and a lone one is not in a tuple.
+            texts = texts if isinstance(texts, tuple) else (texts,)
+            found.append(texts[:2] if function == "ngettext" else texts[0])
     for name, setting in SETTINGS.items():
         found += [label_of(name.partition(".")[0]), label_of(name), setting.help]
-    return list(dict.fromkeys([*found, *map(str.capitalize, TRAITS)]))
+    return {*found, *map(str.capitalize, TRAITS)} - {None}
 
 
 def _nodes(name):
     return ast.walk(ast.parse((PACKAGE / name).read_text(encoding="utf-8")))
 
 
-def _examples(node):
-    """Return what an expression may come to, with a number for each part that varies."""
+def _calls(file, *names):
+    calls = (node for node in _nodes(file) if isinstance(node, ast.Call))
+    return [call for call in calls if ast.unparse(call.func).rpartition(".")[2] in names]
+
+
+def operation_messages():
+    """Return each template that a `Said` is made from, with the names of the values that it is given."""
+    return [
+        (call.args[0].value, {keyword.arg for keyword in call.keywords})
+        for file in PACKAGE.rglob("*.py")
+        for call in _calls(file, "Said")
+        if isinstance(call.args[0], ast.Constant)
+    ]
+
+
+def _plain(node):
+    """Return the texts that an expression may come to which are no messages."""
     match node:
-        case ast.Constant(value=str(text)):
-            return [text]
-        case ast.JoinedStr(values=pieces):
-            return ["".join(parts) for parts in product(*(_examples(piece) or ["7"] for piece in pieces))]
+        case ast.Constant(value=str()) | ast.JoinedStr():
+            return [ast.unparse(node)]
         case ast.IfExp(body=first, orelse=second):
-            return _examples(first) + _examples(second)
+            return _plain(first) + _plain(second)
     return []
 
 
-def refusals():
-    """Return an example of each error's message and hint."""
+def plain_refusals():
+    """Return each error's message or hint that has no id."""
     raised = [node.exc for name in REFUSING for node in _nodes(name) if isinstance(node, ast.Raise)]
-    arguments = [argument for call in raised if isinstance(call, ast.Call) for argument in call.args]
-    return list(dict.fromkeys(example for argument in arguments for example in _examples(argument)))
+    return [text for call in raised if isinstance(call, ast.Call) for given in call.args for text in _plain(given)]
 
 
-def credentials():
-    """Return what each kind of credential is called in a refusal."""
+def plain_credentials():
+    """Return each name of a kind of credential that has no id."""
     rows = [node.elts[0] for node in _nodes("text/privacy/secrets.py") if isinstance(node, ast.Tuple) and node.elts]
-    return [name for row in rows for name in _examples(row) if name.startswith(("a ", "an "))]
-
-
-def source_strings():
-    """Return every string that the package's code holds, as one text."""
-    nodes = (node for file in PACKAGE.rglob("*.py") for node in _nodes(file))
-    return "\n".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    return [name for row in rows for name in _plain(row) if name.startswith(("'a ", "'an "))]

@@ -44,3 +44,16 @@ def test_notices_and_refusals_are_chinese(page, brain):
     fill(page, expires="某天")
     press(page, "保存")
     assert "日期" in refusal(page) and english(page) == []
+
+
+def test_what_was_stored_to_be_shown_later_is_chinese(page, brain, store):
+    brain.remember("代码冻结", key="freeze", expires="2020-01-01")
+    (store / "global" / "leak.md").write_text("ghp_" + "R7kq2ZxW9mVb4TnY6cLd8HsJ3fPg5AeU1oKi", encoding="utf-8")
+    assert [step.reason for step in brain.plan_consolidation().operations] == ["expired on 2020-01-01"]
+    visit(page, "review")
+    assert "2020-01-01" in page.text_content("body") and english(page) == []
+    visit(page, "memories")
+    assert "似乎含有凭据" in page.text_content("body")
+    brain.apply_consolidation()
+    visit(page, "memory", id="freeze")
+    assert english(page) == []
