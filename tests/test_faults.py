@@ -20,7 +20,7 @@ from mdbrain.memory.header import MAX_HEADER_BYTES, MAX_HEADER_DEPTH
 from mdbrain.memory.splice import edit_file
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import Layout
-from mdbrain.sync import remote
+from mdbrain.sync.transport import remote
 from mdbrain.transfer.source import MAX_IMPORT_BYTES
 from tests.support import SCRIPTS, assert_clean, git, keys, not_on_windows, problems, write
 

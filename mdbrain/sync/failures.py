@@ -13,7 +13,7 @@ from dulwich.errors import GitProtocolError, NotGitRepository
 from dulwich.file import FileLocked
 
 from mdbrain.errors import StoreError
-from mdbrain.sync.negotiation import PartialHistoryError
+from mdbrain.sync.transport.negotiation import PartialHistoryError
 
 # How long an HTTP server may send nothing.
 SILENCE_S = 60

@@ -26,7 +26,7 @@ from mdbrain.sync import withholding
 from mdbrain.sync.following import Alignment, align
 from mdbrain.sync.losses import losses
 from mdbrain.sync.merging import Merge, merge
-from mdbrain.sync.remote import Remote, not_a_store
+from mdbrain.sync.transport.remote import Remote, not_a_store
 
 _ATTEMPTS = 8
 

@@ -9,7 +9,7 @@ from mdbrain.store.layout import Layout
 from mdbrain.store.state.auto_sync import load_record
 from mdbrain.store.store import Store
 from mdbrain.sync.automatic import Attempt
-from mdbrain.sync.remote import Remote
+from mdbrain.sync.transport.remote import Remote
 from tests.support import MARKER, exchange, git, keys, problems, traces, write
 
 

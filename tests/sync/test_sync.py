@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mdbrain import Brain, InputError, StoreError
-from mdbrain.sync.remote import Remote
+from mdbrain.sync.transport.remote import Remote
 from tests.support import assert_clean, exchange, git, keys, make_project, write
 from tests.sync.servers import GitOverHttp, save_logins, serving, ssh_url, stand_in_for_ssh
 

@@ -15,10 +15,10 @@ from mdbrain import Brain
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
-from mdbrain.sync import folder as folder_remote
 from mdbrain.sync.failures import LoginError, UnreachableError
-from mdbrain.sync.negotiation import pack_data
-from mdbrain.sync.remote import Remote
+from mdbrain.sync.transport import folder as folder_remote
+from mdbrain.sync.transport.negotiation import pack_data
+from mdbrain.sync.transport.remote import Remote
 from tests.support import HAS_GIT, MARKER, git, require, traces, write
 from tests.sync.servers import (
     GitOverHttp,
@@ -60,7 +60,7 @@ def url(request, remote, server, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_SSH_COMMAND", f"{python} {script.as_posix()}")
     monkeypatch.setenv("GIT_SSH_VARIANT", "simple" if variant == "v0" else "ssh")
     if variant == "dulwich":
-        monkeypatch.setattr("mdbrain.sync.remote.find_git", lambda: "")
+        monkeypatch.setattr("mdbrain.sync.transport.remote.find_git", lambda: "")
         monkeypatch.setenv("GIT_PROTOCOL", "version=2")
     return {"folder": str(remote), "http": f"{server.url}/remote", "ssh": ssh_url(remote)}[transport]
 
@@ -212,10 +212,10 @@ def test_a_push_does_not_replace_what_another_machine_has_sent(brain, store, rem
 
 @pytest.mark.parametrize("has_git", [False, *[True] * HAS_GIT])
 def test_a_server_that_never_answers_is_given_up_on(brain, monkeypatch, has_git):
-    monkeypatch.setattr("mdbrain.sync.without_git.SILENCE_S", 0.05)
-    monkeypatch.setattr("mdbrain.sync.git_program.SILENCE_S", 1)
+    monkeypatch.setattr("mdbrain.sync.transport.without_git.SILENCE_S", 0.05)
+    monkeypatch.setattr("mdbrain.sync.transport.git_program.SILENCE_S", 1)
     if not has_git:
-        monkeypatch.setattr("mdbrain.sync.remote.find_git", lambda: "")
+        monkeypatch.setattr("mdbrain.sync.transport.remote.find_git", lambda: "")
     with serving(Silence) as server, pytest.raises(UnreachableError, match=r"timed out|too slow"):
         brain.sync(f"{server.url}/remote")
 
@@ -240,7 +240,7 @@ def test_a_purge_erases_the_text_from_a_folder(brain, store, remote, home, tmp_p
     brain.purge("d")
     if way == "killed":
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-            patch.setattr("mdbrain.sync.folder.remove_tree", lambda _: 1 / 0)
+            patch.setattr("mdbrain.sync.transport.folder.remove_tree", lambda _: 1 / 0)
             brain.sync(force=True)
     brain.sync(force=way != "killed")
     assert traces(remote) == []

@@ -17,7 +17,7 @@ from mdbrain.store.git.locks import despite_locks
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import BRANCH
 from mdbrain.sync.failures import SILENCE_S
-from mdbrain.sync.negotiation import branches_among, mend_shallow, pack_data, recent_commits
+from mdbrain.sync.transport.negotiation import branches_among, mend_shallow, pack_data, recent_commits
 
 
 class Dulwich:

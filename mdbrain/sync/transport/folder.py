@@ -14,7 +14,7 @@ from mdbrain.store.git.objects import Git
 from mdbrain.store.git.packs import object_files, pack_all, remove_tree
 from mdbrain.store.layout import BRANCH
 from mdbrain.sync.failures import SHA_256
-from mdbrain.sync.negotiation import branches_among, mend_shallow, pack_data, recent_commits
+from mdbrain.sync.transport.negotiation import branches_among, mend_shallow, pack_data, recent_commits
 
 
 class Folder:

@@ -20,10 +20,10 @@ from mdbrain.store.projects.identities import other_stores
 from mdbrain.store.projects.project import Project
 from mdbrain.store.purge.record import purges_in
 from mdbrain.sync.failures import SHA_256, failure, naming_failures, without_logins
-from mdbrain.sync.folder import Folder
-from mdbrain.sync.git_program import GitProgram, find_git
-from mdbrain.sync.negotiation import commits_since
-from mdbrain.sync.without_git import Dulwich
+from mdbrain.sync.transport.folder import Folder
+from mdbrain.sync.transport.git_program import GitProgram, find_git
+from mdbrain.sync.transport.negotiation import commits_since
+from mdbrain.sync.transport.without_git import Dulwich
 
 _MASTER = "refs/heads/master"
 _ADDRESS = r"(?:https?|ssh|git)://|(?:[^/:\\]+@)?[^/:\\]{2,}:(?!:|//)"

@@ -1,0 +1,1 @@
+"""Moves objects to and from the remote."""
