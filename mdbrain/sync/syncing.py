@@ -24,8 +24,8 @@ from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.sync import withholding
 from mdbrain.sync.following import Alignment, align
-from mdbrain.sync.losses import losses
 from mdbrain.sync.merging import Merge, merge
+from mdbrain.sync.sides import losses
 from mdbrain.sync.transport.remote import Remote, not_a_store
 
 _ATTEMPTS = 8
