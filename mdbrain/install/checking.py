@@ -15,9 +15,8 @@ from typing import TextIO, cast
 
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.install.hooks import EVENT_TOOL
-from mdbrain.install.host import Configured, Host
+from mdbrain.install.host import Configured, Host, version_of
 from mdbrain.install.installing import UNREADABLE_SETTINGS, key_variables, known_hosts
-from mdbrain.install.versions import version_of
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding
 from mdbrain.store.store import Store

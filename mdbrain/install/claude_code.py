@@ -7,9 +7,8 @@ from typing import Any
 from mdbrain.install import hooks
 from mdbrain.install.edits import NAME, Edits, edit_json, read_json, server_commands, set_entry, unless_theirs
 from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
-from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host, is_at_least
 from mdbrain.install.programs import Target, program
-from mdbrain.install.versions import is_at_least
 from mdbrain.template import read_template
 
 _PERMISSION = f"mcp__{NAME}"

@@ -23,9 +23,8 @@ from mdbrain.install.edits import (
     unreadable,
 )
 from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
-from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
+from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host, is_at_least
 from mdbrain.install.programs import Target, program
-from mdbrain.install.versions import is_at_least
 
 _SERVERS = "mcp_servers"
 # Codex passes a server only the variables that its entry lists.

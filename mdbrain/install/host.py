@@ -1,6 +1,10 @@
-"""What the installer needs to know of each host."""
+"""What the installer needs to know of each host, its program's version included."""
 
 import os
+import re
+import shutil
+import subprocess
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,9 +14,11 @@ from typing import ClassVar
 from mdbrain.install.edits import Edits
 from mdbrain.install.hooks import Hook
 from mdbrain.install.programs import Target
-from mdbrain.install.versions import Version
 
 TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write can be undone."
+_TIMEOUT_S = 10
+
+Version = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -69,3 +75,30 @@ class Host(ABC):
 
     @abstractmethod
     def configured(self) -> Configured: ...
+
+
+def is_at_least(program: str, oldest: Version) -> bool:
+    """Return whether the program on PATH is that version or a later one. False if it is missing or does not say."""
+    return (version_of(program) or ()) >= oldest
+
+
+def version_of(program: str) -> Version | None:
+    path = shutil.which(program)
+    if path is None:
+        return None
+    # With a pipe, the wait could outlast the time-out, since a launcher's children keep it open.
+    with tempfile.TemporaryFile() as output:
+        try:
+            subprocess.run(
+                [path, "--version"],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                timeout=_TIMEOUT_S,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
+        output.seek(0)
+        version = re.search(rb"(\d+)\.(\d+)\.(\d+)", output.readline(200))
+    return tuple(map(int, version.groups())) if version else None

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from mdbrain.install import versions
+from mdbrain.install import host
 from mdbrain.install.programs import program, shell_command, with_failure_shown
 from tests.support import SCRIPTS, make_program, problems, write
 
@@ -60,7 +60,7 @@ def test_hooks_call_the_server_only_where_the_host_is_known_to(brain, home, host
 
 
 def test_a_host_that_hangs_gets_commands(brain, home, hosts_run, monkeypatch):
-    monkeypatch.setattr(versions, "_TIMEOUT_S", 0.1)
+    monkeypatch.setattr(host, "_TIMEOUT_S", 0.1)
     hosts_run("9.9.9", "time.sleep(20)")
     brain.install("codex")
     assert not calling_server(home, "codex")
