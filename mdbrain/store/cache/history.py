@@ -82,10 +82,6 @@ class History:
         query = f"SELECT {_CHANGE} FROM changes WHERE sequence = ?"
         return list(map(FileChange._make, self._cache._db.execute(query, (sequence,))))
 
-    def change_in(self, sequence: int, path: str) -> FileChange:
-        query = f"SELECT {_CHANGE} FROM changes WHERE sequence = ? AND path = ?"
-        return FileChange._make(self._cache._db.execute(query, (sequence, path)).fetchone())
-
     def changes_to(self, path: str) -> Iterator[FileChange]:
         """Yield the changes to a file, newest first, following it back through renames."""
         query = (
