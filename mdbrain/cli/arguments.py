@@ -10,7 +10,6 @@ from mdbrain.brain import Brain
 from mdbrain.cli.app import App
 from mdbrain.errors import BrainError, InputError
 from mdbrain.settings import SETTINGS
-from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.scopes import READABLE_SCOPE_NAMES, SCOPE_NAMES
 
 _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
@@ -34,6 +33,8 @@ def read_text(app: App, text: str) -> str:
     """Return an argument's text, which for "-" is on stdin."""
     if text != "-" or app.sink:
         return text
+    from mdbrain.store.cache.indexer import MAX_FILE_BYTES
+
     data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"The input is over the limit of {MAX_FILE_BYTES // 1024**2} MiB.", "Split it.")

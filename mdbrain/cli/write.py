@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,9 +11,11 @@ from mdbrain.cli.app import App, pass_app
 from mdbrain.cli.arguments import SCOPE, TEXT, memories_argument, memory_argument, read_text
 from mdbrain.errors import InputError
 from mdbrain.results.memories import Change
-from mdbrain.results.transfer import Purged
 from mdbrain.store.scopes import TEAM
 from mdbrain.text.privacy.off_record import without_private
+
+if TYPE_CHECKING:
+    from mdbrain.results.transfer import Purged
 
 
 def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -211,19 +214,19 @@ def forget(app: App, memory_ids: tuple[str, ...]) -> None:
     _report_all(app, memory_ids, app.brain.forget(memory_ids))
 
 
-def _extent(result: Purged) -> str:
+def _extent(result: "Purged") -> str:
     copies = f", with its other names and copies: {', '.join(result.copies)}" if result.copies else ""
     return f"{render.plural(result.versions, 'version')} of {result.id} for good{copies}"
 
 
-def _spared(result: Purged) -> str:
+def _spared(result: "Purged") -> str:
     if not result.spared:
         return ""
     names = ", ".join(result.spared)
     return f"\nOther memories in history had its name or a similar text, and stay unless you purge them too: {names}."
 
 
-def _described(result: Purged) -> str:
+def _described(result: "Purged") -> str:
     check = "A scan found none of it left."
     if result.remains:
         check = f"A line of its text is still in: {', '.join(result.remains)}."

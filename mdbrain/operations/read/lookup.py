@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 
 from mdbrain.errors import InputError, NotFoundError, Said, command
-from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import MAX_KEY_CHARS, fold
 from mdbrain.results.memories import Memory
 from mdbrain.store.cache.catalog import Row
@@ -161,6 +160,9 @@ def as_memory(view: View, row: Row) -> Memory:
 
 def as_own_memory(view: View, row: Row) -> Memory:
     """Return a memory for its owner to read, with its private spans, and any credential that history has already."""
+    # Imported here, since a search or a listing is served by the cache and must not pay for the parsers.
+    from mdbrain.memory.document import read_document
+
     document = read_document(read_file(view.layout.file(row.path)) or b"") if row.is_cut else None
     is_committed = view.catalog.on_disk(row.path) == view.catalog.committed(row.path)
     is_whole = document and (not document.held or (document.has_secret and is_committed and not is_team(row.path)))
