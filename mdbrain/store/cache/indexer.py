@@ -12,11 +12,11 @@ from itertools import pairwise
 
 from mdbrain.errors import packed
 from mdbrain.store import gate, memory_index, sync_copies
+from mdbrain.store.cache.bookmarks import believable
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
 from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import IN_STORE, KIND_TIERS, OTHER_TIER, PINNED_TIER, SCOPED_TIER, is_rule
-from mdbrain.store.cache.future import believable
 from mdbrain.store.cache.made_keys import key_to_tell, note_if_made
 from mdbrain.store.cache.postings import add_postings, drop_postings
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of

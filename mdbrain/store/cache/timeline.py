@@ -5,10 +5,9 @@ import sqlite3
 from collections.abc import Mapping
 
 from mdbrain.memory.keys import fold
-from mdbrain.store.cache.bookmarks import Bookmarks
+from mdbrain.store.cache.bookmarks import Bookmarks, set_clock
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import trace_described
-from mdbrain.store.cache.future import set_clock
 from mdbrain.store.cache.indexer import index_again, restamp
 from mdbrain.store.cache.made_keys import trace_made_key
 from mdbrain.store.git.objects import Difference, Git, Revision
