@@ -17,3 +17,14 @@ def template_path(name: str) -> str:
 def read_template(name: str) -> str:
     with open(template_path(name), encoding="utf-8") as file:
         return file.read()
+
+
+@cache
+def read_table(name: str) -> dict[str, list[str]]:
+    """Return the phrases of a template whose rows are `name: phrase | phrase`, by name."""
+    table: dict[str, list[str]] = {}
+    for line in read_template(name).splitlines():
+        if line and not line.startswith("#"):
+            row, _, phrases = line.partition(": ")
+            table.setdefault(row, []).extend(phrases.split(" | "))
+    return table

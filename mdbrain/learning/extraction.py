@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from mdbrain.learning.evidence import masked
-from mdbrain.learning.rules import Candidate, beside_style, is_lasting, objection, statement
-from mdbrain.learning.style import style_feedback
+from mdbrain.learning.rules import Candidate, is_lasting, objection, statement
+from mdbrain.learning.style import beside_style, style_feedback
 from mdbrain.model import Model, Question, read_answer
 from mdbrain.settings import TRAITS, Settings
 from mdbrain.template import read_template
 from mdbrain.text.scoping import names_project
+from mdbrain.text.sentences import masked
 
 MIN_VALUE = 0.7
 _MIN_QUOTE_CHARS = 4
@@ -100,7 +100,7 @@ def _verdicts(
     if reason := objection(text):
         return verdicts or [Candidate(sentence, reason)]
     scope = "workspace" if names_project(text) else memory.scope
-    if scope == "global" and (style or style_feedback(masked(text).lower(), lasting=True)):
+    if scope == "global" and (style or style_feedback(text)):
         rest = beside_style(text)
         if rest in ("", text):
             return verdicts or [Candidate(sentence, "feedback on style, which is never saved as a preference")]

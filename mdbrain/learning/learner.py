@@ -2,13 +2,11 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError
-from mdbrain.learning import phrases
 from mdbrain.learning.evidence import own_sentences
 from mdbrain.learning.rules import Candidate, judge
 from mdbrain.learning.saving import keep
@@ -22,6 +20,7 @@ from mdbrain.store.chats.turns import NOT_LEARNED, bounded, report_failure, why_
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.text import forms
 from mdbrain.text.scoping import names_project
 from mdbrain.text.terms import word_terms
 
@@ -124,7 +123,7 @@ def _ask(
 
 def _restates(saved: str, said: str) -> bool:
     """Return whether a model's wording has most of a sentence's words, and every number. A repeat beats a loss."""
-    words = set(word_terms(re.sub(phrases.FRAMING, " ", said.lower()))) or set(word_terms(said))
+    words = set(word_terms(forms.without("framing", said))) or set(word_terms(said))
     missing = words - set(word_terms(saved))
     return 2 * len(missing) < len(words) and not any(map(str.isdigit, "".join(missing)))
 

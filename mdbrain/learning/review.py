@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.learning.drift import take_signal
-from mdbrain.learning.evidence import masked
 from mdbrain.learning.saving import learning_personality, signals_of
 from mdbrain.learning.style import style_feedback
 from mdbrain.memory.document import read_document
@@ -134,6 +133,6 @@ def _count_feedback(transaction: Transaction, rows: list[Row]) -> dict[str, byte
         noted = [item.partition(" ") for item in _listed(transaction.read(row.path), "signals")]
         style = [(trait, way) for way, _, trait in noted if trait in state.traits and way in ("more", "less")]
         turn = hashlib.sha256(row.fingerprint.encode()).hexdigest()[:8]
-        for signal in signals_of(view, text, style or style_feedback(masked(text).lower(), lasting=True), turn):
+        for signal in signals_of(view, text, style or style_feedback(text), turn):
             state = take_signal(state, signal)
     return state_change(transaction, state)
