@@ -52,6 +52,7 @@ def status(view: View) -> Status:
         identity_from=view.layout.chosen_by,
         workspace=view.workspace.name if view.workspace else None,
         enabled=not why_silent(view),
+        off_because=str(why_silent(view)),
         search=search,
         unembedded=unembedded,
         counts=_counts(view),

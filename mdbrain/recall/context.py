@@ -43,6 +43,8 @@ _LEFT_OUT = "left out"
 
 def why_silent(view: View) -> str:
     """Return why no memory reaches any prompt here, or ""."""
+    if view.is_in_doubt:
+        return Said("workspaces/ links to a drive that is away, so it is not known whether this project is disabled")
     if view.is_disabled and view.disabled_at:
         return Said(
             "this workspace is disabled (`mdbrain workspace enable` in {folder} turns it on)", folder=view.disabled_at

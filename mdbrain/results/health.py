@@ -78,7 +78,7 @@ class Learning:
 class Status:
     """A store at a glance. `counts` covers global and the current workspace, `attention` names files,
     `conflicts` the hidden copies that keep the other side of a conflict, and `unsent` says that `remote` lacks commits.
-    `left_out` are the rules that do not fit into a chat here.
+    `off_because` says why recall is not `enabled`. `left_out` are the rules that do not fit into a chat here.
     `undecided` were made from a purged memory, and are hidden until the person purges or restores them.
     `auto_sync` is None unless `sync.auto` is on.
     `search` is keywords or semantic, and `unembedded` counts the memories that semantic recall has yet to embed.
@@ -90,6 +90,7 @@ class Status:
     identity_from: str = "default"
     workspace: str | None
     enabled: bool
+    off_because: str = ""
     search: str
     unembedded: int
     counts: dict[str, int]

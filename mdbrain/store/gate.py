@@ -26,6 +26,8 @@ def why_closed(view: View) -> str:
     """Return why nothing of a chat may be kept here, or "". A broken config.toml may hide an opt-out."""
     if view.setting_errors:
         return "config.toml has an error"
+    if view.is_in_doubt:
+        return "the drive of workspaces/ is away"
     return "this workspace is disabled" if view.is_disabled else ""
 
 

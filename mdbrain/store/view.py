@@ -9,7 +9,7 @@ from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
 from mdbrain.store.cache.refresh import Deadline, drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
-from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
+from mdbrain.store.layout import CONFIG_FILE, MAIN, WORKSPACES, Layout
 from mdbrain.store.projects.identities import sibling_stores
 from mdbrain.store.projects.opt_outs import disabled_at, read_top_level, turned_off
 from mdbrain.store.projects.project import Project, find_project
@@ -45,6 +45,8 @@ class View:
     workspace: Workspace | None
     # The folder, at or above this one, in which memory was turned off, or "".
     disabled_at: str
+    # Whether an opt-out here could not be known, because a store's workspaces are on a drive that is away.
+    is_in_doubt: bool
     scopes: list[Scope]
     # The root of the team's notes, or "" if no folder is attached here.
     team: str
@@ -110,7 +112,8 @@ class View:
 
     def load_top_level(self) -> None:
         chosen, errors, self.unknown_settings = read_settings(self.catalog.parsed("config").get(CONFIG_FILE, {}))
-        siblings = {name: read_top_level(layout) for name, layout in sibling_stores(self.layout).items()}
+        stores = sibling_stores(self.layout)
+        siblings = {name: read_top_level(layout) for name, layout in stores.items()}
         if MAIN in siblings:
             chosen = turned_off(siblings[MAIN][0]) | chosen
         self.settings = unattended(Settings(chosen)) if self.is_unattended else Settings(chosen)
@@ -125,6 +128,11 @@ class View:
         records = [known, *(theirs for _, theirs in siblings.values())]
         places = (disabled_at(each, self.project, by_path=by_path) for each in records if self.project)
         self.disabled_at = next(filter(None, places), "")
+        # The cache keeps the records of a drive that is away, unless it was made anew in the meantime.
+        self.is_in_doubt = self.project is not None and any(
+            not kept and layout.dead_link(WORKSPACES)
+            for layout, kept in zip([self.layout, *stores.values()], records, strict=True)
+        )
         is_another = self._scope and self._scope != (self.workspace and self.workspace.scope)
         if is_another and self._scope in workspace_folders(self.layout):
             self.workspace = next(
@@ -160,8 +168,8 @@ class View:
 
     @property
     def is_disabled(self) -> bool:
-        """Whether the person has turned recall and learning off in this project, or in a folder above it."""
-        return bool(self.disabled_at) or (self.workspace is not None and self.workspace.disabled)
+        """Whether the person has, or may have, turned recall and learning off in this project or a folder above it."""
+        return self.is_in_doubt or bool(self.disabled_at) or (self.workspace is not None and self.workspace.disabled)
 
     @property
     def roots(self) -> list[str]:

@@ -106,3 +106,19 @@ def test_a_link_below_the_linked_folder_is_not_followed(brain, store, drive):
     with pytest.raises(BrainError, match="link"):
         brain.remember("Tea", key="sub/drink")
     assert brain.list() == []
+
+
+def test_no_memory_is_used_while_an_opt_out_cannot_be_known(brain, cli, tool, store, drive):
+    notes = link(store, "workspaces", drive)
+    brain.remember("Never push to main", kind="instruction")
+    brain.enable_workspace(False)
+    notes.rename(drive / "away")
+    discard_cache(Layout(store))
+    assert brain.context("push to main").text == ""
+    tool("brain_remember", text="The price is 4M", scope="global", fails=True)
+    with pytest.raises(BrainError, match="is away"):
+        brain.learn("I prefer tabs.")
+    assert "drive that is away" in brain.status().off_because
+    (drive / "away").rename(notes)
+    brain.enable_workspace(True)
+    assert "Never push to main" in brain.context().text
