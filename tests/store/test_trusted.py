@@ -219,3 +219,18 @@ def test_a_prompt_loads_no_git_library_until_something_changes(team, project):
     script += "; import sys; print(list(t.unmerged), 'dulwich' in sys.modules)"
     said = [subprocess.check_output([sys.executable, "-c", script], text=True).strip() for _ in range(2)]
     assert said == ["['notes/style.md'] True", "['notes/style.md'] False"]
+
+
+@pytest.mark.parametrize("has_diverged", [False, True])
+def test_a_squashed_branch_stands_only_once_it_is_committed(team, project, has_diverged):
+    git(project, "checkout", "-qb", "offered")
+    commit(project, {"notes/new.md": RULE + STRANGERS})
+    commit(project, {"notes/style.md": f"{RULE}{MERGED}\n{STRANGERS}\n"})
+    git(project, "checkout", "-q", "main")
+    if has_diverged:
+        commit(project, {"README.md": "Shop"})
+    assert texts(team) == AS_MERGED
+    git(project, "merge", "-q", "--squash", "offered")
+    assert texts(team) == AS_MERGED
+    git(project, "commit", "-qm", "Take the branch")
+    assert texts(team)["new"] == STRANGERS

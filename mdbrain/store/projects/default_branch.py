@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
 # While git is in the middle of something, these name the commits whose changes it has put among the files.
-_INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha", "rebase-apply/original-commit")
+_INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha", "rebase-apply/original-commit", "SQUASH_MSG")
 _SYMBOLIC = "ref: "
 
 
@@ -32,7 +32,7 @@ class Tips:
             return read(value.removeprefix(_SYMBOLIC)) if value.startswith(_SYMBOLIC) else value
 
         self.head = commit("HEAD")
-        self.incoming = [name for ref in _INCOMING for name in read(ref).split()]
+        self.incoming = _incoming(read)
         branch, self.remote = _on_the_remote(git, read)
         if not branch:
             names = (_first_branch(git), *_USUAL_NAMES)
@@ -49,6 +49,12 @@ class Tips:
         return " ".join([self.head, self.local, self.remote, *self.incoming])
 
 
+def _incoming(read: Callable[[str], str]) -> list[str]:
+    """A squash leaves no ref, only a log of its commits, in which their messages are indented."""
+    named = "\n".join(map(read, _INCOMING))
+    return re.findall(r"(?m)^(?:commit )?([0-9a-f]{7,64})\b", named) if named.strip() else []
+
+
 def refs_state(checkout: str) -> str:
     """Return a value that changes with any of a checkout's `Tips`, or "" while they are all one commit."""
     own, shared = git_folders(os.fsdecode(checkout.encode()))
@@ -56,7 +62,7 @@ def refs_state(checkout: str) -> str:
         return ""
     # Only a git library can read refs that are kept in tables, but any change to them changes the tables' names.
     if tables := [_text(os.path.join(git, "reftable", "tables.list")) for git in (own, shared) if has_ref_tables(git)]:
-        return " ".join([*tables, *(_text(os.path.join(own, name)) for name in _INCOMING)])
+        return " ".join([*tables, *_incoming(lambda name: _text(os.path.join(own, name)))])
     tips = Tips(shared, ref_reader(own, shared))
     return "" if tips.is_all_merged else str(tips)
 
