@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from mdbrain.memory.descent import continues, is_form, prose_of
 from mdbrain.memory.document import read_document
+from mdbrain.operations.write.file_merge import merge_memory, merge_personality, merge_record
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.git.objects import Git, Leaf, is_tracked
 from mdbrain.store.layout import role_of, tombstone_path
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.write.hand_edits import conflict_copy
-from mdbrain.sync.file_merge import merge_memory, merge_personality, merge_record
 from mdbrain.sync.namesakes import common_start, part_namesakes
 from mdbrain.sync.sides import Work
 from mdbrain.text.fingerprint import fingerprint

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from mdbrain.sync.lines import merge_lines
+from mdbrain.text.lines import merge_lines
 
 # The base, the earlier side, the later side and the result, with | for a line break.
 CASES = {

@@ -115,3 +115,18 @@ def test_a_date_in_the_future_does_not_win_a_conflict(pair, order, ahead_s):
     second.update("note", "The port is 7200")
     exchange(*pair[::order])
     assert keys(first.list()) == ["note"] and first.show("note").text == "The port is 7200"
+
+
+@pytest.mark.parametrize(("key", "left"), [("note", "base\nTheirs"), ("new", "Theirs")])
+@pytest.mark.parametrize("is_first", [False, True])
+def test_undo_of_an_append_keeps_what_another_machine_appended(pair, key, left, is_first):
+    mine, theirs = pair
+    set_clock(theirs, 5 if is_first else -5)
+    mine.remember("Mine", key=key, append=True)
+    theirs.remember("Theirs", key=key, append=True)
+    for brain in (theirs, mine, theirs):
+        brain.sync()
+    mine.undo()
+    for brain in pair:
+        brain.sync()
+    assert [brain.show(key).text for brain in pair] == [left, left]

@@ -7,7 +7,7 @@ from itertools import islice
 
 from mdbrain.memory.document import read_document
 from mdbrain.operations.read.history import describe_commit, find_any_path, ids_among, path_at, resolve
-from mdbrain.operations.write.revisions import is_changed_since, undone_by
+from mdbrain.operations.write.revisions import changed_since, undone_by
 from mdbrain.operations.write.team_files import is_half_known, record_of
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import FileChange, Point
@@ -129,6 +129,8 @@ def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit:
             item for item in differences if role_of(item.path) != "tombstone" and (item.new or item.path not in moved)
         ]
         shown.sort(key=lambda item: (item.path != first, role_of(item.path) != "memory"))
+        undone = undone_by(differences)
+        clashing = {path for path, data in changed_since(view, git, undone).items() if data is None}
         files = []
         for item in shown[offset:][:limit]:
             source = sources.get(item.path, "")
@@ -140,11 +142,10 @@ def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit:
                     effect=_effect(item.old, item.new, source),
                     moved_from="".join(ids_among(view, [source])),
                     diff="" if old == item.new else unified_diff(item.path, git.content(old), git.content(item.new)),
-                    is_changed_since=is_changed_since(view, item),
+                    is_changed_since=item.path in clashing,
                 )
             )
         entry = _entry(view, git, point)
-    undone = undone_by(differences)
     memories = [item for item in shown if role_of(item.path) == "memory"]
     has_effect = bool(undone or record_of(view.layout, point.id))
     return CommitDetail(
@@ -153,5 +154,5 @@ def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit:
         count=len(shown),
         effects=Counter(_effect(item.old, item.new, sources.get(item.path)) for item in memories),
         can_undo=has_effect and point.action not in ("init", "purge") and not is_half_known(view, point),
-        outdated=sum(is_changed_since(view, item) for item in undone),
+        outdated=len(clashing),
     )

@@ -4,9 +4,11 @@ from contextlib import closing
 
 from mdbrain.errors import ConflictError, InputError, NotFoundError, Said, command
 from mdbrain.memory.document import read_document
+from mdbrain.memory.splice import edit_file
 from mdbrain.operations.read.history import find_any_path, ids_among, path_at, resolve, undo_target
 from mdbrain.operations.read.lookup import version_as_memory
 from mdbrain.operations.workspaces.linking import checkout_of
+from mdbrain.operations.write.file_merge import merge_memory
 from mdbrain.operations.write.team_files import Record, commit_reversing, is_half_known, record_of
 from mdbrain.results.memories import Commit, Memory
 from mdbrain.store.cache.fields import fields_of
@@ -64,8 +66,27 @@ def undone_by(changes: list[Difference]) -> list[Difference]:
     return restored or [change for change in changes if role_of(change.path) == "record"]
 
 
-def is_changed_since(view: View, change: Difference) -> bool:
-    return role_of(change.path) != "tombstone" and view.catalog.committed(change.path) != change.new
+def changed_since(view: View, git: Git, changes: list[Difference]) -> dict[str, bytes | None]:
+    """Return each file that has changed again, with only these changes taken out of it, or None if they clash."""
+    files: dict[str, bytes | None] = {}
+    for path, old, new in changes:
+        present = view.catalog.committed(path)
+        if role_of(path) == "tombstone" or present == new:
+            continue
+        files[path] = None
+        # A file that came with others may be one half of a move, and cannot stay without the other.
+        if role_of(path) == "memory" and new and present and (old or len(changes) == 1):
+            files[path] = _taken_out(path, git.content(old), git.blob(new), git.blob(present))
+    return files
+
+
+def _taken_out(path: str, old: bytes | None, new: bytes, present: bytes) -> bytes | None:
+    """Merge the way back from `new` to `old` with what has happened since. Of a new memory, only its lines go."""
+    try:
+        merged = merge_memory(path, new, old or edit_file(path, new, {}, text=""), present)
+    except InputError:
+        return None
+    return merged if merged and read_document(merged).text else None
 
 
 def undo(transaction: Transaction, revision: str | None, memory_id: str | None = None) -> Commit:
@@ -90,8 +111,9 @@ def undo(transaction: Transaction, revision: str | None, memory_id: str | None =
         reverted = [change for change in reverted if change.path in (path, *sources)]
     if not reverted and (memory_id is not None or not in_project):
         raise InputError(Said("Commit {commit} changed no memory, so there is nothing to undo.", commit=point.id[:8]))
+    merged = changed_since(view, transaction.git, reverted)
     for change in reverted:
-        if is_changed_since(view, change):
+        if change.path in merged and merged[change.path] is None:
             raise ConflictError(
                 Said(
                     "{file} has changed since {commit}, so undoing that would lose the later change.",
@@ -100,7 +122,7 @@ def undo(transaction: Transaction, revision: str | None, memory_id: str | None =
                 ),
                 _way_back(view, point, change),
             )
-    return _go_back(transaction, "undo", reverted, in_project)
+    return _go_back(transaction, "undo", reverted, in_project, merged)
 
 
 def _way_back(view: View, point: Point, change: Difference) -> str:
@@ -142,12 +164,16 @@ def _purged_tombstones(transaction: Transaction, changes: list[Difference]) -> s
 
 
 def _go_back(
-    transaction: Transaction, action: str, changes: list[Difference], in_project: Record | None = None
+    transaction: Transaction,
+    action: str,
+    changes: list[Difference],
+    in_project: Record | None = None,
+    merged: dict[str, bytes | None] | None = None,
 ) -> Commit:
-    """Give each path its `old` blob, and lift the tombstone of any text that comes back."""
+    """Give each path its `old` blob or what was `merged` for it, and lift the tombstone of any text that comes back."""
     view = transaction.view
     kept = _purged_tombstones(transaction, changes)
-    files = {path: transaction.git.content(old) for path, old, _ in changes if path not in kept}
+    files = {path: transaction.git.content(old) for path, old, _ in changes if path not in kept} | (merged or {})
     for path, data in list(files.items()):
         if data is not None and role_of(path) == "memory":
             files.setdefault(tombstone_path(scope_of(path), fingerprint(read_document(data).text)), None)

@@ -10,7 +10,7 @@ from mdbrain.memory.header import read_header, split
 from mdbrain.memory.personality_file import State, read_state, write_state
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.workspaces.linking import edit_record
-from mdbrain.sync.lines import merge_lines
+from mdbrain.text.lines import merge_lines
 
 _Value = TypeVar("_Value")
 
