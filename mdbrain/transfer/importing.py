@@ -167,8 +167,8 @@ class _Planner:
 
     def _add_item(self, item: Item, scope: str) -> None:
         view = self._view
-        document = check_file(item.data)
         is_own = self._source.format == bundle.NAME
+        document = check_file(item.data, is_from_history=is_own)
         if not is_own and is_sync_copy(item.name or ""):
             raise InputError("It is a file-sync tool's conflict copy. Rename it to import it.")
         if not is_own and self._source.format not in (markdown.NAME, rules.NAME):  # files have a higher limit
@@ -199,7 +199,8 @@ class _Planner:
     def _named_path(self, scope: str, name: str) -> str:
         """Return where a named item goes. A name that could escape the scope, or not be a file, is made into a key."""
         path = f"{scope}/{name}"
-        if role_of(path) != "memory" or not is_safe_path(path) or fold(name) == "memory.md" or find_secret(name):
+        is_secret = self._source.format != bundle.NAME and find_secret(name)
+        if role_of(path) != "memory" or not is_safe_path(path) or fold(name) == "memory.md" or is_secret:
             path = f"{scope}/{next(made_keys('' if find_secret(name) else name.removesuffix('.md')))}.md"
         stem, number = path[: -len(".md")], 1
         while fold(path) in self._claimed:

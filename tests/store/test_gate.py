@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from mdbrain import InputError
+from mdbrain import Brain, InputError
 from mdbrain.hosts.events import answer
 from mdbrain.store.layout import Layout
 from tests.support import all_objects, git, make_project, write
@@ -165,6 +165,13 @@ def test_a_password_that_history_has_opens_and_exports_whole_for_its_owner(brain
     assert brain.export(tmp_path / "all.json").held_out == []
     assert text in (tmp_path / "all.json").read_text("utf-8")
     assert "Tr0ub4dor" not in say("one", "what is the staging login?")[0]
+    other = Brain(tmp_path / "other")
+    preview = other.import_memories(tmp_path / "all.json")
+    assert other.import_memories(tmp_path / "all.json", token=preview.token).blocked == []
+    assert other.show("old").text == text
+    told = other.context("what is the staging login?").text
+    assert "staging login" in told
+    assert "Tr0ub4dor" not in told
 
 
 def test_a_chosen_key_and_one_that_still_fits_stay_as_they_are(brain, say):

@@ -63,14 +63,14 @@ def check_size(view: View, text: str) -> None:
         )
 
 
-def check_file(data: bytes) -> Document:
-    """Refuse a file that the next scan would hold out."""
+def check_file(data: bytes, *, is_from_history: bool = False) -> Document:
+    """Refuse a file that the next scan would hold out. What a store's history had may hold a credential."""
     if len(data) > MAX_FILE_BYTES:
         raise InputError(
             Said("The file would be over the limit of {limit} MiB.", limit=MAX_FILE_BYTES // 1024**2), Said("Split it.")
         )
     document = read_document(data)
-    if document.held:
+    if document.held and not (is_from_history and document.has_secret):
         raise InputError(Said("It cannot be saved as it is, because of {reason}", reason=document.held))
     return document
 
