@@ -38,8 +38,10 @@ def as_told(store: Store, message: str) -> str:
     return message
 
 
-def change_notice(store: Store, verb: str, text: str, change: Change | Lesson) -> str:
-    what = f'"{shorten(" ".join(text.split()), _TEXT_CHARS)}" ({change.id})'
+def change_notice(store: Store, verb: str, text: str, change: Change | Lesson, *, lost: str = "") -> str:
+    what = f"{_quoted(text)} ({change.id})"
+    if lost:
+        what += f", which said {_quoted(lost)}"
     if change.supersedes:
         what += f" in place of {_some(change.supersedes)}"
     if elsewhere := overridden_by(change):
@@ -47,6 +49,10 @@ def change_notice(store: Store, verb: str, text: str, change: Change | Lesson) -
     if change.action == "pending":
         return f"{what} waits for your review: {_command(store, 'review', about=change.id)}"
     return f"{verb} {what}. To undo: {_command(store, 'undo', (change.commit or '')[:8])}"
+
+
+def _quoted(text: str) -> str:
+    return f'"{shorten(" ".join(text.split()), _TEXT_CHARS)}"'
 
 
 def overridden_by(change: Change | Lesson) -> list[str]:

@@ -274,7 +274,7 @@ def test_what_was_off_the_record_is_saved_neither_then_nor_later(say, send, tool
     [
         ("brain_forget", {"id": "push"}, 'Hid "Never push to main" (global/push)'),
         ("brain_forget", {"id": "push", "mode": "remove"}, 'Removed "Never push to main" (global/push)'),
-        ("brain_remember", {"text": "Deploy by hand", "key": "deploy"}, "Rewrote"),
+        ("brain_remember", {"text": "Deploy by hand", "key": "deploy"}, 'which said "Deploy with make"'),
         (
             "brain_remember",
             {"text": "Deploy by hand", "replaces": ["workspace/deploy"]},

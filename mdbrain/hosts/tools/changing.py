@@ -16,8 +16,10 @@ from mdbrain.operations.notices import bulk_notice, change_notice, overridden_by
 from mdbrain.operations.read.lookup import find_memory
 from mdbrain.operations.write import agent, saving
 from mdbrain.operations.write.details import Details
+from mdbrain.operations.write.revisions import show_at
 from mdbrain.recall.budget import shorten
 from mdbrain.results.memories import Change
+from mdbrain.store import gate
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, WORKSPACE
 from mdbrain.store.store import Store
@@ -116,6 +118,8 @@ class Remember(_Changing):
         list[MemoryId], Field(max_length=_MAX_IDS, description="Ids of memories that this makes untrue or needless.")
     ] = []
 
+    _lost = ""
+
     def run(self, store: Store) -> Page:
         self._caller = self._caller.quoting(self.quote)
         self._caller.refuse_off_record(" ".join([self.text, self.key, self.description, *self.paths]))
@@ -133,7 +137,10 @@ class Remember(_Changing):
             replaces=self.replaces,
             is_quoted=bool(self.quote.strip()),
         )
+        before = transaction.head
         change, waits_for = agent.save(transaction, request, caller.leave(view, self.quote, self.text))
+        if change.action == "replaced":
+            self._lost = gate.to_give(show_at(view, change.id, before).text)
         # A rule that lacks its quote is left to the learner, which reads the person's words itself.
         if waits_for != agent.UNBACKED:
             caller.note_save(view, self.text)
@@ -145,7 +152,7 @@ class Remember(_Changing):
     def notice(self, store: Store, change: Change) -> str:
         verbs = {"replaced": "Rewrote a memory as", "appended": "Added", "merged": "Changed the header of"}
         verb = "Brought back" if change.restored else verbs.get(change.action, "Saved")
-        return change_notice(store, verb, self.text, change)
+        return change_notice(store, verb, self.text, change, lost=self._lost)
 
     def _scope(self, view: View) -> str:
         """A save in a project stays there, unless it only repeats a global memory. Models often give an id as key."""
