@@ -9,13 +9,13 @@ from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
 from mdbrain.store.cache.refresh import Deadline, drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
-from mdbrain.store.layout import CONFIG_FILE, MAIN, WORKSPACES, Layout
+from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
 from mdbrain.store.projects.identities import sibling_stores
 from mdbrain.store.projects.opt_outs import disabled_at, read_top_level, turned_off
 from mdbrain.store.projects.project import Project, find_project
 from mdbrain.store.projects.team import attached_root, is_attached
 from mdbrain.store.projects.workspaces import Workspace, disabled_scopes, known_workspaces, match_workspace
-from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACE, Scope, is_team, visible_scopes
+from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACE, WORKSPACES, Scope, is_team, visible_scopes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
