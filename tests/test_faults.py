@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 
 from mdbrain import Brain, InputError, StoreError
-from mdbrain.hosts.events import answer
-from mdbrain.hosts.hook import MAX_EVENT_BYTES
+from mdbrain.hosts.hook import MAX_EVENT_BYTES, answer
 from mdbrain.memory.document import read_document
 from mdbrain.memory.header import MAX_HEADER_BYTES, MAX_HEADER_DEPTH
 from mdbrain.memory.splice import edit_file

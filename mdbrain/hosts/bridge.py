@@ -4,8 +4,8 @@ A request is {id, method, params}, and its reply {id, result} or {id, error}. Re
 side, so that a prompt never queues behind a write. The bridge may also send {ask, ...}, a question for
 the host's model, which comes back as an `answer` request. The plugin and this module ship together.
 
-A chat's params name its `session`, the `cwd` that it is in now, and may name its `start` directory, its `parent` if
-it is a sub-agent's, its `identity`, and whether its host `shows_notices`.
+A chat's params name its `session`, the `cwd` that it is in now, and may name its `host`, its `start` directory,
+its `parent` if it is a sub-agent's, its `identity`, and whether its host `shows_notices`.
 """
 
 import json
@@ -18,14 +18,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
 
-from mdbrain.chat.life import Chat, Delivery
-from mdbrain.chat.place import follow, locate_chat
+from mdbrain.chat.life import Delivery
 from mdbrain.errors import InputError
+from mdbrain.hosts.dispatch import locate, respond, whereabouts
+from mdbrain.hosts.event import Event, Moment, ToolCall, ToolKind, text_field
 from mdbrain.hosts.hook import MAX_EVENT_BYTES
 from mdbrain.hosts.host_model import HostLine
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.slash import run_slash
-from mdbrain.hosts.tool_events import ToolUse, command_use, files_in_patch, text_field
 from mdbrain.hosts.tools.calls import call_tool, offered_tools
 from mdbrain.jobs.worker import drain, start_worker
 from mdbrain.settings import model_route
@@ -43,6 +43,17 @@ _THREADS = 16
 _SCRIPTED_PROFILES = ("headless", "sdk")
 # Their answer is text for the model or the user, also when they fail.
 _SPEAKING = ("tool", "command")
+_MOMENTS = {
+    "standing": Moment.START,
+    "recalled": Moment.PROMPT,
+    "used": Moment.AFTER_TOOL,
+    "turn": Moment.TURN_END,
+    "compaction": Moment.COMPACTING,
+    "summary": Moment.COMPACTED,
+    "check": Moment.CHECK,
+    **dict.fromkeys(("notices", *_SPEAKING), Moment.IDLE),
+}
+_EDITING_TOOLS = {"edit": ToolKind.EDIT, "write": ToolKind.WRITE}
 
 
 class _Bridge:
@@ -52,18 +63,6 @@ class _Bridge:
         self._deliveries: dict[tuple[str, bool], Delivery] = {}
         self._writing = threading.Lock()
         self.host = HostLine(self._send)
-        self._methods: dict[str, Callable[[Store, Params], object]] = {
-            "standing": self._standing,
-            "recalled": self._recalled,
-            "used": self._used,
-            "check": self._check,
-            "tool": self._tool,
-            "command": self._command,
-            "compaction": lambda store, params: self._chat(store, params).compacting(),
-            "summary": lambda store, params: self._chat(store, params).compaction_ended(text_field(params, "text")),
-            "turn": self._turn,
-            "notices": lambda store, params: self._chat(store, params).notices(),
-        }
         # These belong to no chat.
         self._host_methods: dict[str, Callable[[Params], object]] = {"tools": self._tools, "answer": self.host.receive}
 
@@ -79,7 +78,7 @@ class _Bridge:
             request = json.loads(line)
             reply["id"] = request["id"]
             method, params = request["method"], request.get("params") or {}
-            if method not in self._methods and method not in self._host_methods:
+            if method not in _MOMENTS and method not in self._host_methods:
                 raise InputError("The plugin is from another version of mdbrain.", "Run `mdbrain install` again.")
             if is_switched_off() or os.environ.get(INNER_VARIABLE):
                 if is_switched_off() and method in _SPEAKING:
@@ -87,110 +86,106 @@ class _Bridge:
             elif method in self._host_methods:
                 reply["result"] = self._host_methods[method](params)
             else:
+                event = _event(_MOMENTS[method], params)
+                event.shows_notices = method == "notices"
                 try:
-                    layout, start = self._locate(params)
-                    directory, is_off = _follow(layout, start, params)
+                    layout, start = self._locate(event, params)
+                    reply["result"] = self._answer_chat(layout, start, method, event, params)
                 except InputError as refusal:
                     reply["warning"] = str(refusal)
                     if method in _SPEAKING:
                         reply["result"] = {"text": str(refusal), "failed": True}
                     raise
-                reply["result"] = self._answer_chat(layout, directory, is_off, method, params)
         except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
             record_fault(layout, time.time(), "bridge", cause_of(error))
             reply["error"] = cause_of(error)
         self._send(reply)
 
-    def _locate(self, params: Params) -> tuple[Layout, str | None]:
-        """The directory is the chat's. This process's own is that of the host, and means nothing."""
-        first = text_field(params, "start") or text_field(params, "cwd") or None
+    def _locate(self, event: Event, params: Params) -> tuple[Layout, str | None]:
         identity = self._served.identity if params.get("identity") is None else params["identity"]
-        chat, parent = str(params.get("session", "")), text_field(params, "parent")
-        return locate_chat(self._served.home, chat, first, identity, parent=parent)
+        return locate(self._served.home, event, identity)
 
-    def _answer_chat(self, layout: Layout, directory: str | None, is_off: bool, method: str, params: Params) -> object:
+    def _answer_chat(self, layout: Layout, start: str | None, method: str, event: Event, params: Params) -> object:
+        if method in _SPEAKING:
+            text, failed = self._run(layout, start, method, event, params)
+            return {"text": text, "failed": failed}
+        if not event.needs_store:
+            return ""
+        store, warm = self._served.open(layout, start)
+        # Unlike what a prompt recalls, what is told at a tool call stays in the chat.
+        stays = event.call is not None
+        delivery = Delivery("bridge", stays=stays, names_chat=True, shows_notices=bool(params.get("shows_notices")))
+        delivery = self._deliveries.setdefault((layout.root, stays), delivery)
+        reply = respond(layout, start, event, store.clock(), delivery, warm, partial(self._learn_here, store))
+        if reply.crossing:
+            raise reply.crossing
+        return {"data_dir": reply.data_dir} if reply.data_dir else reply.context or reply.notices
+
+    def _run(self, layout: Layout, start: str | None, method: str, event: Event, params: Params) -> tuple[str, bool]:
+        """Run one of mdbrain's tools or a `/brain`, either of which may ask the chat's own model."""
+        directory, is_off = whereabouts(layout, start, event, time.time())
         store, _ = self._served.open(layout, directory)
-        if not is_off or method == "command":
-            return self._methods[method](store, params)
-        if method == "compaction":
-            self._chat(store, params).compacted()
-        return {"text": TURNED_OFF, "failed": True} if method == "tool" else ""
+        model = self.host.following(event.route)
+        if method == "command":
+            return run_slash(store, params["line"], model)
+        if is_off:
+            return TURNED_OFF, True
+        return call_tool(store, params["name"], params.get("args"), model, event.chat, event.parent)
 
     def _tools(self, params: Params) -> object:
         """A host lists its tools once for all chats. Each call is still checked against its own store's settings."""
         store = None
         with suppress(InputError):
-            store, _ = self._served.open(*self._locate(params))
+            store, _ = self._served.open(*self._locate(_event(Moment.IDLE, params), params))
         return [tool.definition() for tool in offered_tools(store)]
 
-    def _chat(self, store: Store, params: Params, *, stays: bool = False) -> Chat:
-        _, warm = self._served.open(store.layout, store.directory)
-        delivery = Delivery("bridge", stays=stays, names_chat=True, shows_notices=bool(params.get("shows_notices")))
-        delivery = self._deliveries.setdefault((store.layout.root, stays), delivery)
-        session = str(params.get("session", ""))
-        is_subagent = bool(params.get("subagent"))
-        chat = Chat(store.layout, store.directory, store.clock(), delivery, session, is_subagent=is_subagent, warm=warm)
-        chat.set_unattended(bool(params.get("unattended")) or params.get("profile") in _SCRIPTED_PROFILES)
-        return chat
-
-    def _standing(self, store: Store, params: Params) -> str:
-        if not params.get("subagent"):
-            return self._chat(store, params).start()
-        # The system prompt is built anew at each step, so no record is kept of what it held.
-        return self._chat(store, params | {"session": ""}).subagent_started()
-
-    def _recalled(self, store: Store, params: Params) -> str:
-        return self._chat(store, params).prompt(params["prompt"], at=text_field(params, "cwd"))
-
-    def _used(self, store: Store, params: Params) -> str:
-        """Answer a tool call of the agent's. Unlike what a prompt recalls, this stays in the chat."""
-        directory = os.path.join(text_field(params, "cwd") or store.directory or "", text_field(params, "workdir"))
-        if command := text_field(params, "command"):
-            use = command_use(directory, command, text_field(params, "failure"))
-        else:
-            use = ToolUse(directory, [text_field(params, "file"), *files_in_patch(text_field(params, "patch"))])
-        if use.is_empty:
-            return ""
-        is_edit = params.get("tool") in ("edit", "write", "apply_patch") and not params.get("subagent")
-        edited_for = text_field(params, "session") if is_edit else ""
-        return self._chat(store, params, stays=True).tool_used(
-            use.files, use.failure, use.command, edited_for=edited_for
-        )
-
-    def _check(self, store: Store, params: Params) -> object:
-        self._chat(store, params).check()
-        return {"data_dir": store.layout.home}
-
-    def _tool(self, store: Store, params: Params) -> object:
-        host = self.host.following(params.get("route"))
-        chat, parent = str(params.get("session", "")), text_field(params, "parent")
-        text, failed = call_tool(store, params["name"], params.get("args"), host, chat, parent)
-        return {"text": text, "failed": failed}
-
-    def _command(self, store: Store, params: Params) -> object:
-        text, failed = run_slash(store, params["line"], self.host.following(params.get("route")))
-        return {"text": text, "failed": failed}
-
-    def _turn(self, store: Store, params: Params) -> None:
-        def learn_here(view: View) -> bool:
-            """Only this process can reach the host's model, so for that it is the worker."""
-            if model_route(view.settings) != "host":
-                return False
-            # If the host ends this process first, the worker on standby finishes the queue by the rules.
-            standby = partial(start_worker, store.layout, standby=True)
-            work = partial(drain, store, host_for=lambda turn: self.host.following(turn.route), on_start=standby)
-            threading.Thread(target=work).start()
-            return True
-
-        self._chat(store, params).turn_ended(
-            f"/{params['turn']}", params["text"], params.get("route"), learn_here, text_field(params, "answer")
-        )
+    def _learn_here(self, store: Store, view: View) -> bool:
+        """Only this process can reach the host's model, so for that it is the worker."""
+        if model_route(view.settings) != "host":
+            return False
+        # If the host ends this process first, the worker on standby finishes the queue by the rules.
+        standby = partial(start_worker, store.layout, standby=True)
+        work = partial(drain, store, host_for=lambda turn: self.host.following(turn.route), on_start=standby)
+        threading.Thread(target=work).start()
+        return True
 
 
-def _follow(layout: Layout, start: str | None, params: Params) -> tuple[str | None, bool]:
-    cwd, chat = text_field(params, "cwd"), text_field(params, "parent") or str(params.get("session", ""))
-    files = [os.path.join(cwd, file)] if (file := text_field(params, "file")) else []
-    return follow(layout, start, cwd, time.time(), chat, files)
+def _event(moment: str, params: Params) -> Event:
+    event = Event(moment, text_field(params, "host"), str(params.get("session", "")), text_field(params, "cwd"))
+    # This process's own directory is that of the host, and means nothing.
+    event.start = text_field(params, "start") or event.cwd or None
+    event.is_subagent, event.parent = bool(params.get("subagent")), text_field(params, "parent")
+    event.is_unattended = bool(params.get("unattended")) or params.get("profile") in _SCRIPTED_PROFILES
+    event.route = params.get("route")
+    match moment:
+        case Moment.START if event.is_subagent:
+            event.moment = Moment.SUBAGENT_START
+        case Moment.PROMPT:
+            event.prompt = params["prompt"]
+        case Moment.AFTER_TOOL:
+            event.call = _tool_call(event.cwd or event.start or "", params)
+        case Moment.TURN_END:
+            event.turn, event.prompt, event.answer = f"/{params['turn']}", params["text"], text_field(params, "answer")
+        case Moment.COMPACTED:
+            event.summary = text_field(params, "text")
+    return event
+
+
+def _tool_call(cwd: str, params: Params) -> ToolCall:
+    """The plugins send the output only of a command that failed."""
+    command, patch, failure = (text_field(params, name) for name in ("command", "patch", "failure"))
+    file_kind = ToolKind.PATCH if patch else _EDITING_TOOLS.get(text_field(params, "tool"), ToolKind.READ)
+    return ToolCall(
+        ToolKind.SHELL if command else file_kind,
+        os.path.join(cwd, text_field(params, "workdir")),
+        command=command,
+        files=[text_field(params, "file")],
+        old_text=text_field(params, "old"),
+        new_text=patch or text_field(params, "new"),
+        call_id=text_field(params, "call"),
+        succeeded=params.get("succeeded", not failure),
+        output=failure,
+    )
 
 
 def serve(home: Layout, identity: str | None, requests: BinaryIO, replies: BinaryIO) -> None:

@@ -12,9 +12,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from mdbrain.errors import BrainError, InputError
-from mdbrain.hosts.events import Event, answer, refusal
+from mdbrain.hosts.adapter import adapter_for
+from mdbrain.hosts.event import text_field
+from mdbrain.hosts.hook import answer
 from mdbrain.hosts.served import Served
-from mdbrain.hosts.tool_events import read_tool_event, text_field
 from mdbrain.store.chats.turns import INNER_VARIABLE
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store
@@ -23,8 +24,8 @@ from mdbrain.text.privacy.off_record import is_switched_off
 
 EVENT_TOOL = "brain_event"
 
-# How Claude Code and Codex name themselves to a server.
-_HOOK_CLIENTS = ("claude-code", "codex-mcp-client")
+# How Claude Code and Codex name themselves to a server, and mdbrain's name for each.
+_HOOK_CLIENTS = {"claude-code": "claude-code", "codex-mcp-client": "codex"}
 # Claude Code can put only text into a hook's arguments, so it sends this as JSON.
 _STRUCTURED = ("tool_input",)
 _NAMING_FILES = ("transcript_path", "agent_transcript_path")
@@ -34,17 +35,17 @@ def serve_event(served: Served, arguments: Mapping[str, object] | None, thread: 
     """Answer an event from the store of the server's chat, or tell the user why there is none."""
     if os.environ.get(INNER_VARIABLE) or is_switched_off():
         return ""
-    event = dict(arguments or {})
-    chat = text_field(event, "session_id")
+    message = arguments or {}
+    chat = text_field(message, "session_id")
     is_genuine = client in _HOOK_CLIENTS
     try:
         # A tool's event comes from wherever the agent has gone, so it does not show where the chat started.
-        served.meet(chat, thread, "" if event.get("tool_name") else text_field(event, "cwd"), is_genuine)
+        served.meet(chat, thread, "" if message.get("tool_name") else text_field(message, "cwd"), is_genuine)
         store, warm = served.own(chat=chat)
     except (InputError, OSError) as error:
         record_fault(served.home, time.time(), "hook", cause_of(error))
-        return refusal(event, InputError(cause_of(error))).decode()
-    return answer_event(store, arguments, warm, thread, is_genuine=is_genuine)
+        return adapter_for("", message).printed_error(InputError(cause_of(error))).decode()
+    return answer_event(store, arguments, warm, thread, host=_HOOK_CLIENTS.get(client, ""), is_genuine=is_genuine)
 
 
 def answer_event(
@@ -53,6 +54,7 @@ def answer_event(
     warm: Warm | None = None,
     thread: object = None,
     *,
+    host: str = "",
     is_genuine: bool = True,
 ) -> str:
     """Return what `mdbrain-hook` would print for an event. This never raises.
@@ -62,19 +64,16 @@ def answer_event(
     if os.environ.get(INNER_VARIABLE) or is_switched_off():
         return ""
     try:
-        event = _event(arguments or {}) | _from_thread(arguments or {}, thread)
-        use = read_tool_event(event)
-        if use and use.is_empty:
-            return ""
+        message = _message(arguments or {}) | _from_thread(arguments or {}, thread)
         start = store.directory or os.getcwd()
         return answer(
             store.layout,
-            event,
+            message,
             store.clock(),
+            host=host,
             is_from_host=False,
             is_genuine=is_genuine,
             warm=warm,
-            use=use,
             start=start,
         ).decode()
     except Exception as error:  # noqa: BLE001 (nothing may fail the user's turn)
@@ -90,17 +89,17 @@ def warm_up(served: Served) -> None:
             answer_event(store, {"hook_event_name": "MdbrainCheck"}, warm)
 
 
-def _event(arguments: Mapping[str, object]) -> Event:
-    event = {name: value for name, value in arguments.items() if value != "" and name not in _NAMING_FILES}
+def _message(arguments: Mapping[str, object]) -> dict[str, object]:
+    message = {name: value for name, value in arguments.items() if value != "" and name not in _NAMING_FILES}
     for name in _STRUCTURED:
-        value = event.get(name)
+        value = message.get(name)
         if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
             with suppress(ValueError):
-                event[name] = json.loads(value)
-    return event
+                message[name] = json.loads(value)
+    return message
 
 
-def _from_thread(arguments: Mapping[str, object], thread: object) -> Event:
+def _from_thread(arguments: Mapping[str, object], thread: object) -> dict[str, object]:
     """Return whether a Codex thread is a sub-agent, which its hooks cannot say, and its transcript if it names that."""
     if not isinstance(thread, str) or not thread:
         return {}

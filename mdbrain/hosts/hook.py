@@ -1,7 +1,8 @@
 """`mdbrain-hook`: a host's event on stdin, the context for it on stdout.
 
 It runs at every prompt, so it takes no lock, loads no model and, while no file has changed, imports no
-third-party package but the stemmer. It always exits 0, because hosts take status 2 as "block this prompt".
+third-party package but the stemmer. An event that needs no store loads none of its code. It always exits 0, because
+hosts take status 2 as "block this prompt".
 """
 
 from __future__ import annotations
@@ -14,8 +15,7 @@ import sys
 import time
 
 from mdbrain.errors import InputError
-from mdbrain.hosts.events import Event, is_foreign, locate, refusal, reply_to
-from mdbrain.hosts.tool_events import read_tool_event, text_field
+from mdbrain.hosts.adapter import Adapter, adapter_for
 from mdbrain.store.chats.turns import INNER_VARIABLE
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -23,13 +23,16 @@ from mdbrain.text.privacy.off_record import is_switched_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mdbrain.hosts.adapters.dialect import Dialect
+    from collections.abc import Mapping
+
+    from mdbrain.hosts.event import Event
+    from mdbrain.store.warm import Warm
 
 MAX_EVENT_BYTES = 8 * 1024 * 1024
 _INPUT_WAIT_S = 2.0
 _READ_BYTES = 1024 * 1024
 _OPTIONS = ("--data-dir", "--identity", "--host")
-_USAGE = """Usage: mdbrain-hook [--data-dir DIR] [--identity NAME] [--host gemini|qwen]
+_USAGE = """Usage: mdbrain-hook [--data-dir DIR] [--identity NAME] [--host HOST]
 
 Read a hook event from stdin and print the memories for it. Without --host, it is one of Claude Code or Codex.
 
@@ -63,37 +66,52 @@ def serve() -> None:
             raise InputError(
                 f"Unknown argument {arguments[0]!r:.40}.", "The options are --data-dir, --identity and --host."
             )
-        dialect = _dialect(options["--host"]) if "--host" in options else None
-        event = _read_event(layout)
-        name = text_field(event, "hook_event_name")
-        if dialect and not (event := dialect.translate(event)):
+        adapter = adapter_for(options.get("--host", ""), _read_message(layout))
+        event = adapter.read()
+        if not (event and event.needs_store):
             return
-        use = read_tool_event(event)
-        if is_foreign(event) or (use and use.is_empty):
-            return
+        from mdbrain.hosts.dispatch import locate
+
         try:
             layout, start = locate(layout, event, options.get("--identity"))
         except InputError as error:
-            _print(refusal(event, error))
+            _print(adapter.printed_error(error))
             raise
-        if dialect:
-            events = dialect.expand(layout, event)
-            reply = dialect.join([reply_to(layout, each, time.time(), start=start) for each in events])
-        else:
-            reply = reply_to(layout, event, time.time(), use=use, start=start)
-        _print(reply.printed(name))
+        _print(_output(layout, start, adapter, event, time.time()))
     except BaseException as error:  # noqa: BLE001 (nothing may fail the user's prompt)
         _record_failure(layout, error)
 
 
-def _dialect(host: str) -> Dialect:
-    from mdbrain.hosts.adapters.gemini import Gemini
-    from mdbrain.hosts.adapters.qwen import Qwen
+def answer(
+    layout: Layout,
+    message: Mapping[str, object],
+    now: float,
+    *,
+    host: str = "",
+    is_from_host: bool = True,
+    is_genuine: bool = True,
+    warm: Warm | None = None,
+    start: str | None = None,
+) -> bytes:
+    """Return what the hook would print for a message, in a process that knows the store and where the chat started."""
+    adapter = adapter_for(host, message, is_from_host=is_from_host)
+    event = adapter.read()
+    if not (event and event.needs_store):
+        return b""
+    event.is_genuine = is_genuine
+    return _output(layout, start or adapter.directory(), adapter, event, now, warm)
 
-    dialects: dict[str, Dialect] = {"gemini": Gemini(), "qwen": Qwen()}
-    if host not in dialects:
-        raise InputError(f"Unknown host {host!r:.40}.", f"Choose from {', '.join(dialects)}, or leave --host out.")
-    return dialects[host]
+
+def _output(
+    layout: Layout, start: str | None, adapter: Adapter, event: Event, now: float, warm: Warm | None = None
+) -> bytes:
+    from mdbrain.chat.life import Delivery
+    from mdbrain.hosts.dispatch import respond
+
+    delivery = Delivery("hook", stays=True, names_chat=not adapter.is_from_host)
+    return adapter.printed(
+        [respond(layout, start, each, now, delivery, warm) for each in adapter.expand(layout, event)]
+    )
 
 
 def _record_failure(layout: Layout, error: BaseException) -> None:
@@ -109,7 +127,7 @@ def _print(output: bytes) -> None:
         output = output[os.write(1, output) :]
 
 
-def _read_event(layout: Layout) -> Event:
+def _read_message(layout: Layout) -> dict[str, object]:
     """Read one JSON object. Some hosts keep stdin open, so its end is not waited for."""
     arrived = _thread.allocate_lock()
     arrived.acquire()
@@ -120,8 +138,8 @@ def _read_event(layout: Layout) -> Event:
             data += chunk
             if len(data) > MAX_EVENT_BYTES:
                 raise InputError(f"The event was over the limit of {MAX_EVENT_BYTES // 1024**2} MiB.")
-            if data[-64:].rstrip().endswith(b"}") and (event := _parse(data)) is not None:
-                return event
+            if data[-64:].rstrip().endswith(b"}") and (message := _parse(data)) is not None:
+                return message
     finally:
         arrived.release()
     raise InputError("The input was not a JSON object." if data.strip() else "There was no event on stdin.")
@@ -133,9 +151,9 @@ def _exit_if_late(layout: Layout, arrived: _thread.LockType) -> None:
         os._exit(0)
 
 
-def _parse(data: bytearray) -> Event | None:
+def _parse(data: bytearray) -> dict[str, object] | None:
     try:
-        event = json.loads(data.decode("utf-8-sig", "replace"))
+        message = json.loads(data.decode("utf-8-sig", "replace"))
     except ValueError:
         return None
-    return event if isinstance(event, dict) else None
+    return message if isinstance(message, dict) else None

@@ -29,7 +29,7 @@ export async function apply(ctx, config) {
     const identity = (await ctx.serial('mdbrain/identity', session)) ?? config?.identity
     const chat = { cwd, start, session: session.id, subagent, parent: subagent ? parentSession : undefined, identity }
     const profile = ctx.get('profileContext')?.name
-    return bridge.call(method, { ...params, ...chat, profile, route: { provider, model } }, timeoutMs)
+    return bridge.call(method, { ...params, ...chat, host: 'dsh', profile, route: { provider, model } }, timeoutMs)
   }
 
   let hasTools = false
@@ -149,9 +149,12 @@ function textOf(content) {
     .join('\n')
 }
 
-function toolUse({ name: tool, arguments: { file_path, command, workdir } }, { value }) {
+function toolUse({ name: tool, arguments: args }, { value }) {
+  const { file_path, command, workdir, old_string: old, new_string: text = args.content } = args
   const failure = value?.exitCode ? clip(`${value.stdout?.text ?? ''}\n${value.stderr?.text ?? ''}`) : ''
-  return { tool, file: file_path, command: command && clip(command), workdir, failure }
+  const edit = { old: old && clip(old), new: text && clip(text) }
+  const outcome = { failure, succeeded: !value?.exitCode }
+  return { tool, file: file_path, command: command && clip(command), workdir, ...edit, ...outcome }
 }
 
 function ownMessage(content, kind = name) {

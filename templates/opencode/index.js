@@ -23,7 +23,7 @@ export async function mdbrain({ client, directory }) {
     return chats.get(session)
   }
   const call = (method, { session, parent }, params, timeoutMs = PROMPT_TIMEOUT_MS) =>
-    bridge.call(method, { ...params, ...host, session, parent, subagent: !!parent }, timeoutMs)
+    bridge.call(method, { ...params, ...host, host: 'opencode', session, parent, subagent: !!parent }, timeoutMs)
 
   const showNotices = async chat => {
     const message = !unattended && (await call('notices', chat))
@@ -88,12 +88,15 @@ export async function mdbrain({ client, directory }) {
       if (at >= 0) messages[at] = { ...messages[at], parts: [...messages[at].parts, part] }
     },
 
-    'tool.execute.after': async ({ tool, sessionID, args }, result) => {
+    'tool.execute.after': async ({ tool, sessionID, callID, args }, result) => {
       if (!WATCHED_TOOLS.has(tool)) return
       const { filePath: file, patchText: patch, command, workdir } = args
       const failure = result.metadata?.exit ? clip(result.output) : ''
       const use = { tool, file, patch: patch && clip(patch), command: command && clip(command), workdir, failure }
-      const text = await call('used', await chatOf(sessionID), use)
+      const { oldString: old, newString: written = args.content } = args
+      const edit = { old: old && clip(old), new: written && clip(written) }
+      const outcome = { call: callID, succeeded: !result.metadata?.exit }
+      const text = await call('used', await chatOf(sessionID), { ...use, ...edit, ...outcome })
       if (text) result.output += `\n\n${text}`
     },
 

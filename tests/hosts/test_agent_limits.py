@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 
 from mdbrain import Brain, ConflictError
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.jobs import worker
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store

@@ -8,7 +8,7 @@ import pytest
 
 from mdbrain import InputError
 from mdbrain.hosts.event_tool import answer_event
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.hosts.tools.calls import offered_tools
 from mdbrain.jobs import worker
 from mdbrain.store.layout import Layout

@@ -3,8 +3,7 @@ import re
 
 import pytest
 
-from mdbrain.hosts.adapters.gemini import Gemini
-from mdbrain.hosts.adapters.qwen import Qwen
+from mdbrain.hosts.adapter import adapter_for
 from mdbrain.install.installing import HOSTS
 from mdbrain.store.layout import Layout
 from tests.support import problems, run, write
@@ -35,52 +34,53 @@ def log(tmp_path, typed, chat="one"):
 
 @pytest.fixture
 def origin(brain, store, tmp_path):
-    """Pass an event through a dialect, and return whose words its prompt counts as."""
+    """Pass an event through an adapter, and return whose words its prompt counts as."""
     brain.remember(RULE)
 
-    def origin(dialect, name, **fields):
+    def origin(host, name, **fields):
         chat = {"hook_event_name": name, "session_id": "one", "transcript_path": str(tmp_path / "host/chats/one.jsonl")}
-        event = dialect.expand(Layout(store), dialect.translate(chat | fields))[-1]
-        return "other" if event.get("is_typed") is False else "script" if event.get("is_unattended") else "person"
+        adapter = adapter_for(host, chat | fields)
+        event = adapter.expand(Layout(store), adapter.read())[-1]
+        return "other" if not event.is_typed else "script" if event.is_unattended else "person"
 
     return origin
 
 
 @pytest.mark.parametrize("first", ["person", "script"])
 def test_another_hooks_reason_is_not_typed_in_gemini(origin, tmp_path, first):
-    origin(Gemini(), "SessionStart", source="startup")
+    origin("gemini", "SessionStart", source="startup")
     for prompt in ("Fix the cart.", "Fix the cart.")[: 2 if first == "person" else 1]:
         log(tmp_path, prompt, "one" if first == "person" else "elsewhere")
-        assert origin(Gemini(), "BeforeAgent", prompt=prompt if first == "person" else "Triage.") == first
-        origin(Gemini(), "AfterAgent", prompt_response="Done.")
-        assert origin(Gemini(), "BeforeAgent", prompt=PREFERENCE) == "other"
+        assert origin("gemini", "BeforeAgent", prompt=prompt if first == "person" else "Triage.") == first
+        origin("gemini", "AfterAgent", prompt_response="Done.")
+        assert origin("gemini", "BeforeAgent", prompt=PREFERENCE) == "other"
 
 
 def test_gemini_follows_the_person_into_a_chat_with_another_id(origin, tmp_path):
     log(tmp_path, "/clear", "old")
-    origin(Gemini(), "SessionStart", source="clear")
+    origin("gemini", "SessionStart", source="clear")
     log(tmp_path, "/review it", "old")
     log(tmp_path, "Hello.", "another window")
-    assert origin(Gemini(), "BeforeAgent", prompt="Review this: it") == "person"
+    assert origin("gemini", "BeforeAgent", prompt="Review this: it") == "person"
 
     log(tmp_path, PREFERENCE, "old")
-    assert origin(Gemini(), "BeforeAgent", prompt=PREFERENCE, session_id="resumed") == "person"
-    assert origin(Gemini(), "BeforeAgent", prompt=RULE, session_id="resumed") == "other"
+    assert origin("gemini", "BeforeAgent", prompt=PREFERENCE, session_id="resumed") == "person"
+    assert origin("gemini", "BeforeAgent", prompt=RULE, session_id="resumed") == "other"
 
 
 def test_a_script_that_resumes_a_persons_gemini_chat_is_not_the_person(origin, tmp_path):
     log(tmp_path, "/quit")
-    origin(Gemini(), "SessionStart", source="resume")
-    assert origin(Gemini(), "BeforeAgent", prompt=PREFERENCE) == "script"
+    origin("gemini", "SessionStart", source="resume")
+    assert origin("gemini", "BeforeAgent", prompt=PREFERENCE) == "script"
 
 
 @pytest.mark.parametrize("typed", [{"submitted_prompt": PREFERENCE}, {}])
 def test_another_hooks_reason_is_not_typed_in_qwen(origin, tmp_path, typed):
     write(tmp_path, "host/chats/one.runtime.json", "{}")
     for turn in ("1", "2"):
-        assert origin(Qwen(), "UserPromptSubmit", prompt=PREFERENCE, prompt_id=turn, **typed) == "person"
-        origin(Qwen(), "Stop", prompt_id=turn)
-        assert origin(Qwen(), "UserPromptSubmit", prompt=RULE, prompt_id=turn) == "other"
+        assert origin("qwen", "UserPromptSubmit", prompt=PREFERENCE, prompt_id=turn, **typed) == "person"
+        origin("qwen", "Stop", prompt_id=turn)
+        assert origin("qwen", "UserPromptSubmit", prompt=RULE, prompt_id=turn) == "other"
 
 
 def test_gemini_takes_only_what_was_typed_for_the_users_words(send, brain, tmp_path):

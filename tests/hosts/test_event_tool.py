@@ -7,7 +7,7 @@ from mcp import Client, StdioServerParameters
 
 from mdbrain import Brain
 from mdbrain.hosts.event_tool import answer_event
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import read_faults
 from mdbrain.store.store import Store

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from mdbrain import Brain
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.store.chats.handoffs import KEPT_SECONDS, MAX_IN_PROJECT
 from mdbrain.store.layout import Layout
 from tests.support import HAS_GIT, delete, git, make_project, require, traces, write

@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from mdbrain.hosts.adapter import adapter_for
 from mdbrain.hosts.event_tool import answer_event
-from mdbrain.hosts.events import answer
-from mdbrain.hosts.tool_events import read_tool_event
+from mdbrain.hosts.hook import answer
 from mdbrain.install.installing import HOSTS
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
@@ -18,6 +18,10 @@ ERROR = "heronctl: ledger lease expired for shard walrus"
 def event(project, tool, arguments, **fields):
     common = {"hook_event_name": "PostToolUse", "session_id": "chat", "cwd": str(project)}
     return common | {"tool_name": tool, "tool_input": arguments} | fields
+
+
+def read_tool_event(message):
+    return adapter_for("", message).read().call
 
 
 def transcript(folder, *commands, name="rollout.jsonl"):

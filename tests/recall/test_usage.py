@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.store.layout import Layout
 from mdbrain.store.state import usage
 from tests.support import MARKER, traces, write

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from mdbrain import Brain, InputError
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.store.layout import Layout
 from tests.support import all_objects, git, make_project, write
 

@@ -12,7 +12,7 @@ import pytest
 from watchdog import events
 
 from mdbrain.chat.life import Chat, Delivery
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.recall.block import Entry
 from mdbrain.store import watches
 from mdbrain.store.cache import refresh

@@ -1,1 +1,1 @@
-"""One translator for each host whose hooks have a shape of their own."""
+"""An adapter for each host that has hooks, in the module that has the host's name."""

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mdbrain.store.projects.project import ancestors
+from mdbrain.transcripts import claude_code
 from mdbrain.transfer.source import MAX_IMPORT_BYTES, ProjectClues
 
 MEMORY_FOLDER = "memory"
 _ENCODED_PATH = r"(?:[A-Za-z]-)?-[A-Za-z0-9-]*"
 # A longer name is cut here, and given a hash.
 _MAX_NAME_CHARS = 200
-_TRANSCRIPT_OPENING_BYTES = 256 * 1024
-_PATH_FIELD = rb'"(?:cwd|originalPath|projectPath)": ?("(?:[^"\\\n]|\\.){1,4096}")'
 
 
 def is_memory_folder(folder: Path) -> bool:
@@ -54,13 +53,8 @@ def _fitting(name: str, directories: Iterator[str]) -> list[str]:
 
 def _in_transcripts(project: Path) -> Iterator[str]:
     for file in [*project.glob("*.jsonl"), project / "sessions-index.json"]:
-        if file.is_symlink() or not file.is_file():
-            continue
-        try:
-            with file.open("rb") as stream:
-                yield from map(json.loads, set(re.findall(_PATH_FIELD, stream.read(_TRANSCRIPT_OPENING_BYTES))))
-        except (OSError, ValueError):
-            continue  # another transcript may say, and a project that none names is reported
+        if not file.is_symlink():
+            yield from claude_code.directories(str(file))
 
 
 def _in_settings(project: Path) -> Iterator[str]:

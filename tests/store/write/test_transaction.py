@@ -16,7 +16,7 @@ import pytest
 
 from mdbrain import Brain
 from mdbrain.errors import ConflictError, SecretError, StoreError
-from mdbrain.hosts.events import answer
+from mdbrain.hosts.hook import answer
 from mdbrain.store import sharing
 from mdbrain.store.git import locks
 from mdbrain.store.git.objects import Git
