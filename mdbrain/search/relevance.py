@@ -8,7 +8,7 @@ Relevance is the logarithm of the odds that the prompt's words came from the mem
 A word's weight falls to nothing as it gets common, so a follow-up scores nothing. A telling word that the memory lacks
 counts against it. Each sentence and line is also judged alone, at a toll, so that one question in a paste is found.
 With semantic recall, `meaning.py` adds one more term.
-The constants were fitted as docs/figures.md describes.
+The constants were fitted as benchmarks/README.md describes.
 """
 
 from __future__ import annotations
