@@ -20,7 +20,7 @@ from mdbrain.operations.write.details import Details, is_outdated_by, without_de
 from mdbrain.operations.write.plan import Edit
 from mdbrain.store import gate
 from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
-from mdbrain.store.scopes import GLOBAL, scope_name
+from mdbrain.store.scopes import GLOBAL, Scope
 from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.template import read_template
 from mdbrain.text.dates import format_time
@@ -183,7 +183,7 @@ def _checked_text(draft: Draft, given: str, scope: str, replaced: list[Note]) ->
 def _addition(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> Edit:
     view = draft.view
     roots = [*(note.row.scope for note in shown.values()), *view.own_roots]
-    scope = next((root for root in roots if scope_name(root) == proposal.scope), None)
+    scope = next((root for root in roots if Scope(root).name == proposal.scope), None)
     if scope is None:
         raise InputError("It adds to a workspace, and there is none here.")
     return addition(draft, proposal.text, scope)

@@ -16,7 +16,6 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import key_of, read_file
-from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.text.dates import DAY_SECONDS, day_named, format_time, parse_time, to_datetime
 from mdbrain.text.fingerprint import fingerprint
@@ -166,11 +165,11 @@ def _merge_duplicates(draft: Draft, *, across_scopes: bool) -> None:
             groups[note.fingerprint, "" if across_scopes else note.row.scope].append(note)
     for group in (group for group in groups.values() if len(group) > 1):
         survivors: dict[tuple[object, ...], Note] = {}
-        for note in sorted(group, key=lambda note: (note.row.scope != GLOBAL, note.row.tier)):
+        for note in sorted(group, key=lambda note: (note.row.home.is_project, note.row.tier)):
             identity = _identity(draft, note)
             if survivor := survivors.get(identity):
                 draft.invalidate(note, Said("duplicate of {id}", id=survivor.row.id), survivor)
-            elif note.row.scope == GLOBAL or not across_scopes:
+            elif not (note.row.home.is_project and across_scopes):
                 survivors[identity] = note
 
 
@@ -188,7 +187,7 @@ def _identity(draft: Draft, note: Note) -> tuple[object, ...]:
 
 def _trim_profile(draft: Draft) -> None:
     limit = draft.view.settings.number("consolidation.profile_max_bytes")
-    profile = [note for note in draft.untouched.values() if note.row.scope == GLOBAL and limit]
+    profile = [note for note in draft.untouched.values() if limit and not note.row.home.is_project]
     size = sum(len(note.text.encode()) for note in profile)
     while profile and size > limit:
         oldest = profile.pop()

@@ -26,7 +26,7 @@ from mdbrain.store.projects.project import ancestors
 from mdbrain.store.projects.suggestions import USUAL_FOLDERS, suggestion, unattached
 from mdbrain.store.projects.team import folder_of
 from mdbrain.store.projects.workspaces import known_workspaces
-from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, is_team, place_of, scope_name, team_place
+from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, is_team, place_of, team_place
 from mdbrain.store.state.faults import read_faults
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
@@ -110,7 +110,7 @@ def _counts(view: View) -> dict[str, int]:
     counts = dict.fromkeys((*SCOPE_NAMES, *(scope.name for scope in view.scopes), *_HIDDEN), 0)
     for row in view.catalog.each(Filter(view.roots), "indexed"):
         state = row.state(view.now)
-        counts[scope_name(row.scope) if state == "valid" else state] += 1
+        counts[row.home.name if state == "valid" else state] += 1
     return counts
 
 

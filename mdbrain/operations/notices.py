@@ -72,7 +72,7 @@ def announce_lesson(store: Store, lesson: Lesson) -> None:
     # An agent is shown what its own save resembles, and can name what it replaces. The learner cannot.
     with store.failures(), View(store.layout, store.directory, store.clock()) as view:
         alike = similar_to(view, lesson.text, "")
-        rival = next((row.id for row in alike if row.is_short and row.id != lesson.id and row.scope != view.team), "")
+        rival = next((row.id for row in alike if row.is_short and row.id != lesson.id and row.home.is_in_store), "")
     if rival:
         hiding = _command(store, "invalidate", rival, about=rival)
         add_notice(store.layout, f"{lesson.id} resembles {rival}, which still holds. If it should not: {hiding}")

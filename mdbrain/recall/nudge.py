@@ -44,7 +44,7 @@ def _name_outdated(view: View, block: Block, said: str) -> None:
     """Name the memories that a message may take back, or the agent would leave them standing."""
     from mdbrain.search.similar import similar_to
 
-    if rows := [row for row in similar_to(view, said, "") if row.scope != view.team]:
+    if rows := [row for row in similar_to(view, said, "") if row.home.is_in_store]:
         view.confirm(row.path for row in rows)
         named = (list_item(f"[{row.told_id}] {shorten(row.point, _NAMED_CHARS)}") for row in rows)
         block.add(Entry("nudge", _OUTDATES + "".join(named)))

@@ -51,9 +51,9 @@ class Standing:
         shares = [block.budget.share(percent) for percent in (_RULES_PERCENT, _WHOLE_RULES_PERCENT, _INDEX_PERCENT)]
         shares[0].spend(size_of(_LEFT_OUT * 2, memories=0))
         shares[0].memories = block.budget.memories - min(_KEPT_FOR_RECALL, block.budget.memories // _KEPT_FOR_RECALL)
-        self._fill(shares, [root for root in self._scopes if root != view.team], rules=True)
+        self._fill(shares, [root for root, scope in self._scopes.items() if scope.is_in_store], rules=True)
         self._lengthen_rules(shares, "rules")
-        self._fill(shares, [root for root in self._scopes if root == view.team], rules=True)
+        self._fill(shares, [root for root, scope in self._scopes.items() if not scope.is_in_store], rules=True)
         self._fill(shares[::-1], list(self._scopes), rules=False)
         self._lengthen_rules(shares, "team rules")
         self._count_the_rest()
@@ -84,7 +84,7 @@ class Standing:
         if row.tier != OTHER_TIER:
             part, shown = "rules", row.point
         else:
-            part = "index" if self._scopes[row.scope].is_project else "profile"
+            part = "index" if row.home.is_project else "profile"
             shown = shorten(row.point, _INDEX_LINE_CHARS, "")
         if is_team(row.path):
             part = f"team {part}"
@@ -97,7 +97,7 @@ class Standing:
         assert entry.row
         room, cost = self._rooms[entry.row.scope], self._block.cost(entry)
         if room.lacks(entry.size):
-            return room_of(self._scopes[entry.row.scope].is_project)
+            return room_of(entry.row.home.is_project)
         if limit := self._block.add(entry, shares[0]):
             return limit
         room.spend(entry.size)

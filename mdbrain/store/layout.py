@@ -15,9 +15,9 @@ from mdbrain.store.scopes import (
     KEY_MARK,
     WORKSPACE,
     WORKSPACES,
+    Scope,
     is_team,
     place_of,
-    scope_name,
     scope_of,
     team_place,
 )
@@ -76,7 +76,7 @@ def role_of(path: str) -> str:
     name = path[len(scope) + 1 :]
     if name == INDEX_FILE:
         return "index"
-    if name == RECORD_FILE and scope_name(scope) == WORKSPACE:
+    if name == RECORD_FILE and Scope(scope).name == WORKSPACE:
         return "record"
     if name.startswith(".") or "/." in name:
         return "tombstone" if re.fullmatch(rf"\{TOMBSTONES}/[0-9a-f]{{64}}", name) else ""
@@ -118,7 +118,7 @@ def key_of(path: str, root: str = "") -> str:
 
 def id_of(path: str, root: str = "") -> str:
     root = root or scope_of(path)
-    return f"{scope_name(root)}/{key_of(path, root)}"
+    return f"{Scope(root).name}/{key_of(path, root)}"
 
 
 def tombstone_path(scope: str, fingerprint: str) -> str:

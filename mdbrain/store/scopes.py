@@ -1,7 +1,7 @@
 """The scopes: which kinds there are, which one a path lies in, and which ones a chat sees.
 
-Everything else takes a list of scopes of any length. A new kind gets its name in `scope_name`, its paths in
-`scope_of` and its place in `visible_scopes`.
+Everything else takes a list of scopes of any length. A new kind gets its name and traits in `Scope`, its paths
+in `scope_of` and its place in `visible_scopes`.
 
 Team notes lie in a project's checkout, outside the store. Their root spells out that checkout and its attached folders,
 so a path alone says where its file is, and two checkouts of one project never share a row in the cache. It begins
@@ -29,27 +29,24 @@ KEY_MARK = "/./"
 
 
 class Scope:
-    """A set of memories that a chat sees. Their ids begin with `name`, and their paths with the folder `root`.
+    """A set of memories, whose paths begin with the folder `root`. Ask it what holds there, and do not compare roots.
 
-    `is_project` says whether they are about the project at hand, or about the user.
+    Their ids begin with `name`, which is "" if the root is no scope's. `is_project` says whether they are about a
+    project, or about the user. `is_in_store` says whether mdbrain commits them, and so may change them.
     """
 
-    __slots__ = ("is_project", "name", "root")
+    __slots__ = ("is_in_store", "is_project", "name", "root")
 
-    def __init__(self, name: str, root: str, *, is_project: bool) -> None:
-        self.name = name
+    def __init__(self, root: str) -> None:
         self.root = root
-        self.is_project = is_project
+        self.name = TEAM if is_team(root) else _NAMES.get(root.partition("/")[0], "")
+        self.is_project = self.name in (WORKSPACE, TEAM)
+        self.is_in_store = self.name in SCOPE_NAMES
 
 
 def visible_scopes(workspace_root: str | None, team: str = "") -> list[Scope]:
     """Return the scopes of a chat, given the roots of its workspace and its team's notes if it has them."""
-    scopes = [Scope(GLOBAL, GLOBAL, is_project=False)]
-    if workspace_root:
-        scopes.append(Scope(WORKSPACE, workspace_root, is_project=True))
-    if team:
-        scopes.append(Scope(TEAM, team, is_project=True))
-    return scopes
+    return [Scope(root) for root in (GLOBAL, workspace_root, team) if root]
 
 
 def team_root(checkout: str, folders: list[str]) -> str:
@@ -78,11 +75,6 @@ def scope_of(path: str) -> str:
     if parts[0] == GLOBAL and len(parts) > 1:
         return GLOBAL
     return f"{WORKSPACES}/{parts[1]}" if parts[0] == WORKSPACES and parts[2:] and parts[1][:1] != "." else ""
-
-
-def scope_name(root: str) -> str:
-    """Return the name of the scope with this root, or "" if it is no scope's."""
-    return TEAM if is_team(root) else _NAMES.get(root.partition("/")[0], "")
 
 
 def place_of(path: str) -> str:

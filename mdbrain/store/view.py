@@ -15,7 +15,7 @@ from mdbrain.store.projects.opt_outs import disabled_at, read_top_level, turned_
 from mdbrain.store.projects.project import Project, find_project
 from mdbrain.store.projects.team import attached_root, is_attached
 from mdbrain.store.projects.workspaces import Workspace, disabled_scopes, known_workspaces, match_workspace
-from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACE, WORKSPACES, Scope, is_team, visible_scopes
+from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACES, Scope, is_team, visible_scopes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class View:
         self.refresh_everything()
         others = [root for root in workspace_folders(self.layout) if root not in self.roots]
         self.elsewhere |= frozenset(others)
-        self.scopes = [*self.scopes, *(Scope(WORKSPACE, root, is_project=True) for root in others)]
+        self.scopes = [*self.scopes, *map(Scope, others)]
 
     def go_unattended(self) -> None:
         """Look as a chat does that no person is at."""
@@ -179,7 +179,7 @@ class View:
     @property
     def own_roots(self) -> list[str]:
         """Those of them that are in the store, and so may be written to."""
-        return [root for root in self.roots if root != self.team]
+        return [scope.root for scope in self.scopes if scope.is_in_store]
 
     def roots_named(self, name: str | None) -> list[str]:
         """Return the visible roots of the scope with a name or, with None, of all."""

@@ -7,7 +7,7 @@ from mdbrain.recall.context import compose
 from mdbrain.store import view as view_module
 from mdbrain.store.cache.postings import Postings
 from mdbrain.store.layout import Layout
-from mdbrain.store.scopes import Scope, scope_name, visible_scopes
+from mdbrain.store.scopes import Scope, team_root, visible_scopes
 from mdbrain.store.view import look
 
 
@@ -23,7 +23,7 @@ def three_scopes(request, brain, store, tmp_path, monkeypatch):
 
     def with_a_third(*arguments):
         scopes = visible_scopes(*arguments)
-        scopes.insert(request.param, Scope("third", f"workspaces/{name}", is_project=True))
+        scopes.insert(request.param, Scope(f"workspaces/{name}"))
         return scopes
 
     monkeypatch.setattr(view_module, "visible_scopes", with_a_third)
@@ -48,4 +48,10 @@ def test_every_scope_stands_in_its_own_part(three_scopes, store, project):
 
 
 def test_an_unknown_root_is_not_taken_for_a_workspace():
-    assert [scope_name(root) for root in ("global", "workspaces/shop", "audit")] == ["global", "workspace", ""]
+    assert [Scope(root).name for root in ("global", "workspaces/shop", "audit")] == ["global", "workspace", ""]
+
+
+def test_a_root_says_whether_its_scope_is_a_projects_and_whether_it_is_committed():
+    scopes = visible_scopes("workspaces/shop", team_root("/code/shop", ["docs"]))
+    traits = {scope.name: (scope.is_project, scope.is_in_store) for scope in scopes}
+    assert traits == {"global": (False, True), "workspace": (True, True), "team": (True, False)}

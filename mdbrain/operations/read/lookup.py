@@ -13,7 +13,7 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import FileChange
 from mdbrain.store.layout import id_of, key_of, read_file
 from mdbrain.store.projects.workspaces import known_workspaces
-from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, is_team, place_of, scope_name, scope_of
+from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, Scope, is_team, place_of, scope_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View, look
 from mdbrain.text.dates import to_datetime
@@ -165,7 +165,7 @@ def as_own_memory(view: View, row: Row) -> Memory:
 
     document = read_document(read_file(view.layout.file(row.path)) or b"") if row.is_cut else None
     is_committed = view.catalog.on_disk(row.path) == view.catalog.committed(row.path)
-    is_whole = document and (not document.held or (document.has_secret and is_committed and not is_team(row.path)))
+    is_whole = document and (not document.held or (document.has_secret and is_committed and row.home.is_in_store))
     text = document.text if document and is_whole else view.catalog.text(row)
     return version_as_memory(view, row.path, row, text, (row.created, row.updated))
 
@@ -177,7 +177,7 @@ def version_as_memory(view: View, path: str, fields: Fields, text: str, times: t
     return Memory(
         id=folder_id(path) if scope_of(path) in view.elsewhere else id_of(path),
         key=key_of(path),
-        scope=scope_name(scope_of(path)),
+        scope=Scope(scope_of(path)).name,
         kind=fields.kind,
         description=fields.description,
         text=text,

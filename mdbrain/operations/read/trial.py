@@ -79,7 +79,7 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
                 if view.settings.flag("context.tools")
                 else Said("a memory with paths does not stand")
             )
-        room = room_of(any(scope.is_project for scope in view.scopes if scope.root == row.scope))
+        room = room_of(row.home.is_project)
         if not view.settings.number(room):
             return Said("{name} is 0", name=room)
         if row.tier == OTHER_TIER:

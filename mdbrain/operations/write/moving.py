@@ -21,7 +21,6 @@ from mdbrain.store.scopes import (
     TEAM,
     is_team,
     place_of,
-    scope_name,
     scope_of,
     team_place,
 )
@@ -35,11 +34,11 @@ def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
     view = transaction.view
     row = find_memory(view, memory_id)
     where, key = _split_target(row, new_id)
-    if (where, key) == (scope_name(row.scope), row.key):
+    if (where, key) == (row.home.name, row.key):
         return Change(id=row.id, action="unchanged", commit=None)
     data = _movable(transaction, row)
-    files: dict[str, bytes | None] = {} if is_team(row.path) else {row.path: None}
-    leaving = TeamFile(row.path, data) if is_team(row.path) else None
+    files: dict[str, bytes | None] = {row.path: None} if row.home.is_in_store else {}
+    leaving = None if row.home.is_in_store else TeamFile(row.path, data)
     if where == TEAM:
         path = _team_path(view, row, key)
         _refuse_taken(view, row, path)
@@ -66,7 +65,7 @@ def _split_target(row: Row, new_id: str) -> tuple[str, str]:
     prefix, _, key = typed.partition("/")
     if prefix.lower() in READABLE_SCOPE_NAMES:
         return prefix.lower(), key or row.key
-    return scope_name(row.scope), typed
+    return row.home.name, typed
 
 
 def _checked_key(key: str) -> str:
@@ -93,7 +92,7 @@ def _movable(transaction: Transaction, row: Row) -> bytes:
         raise InputError(
             Said("{id} was {reason}.", id=row.id, reason=DESCENT_REASON), Said("Purge or restore it first.")
         )
-    data = read_file(view.layout.file(row.path)) if is_team(row.path) else transaction.read(row.path)
+    data = transaction.read(row.path) if row.home.is_in_store else read_file(view.layout.file(row.path))
     if data is None or blob_id(data) != view.catalog.on_disk(row.path):
         if is_team(row.path) and trusted_in(view.layout, row.scope).mark(place_of(row.path)):
             raise InputError(

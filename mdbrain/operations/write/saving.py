@@ -25,7 +25,7 @@ from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import TOMBSTONE, id_of, tombstone_path
-from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, scope_name, scope_of
+from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, Scope, scope_of
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
 from mdbrain.store.write.hand_edits import unused_path
@@ -233,7 +233,7 @@ def _path_for_key(view: View, scope: str, key: str) -> str:
     """Return the file that a key names: one that exists under any letter case, or else a new one."""
     gate.to_save(key)
     if rows := view.catalog.named(scope, fold(key.strip()).removesuffix(".md")):
-        return pick_path(view, f"{scope_name(scope)}/{key}", [row.path for row in rows])
+        return pick_path(view, f"{Scope(scope).name}/{key}", [row.path for row in rows])
     path = f"{scope}/{check_key(key)}.md"
     if is_sync_copy(path):
         raise InputError(

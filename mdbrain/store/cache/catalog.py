@@ -10,7 +10,7 @@ from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import IN_STORE, SCOPED_TIER, Filter, condition, marks
 from mdbrain.store.cache.made_keys import MARK, mark_of
 from mdbrain.store.layout import id_of, key_of
-from mdbrain.store.scopes import scope_name, scope_of
+from mdbrain.store.scopes import Scope, scope_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +63,10 @@ class Row(Fields):
         self.__dict__.update(zip(_COLUMNS, values, strict=True))
 
     @property
+    def home(self) -> Scope:
+        return Scope(self.scope)
+
+    @property
     def id(self) -> str:
         return id_of(self.path, self.scope)
 
@@ -73,7 +77,7 @@ class Row(Fields):
     @property
     def told_id(self) -> str:
         """The id for an agent or a model: see `made_keys`."""
-        return f"{scope_name(self.scope)}/{self.told_key}" if self.told_key else self.id
+        return f"{self.home.name}/{self.told_key}" if self.told_key else self.id
 
     @property
     def is_feedback(self) -> bool:
@@ -167,7 +171,7 @@ class Catalog:
     def told_id(self, path: str) -> str:
         """Return `Row.told_id`, also of a memory that is gone or held out."""
         found = self._cache._db.execute("SELECT told FROM made_keys WHERE path = ? AND told != ''", (path,)).fetchone()
-        return f"{scope_name(scope_of(path))}/{found[0]}" if found else id_of(path)
+        return f"{Scope(scope_of(path)).name}/{found[0]}" if found else id_of(path)
 
     def saying(self, root: str, fingerprint: str) -> list[Row]:
         """Return the memories with one text, the valid and the newest first."""
