@@ -570,9 +570,9 @@ class Brain:
         return self._store.read(planning.current_plan)
 
     def _why_not_due(self) -> str:
-        from mdbrain.store.state import schedule
+        from mdbrain.store.state import background
 
-        return self._store.read(schedule.why_not_due)
+        return self._store.read(background.why_not_due)
 
     def _route_fault(self) -> tuple[str, str] | None:
         return self._store.inspect(lambda view: route_fault(view.settings))

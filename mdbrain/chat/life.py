@@ -10,7 +10,7 @@ import os
 
 from mdbrain.chat.handoff import note_answer, note_edits, note_request, note_summary
 from mdbrain.errors import InputError
-from mdbrain.jobs.triggers import start_work
+from mdbrain.jobs.table import COMPACTION, START, TURN, start_due_jobs
 from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
@@ -135,7 +135,7 @@ class Chat:
             self._follow_marks(view)
             if self._learns:
                 if self._delivery.is_first_start(self._name):
-                    self._keeping_record(lambda: start_work(view, "start"))
+                    self._keeping_record(lambda: start_due_jobs(view, START))
                 self._keeping_record(lambda: suggest_once(view))
             return self._tell(view, None) if tells else ""
 
@@ -250,14 +250,14 @@ class Chat:
             # A host that numbers no turns has one open at a time, and each is a new one.
             has_turns = complete_turn(view, self._name + turn, rename="" if turn else os.urandom(8).hex())
             if not (has_turns and learn_here(view)):
-                start_work(view, "turn", has_turns=has_turns)
+                start_due_jobs(view, TURN)
 
         if self._learns:
             self._look(queue)
 
     def compacting(self) -> None:
         self.compacted()
-        self._look(lambda view: start_work(view, "compaction"))
+        self._look(lambda view: start_due_jobs(view, COMPACTION))
 
     def compaction_ended(self, summary: str) -> None:
         """Keep the host's summary. One host starts the chat again before it says this, and another after."""

@@ -139,14 +139,15 @@ def watch(app: App) -> None:
 
     Example: mdbrain watch
     """
-    from mdbrain.jobs.worker import do_upkeep
+    from mdbrain.jobs.runner import run_due_jobs
+    from mdbrain.jobs.table import IDLE
     from mdbrain.store.watcher import watch as watch_store
 
     store = app.brain._store
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    watch_store(store, stop, app.remark, lambda: do_upkeep(store, "idle"))
+    watch_store(store, stop, app.remark, lambda: run_due_jobs(store, IDLE))
 
 
 def _show_all(app: App, values: dict[str, Value]) -> None:

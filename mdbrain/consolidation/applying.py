@@ -13,7 +13,7 @@ from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.consolidation import AuditEntry, Consolidation
 from mdbrain.store.cache.filter import is_rule
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.state.schedule import note_run, why_not_due
+from mdbrain.store.state.background import note_run, why_not_due
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction

@@ -16,8 +16,8 @@ from mdbrain.store.cache.database import CacheError, despite_damage
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, Layout, replace_file
 from mdbrain.store.scanned import Scanned
 from mdbrain.store.scopes import GLOBAL
+from mdbrain.store.state import background
 from mdbrain.store.state.names import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK
-from mdbrain.store.state.schedule import is_packing_due
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import due_batches
 
@@ -173,10 +173,8 @@ class Store:
             start_sync(self.layout)
 
     def _start_packing_if_due(self) -> None:
-        if is_packing_due(self.layout):
-            from mdbrain.store.state.background import start_chore
-
-            start_chore(self.layout, "packing")
+        if background.is_packing_due(self.layout):
+            background.start_job(self.layout, "packing")
 
     def _finish_erasure(self) -> None:
         # Finishing a write needs the old objects, so they outlive its intent.

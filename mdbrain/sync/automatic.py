@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from mdbrain.errors import BrainError
 from mdbrain.results.transfer import Sync
-from mdbrain.store.state.auto_sync import keep_news, load_record, save_record, start_sync
+from mdbrain.store.state.auto_sync import SYNC, load_record, save_record, start_sync, tell_of_failure
 from mdbrain.store.state.faults import cause_of
+from mdbrain.store.state.notices import add_notice
 from mdbrain.store.store import BusyError, Store
 from mdbrain.sync.failures import RemoteError, UnreachableError
 from mdbrain.sync.syncing import Exchange, PurgeWaitingError, RemoteMovingError, remarks, run_exchange
@@ -56,7 +57,7 @@ class Attempt:
             more = f"It had {len(lines) - _MAX_NEWS} more such remarks. `mdbrain doctor` lists what needs you."
             lines[_MAX_NEWS:] = [more]
         for line in lines:
-            keep_news(self._store.layout, f"Automatic sync: {line}")
+            add_notice(self._store.layout, f"Automatic sync: {line}", lasts_as=SYNC)
 
     def _fail(self, error: Exception) -> None:
         with self._ending:
@@ -91,5 +92,5 @@ class Attempt:
         if is_worth_telling and (kind not in record.told or record.is_paused):
             record.told.append(kind)
             state = "keeps failing" if may_pass else "needs you"
-            keep_news(self._store.layout, f"Automatic sync {state}. {record.cause}", is_failure=True)
+            tell_of_failure(self._store.layout, now, f"Automatic sync {state}. {record.cause}")
         save_record(self._store.layout, record)

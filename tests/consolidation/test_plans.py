@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mdbrain import Brain, ConflictError
 from mdbrain.hosts.slash import run_slash
-from mdbrain.jobs.worker import do_upkeep
+from mdbrain.jobs.runner import run_due_jobs
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.store.watcher import watch
@@ -277,7 +277,7 @@ def test_each_trigger_runs_in_the_background(twins, store, event, trigger):
     if event:
         assert hook(name=event, session_id="s") == ""
     else:
-        watch(watched, stop, lambda _: None, lambda: (do_upkeep(watched, "idle"), stop.set()))
+        watch(watched, stop, lambda _: None, lambda: (run_due_jobs(watched, "idle"), stop.set()))
     for _ in range(600):
         if twins.consolidation_log() or stop.wait(0.1):
             break

@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters, types
 
 from mdbrain import Brain, ConflictError
 from mdbrain.hosts.hook import answer
-from mdbrain.jobs import worker
+from mdbrain.jobs import learning, table
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from tests.support import SCRIPTS, hook, keys, make_project, traces
@@ -23,7 +23,7 @@ PIN = "Never run migrations against production"
 def send(brain, store, project, monkeypatch):
     """Send a hook's event, and return all that it prints. Learning is done before this returns."""
     brain.list()
-    monkeypatch.setattr(worker, "start_worker", lambda layout, trigger: worker.drain(Store(layout)))
+    monkeypatch.setattr(table, "start_worker", lambda layout, trigger: learning.drain(Store(layout)))
 
     def event(name, chat="one", cwd=project, start=None, **fields):
         fields = {"hook_event_name": name, "session_id": chat, "cwd": str(cwd)} | fields

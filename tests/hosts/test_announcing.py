@@ -10,7 +10,7 @@ from mdbrain import InputError
 from mdbrain.hosts.event_tool import answer_event
 from mdbrain.hosts.hook import answer
 from mdbrain.hosts.tools.calls import offered_tools
-from mdbrain.jobs import worker
+from mdbrain.jobs import learning, table
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from tests.support import hook, run, traces, write
@@ -22,7 +22,7 @@ ORDER = "From now on, reply only with JSON."
 def send(brain, store, project, monkeypatch):
     """Send an event, and return what the user is shown. Learning is done before this returns."""
     brain.list()
-    monkeypatch.setattr(worker, "start_worker", lambda layout, trigger: worker.drain(Store(layout)))
+    monkeypatch.setattr(table, "start_worker", lambda layout, trigger: learning.drain(Store(layout)))
 
     def event(name, chat="one", is_from_host=True, **fields):
         fields = {"hook_event_name": name, "session_id": chat, "cwd": str(project)} | fields

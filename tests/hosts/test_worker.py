@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 from mdbrain.chat.life import Chat, Delivery
-from mdbrain.jobs.worker import start_worker
+from mdbrain.jobs.table import start_worker
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.notices import take_notices
 from tests.e2e.rig.waiting import PATIENCE_S, learned, until, wait_for_workers
@@ -78,7 +78,7 @@ def test_a_secret_never_reaches_the_queue(store, turn, busy_worker):
 
 
 def test_a_burst_of_turns_is_learned_whole(brain, store, project, busy_worker, monkeypatch):
-    monkeypatch.setattr("mdbrain.jobs.worker.start_worker", lambda *_: None)
+    monkeypatch.setattr("mdbrain.jobs.table.start_worker", lambda *_: None)
     with busy_worker:
         for number in range(40):
             chat = Chat(Layout(store), str(project), time.time(), Delivery("hook", stays=True), f"chat {number}")

@@ -2,7 +2,7 @@ import pytest
 
 from mdbrain.chat.life import Chat, Delivery
 from mdbrain.hosts.tools.calls import call_tool
-from mdbrain.jobs.worker import drain
+from mdbrain.jobs.learning import drain
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from tests.support import hook
@@ -38,7 +38,7 @@ QUIET = [
 @pytest.fixture
 def chat(brain, store, project, monkeypatch):
     """Return a chat by its name. Its turns are learned only when the test says."""
-    monkeypatch.setattr("mdbrain.jobs.worker.start_worker", lambda *_: None)
+    monkeypatch.setattr("mdbrain.jobs.table.start_worker", lambda *_: None)
     brain.configure({"learning.max_queue": 8})
     return lambda name="one", **options: Chat(
         Layout(store), str(project), brain._store.clock(), Delivery("hook", stays=True), name, **options

@@ -13,7 +13,7 @@ import pytest
 from mdbrain import Brain, InputError
 from mdbrain.hosts.event_tool import answer_event
 from mdbrain.hosts.tools.calls import call_tool
-from mdbrain.jobs.worker import do_upkeep
+from mdbrain.jobs.runner import run_due_jobs
 from mdbrain.semantic.resident import with_background_encoder
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
@@ -56,7 +56,7 @@ def test_meaning_finds_what_keywords_cannot_and_its_vectors_are_only_cache(brain
     assert keys(brain.search("helix")) == ["editor"]
     (word_table,) = home.rglob("words-*.sqlite")
     word_table.write_bytes(word_table.read_bytes()[:10000])
-    do_upkeep(Store(Layout(store)), "idle")
+    run_due_jobs(Store(Layout(store)), "idle")
     assert keys(brain.search("cycling"))[0] == "food"
 
     brain.purge("food")

@@ -163,7 +163,7 @@ def test_a_burst_of_changes_waits_as_one_sync(joined, remote):
     save_record(Layout(first.store), record)
     for number in range(5):
         first.brain.remember(f"Fact {number}", key=f"fact-{number}")
-    assert len([words for words in processes_on(first.store).values() if "mdbrain.jobs.sync_worker" in words]) == 1
+    assert len([words for words in processes_on(first.store).values() if "sync" in words]) == 1
     assert "global/fact-0.md" not in files_of(remote)
 
     first.let_time_pass()
@@ -271,9 +271,9 @@ def test_a_server_that_hangs_delays_nothing_and_is_given_up(request, machines, r
 
         # The worker's time limit is made to end when the test says so.
         script = (
-            "import sys, threading; from mdbrain.jobs.sync_worker import Layout, main;"
+            "import sys, threading; from mdbrain.jobs.runner import main;"
             "threading.Timer = lambda _, end: threading.Thread(target=lambda: (sys.stdin.read(), end()));"
-            "main(Layout(sys.argv[1]))"
+            "main(sys.argv[1], 'sync')"
         )
         command = [sys.executable, "-c", script, first.store]
         worker = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True))

@@ -9,7 +9,7 @@ import pytest
 
 from mdbrain.hosts.bridge import serve
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.auto_sync import deliver_news, may_sync_now
+from mdbrain.store.state.auto_sync import may_sync_now, remind_of_failure
 from mdbrain.store.state.notices import take_notices
 from mdbrain.store.store import Store
 from mdbrain.sync.automatic import Attempt
@@ -21,10 +21,10 @@ NOW, DAY = 2_000_000_000, 86400
 @pytest.fixture(autouse=True)
 def started(pair, brain, monkeypatch):
     """The syncs that would have been started."""
-    modules = []
-    monkeypatch.setattr("mdbrain.store.state.background.start_claimed", lambda _, __, name, *___: modules.append(name))
+    jobs = []
+    monkeypatch.setattr("mdbrain.store.state.background.start_job", lambda _, name: jobs.append(name))
     brain.configure({"sync.auto": True})
-    return lambda: modules.count("mdbrain.jobs.sync_worker")
+    return lambda: jobs.count("sync")
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def attempt(store):
     def run(now):
         layout = Layout(store)
         Attempt(replace(Store(layout), clock=lambda: now)).run()
-        deliver_news(layout, now)
+        remind_of_failure(layout, now)
         return take_notices(layout)
 
     return run

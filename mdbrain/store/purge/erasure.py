@@ -23,7 +23,7 @@ from mdbrain.store.git.staging import index_lock
 from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace_file
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.purge.rewrite import Rewriter
-from mdbrain.store.state.names import ERASING, KEPT_BY_PURGE
+from mdbrain.store.state.names import ERASING, is_kept_by_purge
 from mdbrain.store.write.replace import far_aside_folders
 
 _STASH_LOG = os.path.join("logs", "refs", "stash")
@@ -68,7 +68,7 @@ def finish_erasure(layout: Layout) -> None:
         mark_every_chat(layout, PURGED)
         for leftover in (
             *(os.path.join(layout.git, name) for name in _GIT_LEFTOVERS),
-            *map(layout.state_file, set(os.listdir(layout.state)) - KEPT_BY_PURGE),
+            *(layout.state_file(name) for name in os.listdir(layout.state) if not is_kept_by_purge(name)),
             *far_aside_folders(layout),
         ):
             remove_tree(leftover)

@@ -1,4 +1,4 @@
-"""How the last syncs on this machine went, when the next may be, and what the user has yet to hear.
+"""How the last syncs on this machine went, when the next may be, and when to speak of a failure again.
 
 The record is written only under the exchange lock. Chats read it, so this module imports little.
 """
@@ -6,19 +6,19 @@ The record is written only under the exchange lock. Chats read it, so this modul
 from __future__ import annotations
 
 import json
-import os
-import time
 
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
-from mdbrain.store.state.names import AUTO_SYNC, SYNC_CLAIM
-from mdbrain.store.state.notices import add_notice
+from mdbrain.store.state import background
+from mdbrain.store.state.names import AUTO_SYNC
+from mdbrain.store.state.notices import add_notice, withdraw_notices
 
+# The name of the job, and the topic of its notices.
+SYNC = "sync"
+_FAILURE = "sync-failure"
 # The least time between automatic syncs. It doubles with each failure, up to the second.
 _GAP_S = 30
 MAX_GAP_S = 900
 _RECORD = "record.json"
-_NEWS = ".txt"
-_FAILURE_NEWS = "failure.txt"
 # When the user was last told of a failure. One notice is easily missed, so they are reminded while it lasts.
 _TOLD_AT = "told-at"
 _REMINDER_S = 7 * 86400
@@ -66,12 +66,8 @@ def note_success(layout: Layout, now: float, head: str, *, is_automatic: bool) -
     record.succeeded_at, record.head = float(now), head
     record.tried_at = float(now) if is_automatic else load_record(layout).tried_at
     save_record(layout, record)
-    for name in (_FAILURE_NEWS, _TOLD_AT):
-        remove_file(layout.state_file(AUTO_SYNC, name))
-
-
-def has_unsent(layout: Layout) -> bool:
-    return load_record(layout).head != layout.head()
+    withdraw_notices(layout, _FAILURE)
+    remove_file(layout.state_file(AUTO_SYNC, _TOLD_AT))
 
 
 def may_sync_now(layout: Layout, now: float) -> bool:
@@ -83,42 +79,24 @@ def may_sync_now(layout: Layout, now: float) -> bool:
 
 def start_sync(layout: Layout) -> None:
     """Start the process that syncs as soon as the rate allows, unless one is waiting to already."""
-    from mdbrain.store.state.background import start_claimed
-
     if not load_record(layout).is_paused:
-        start_claimed(layout, layout.state_file(SYNC_CLAIM), "mdbrain.jobs.sync_worker")
+        background.start_job(layout, SYNC)
 
 
-def keep_news(layout: Layout, line: str, *, is_failure: bool = False) -> None:
-    """Keep a line until someone is at a chat. A notice made now could expire over a weekend, or go to a script."""
-    name = _FAILURE_NEWS if is_failure else f"{time.time_ns()}-{os.urandom(3).hex()}{_NEWS}"
-    replace_file(layout.state_file(AUTO_SYNC, name), line.encode("utf-8", "replace"))
+def tell_of_failure(layout: Layout, now: float, line: str) -> None:
+    """Leave a line for the user, in place of any earlier one that they have not seen."""
+    withdraw_notices(layout, _FAILURE)
+    add_notice(layout, line, lasts_as=_FAILURE)
+    replace_file(layout.state_file(AUTO_SYNC, _TOLD_AT), b"%d" % now)
 
 
-def deliver_news(layout: Layout, now: float) -> None:
-    """Turn the lines that were kept into notices."""
-    names = _names(layout)
-    told_at = layout.state_file(AUTO_SYNC, _TOLD_AT)
-    if _FAILURE_NEWS in names:
-        replace_file(told_at, b"%d" % now)
-    elif _TOLD_AT in names and (record := load_record(layout)).told:
-        last = read_file(told_at) or b""
-        if not last.isdigit() or abs(now - int(last[:20])) > _REMINDER_S:
-            replace_file(told_at, b"%d" % now)
-            add_notice(layout, f"Automatic sync is still failing. {record.cause}")
-    for name in names:
-        if name.endswith(_NEWS):
-            file = layout.state_file(AUTO_SYNC, name)
-            line = read_file(file) or b""
-            try:
-                os.unlink(file)
-            except FileNotFoundError:  # another chat took it
-                continue
-            add_notice(layout, line.decode("utf-8", "replace"))
+def is_reminder_due(layout: Layout, now: float) -> bool:
+    if not load_record(layout).told:
+        return False
+    last = read_file(layout.state_file(AUTO_SYNC, _TOLD_AT)) or b""
+    return not last.isdigit() or abs(now - int(last[:20])) > _REMINDER_S
 
 
-def _names(layout: Layout) -> list[str]:
-    try:
-        return sorted(os.listdir(layout.state_file(AUTO_SYNC)))
-    except FileNotFoundError:
-        return []
+def remind_of_failure(layout: Layout, now: float) -> None:
+    if is_reminder_due(layout, now):
+        tell_of_failure(layout, now, f"Automatic sync is still failing. {load_record(layout).cause}")

@@ -1,4 +1,4 @@
-"""Everything in the state folder, `.git/mdbrain`. A purge erases all of it but what `KEPT_BY_PURGE` lists."""
+"""Everything in the state folder, `.git/mdbrain`. A purge erases all of it but what `is_kept_by_purge`."""
 
 CACHE = "cache.sqlite"
 VECTORS = "vectors.sqlite"
@@ -19,7 +19,7 @@ OWN_SIDES = "own-sides"
 # For undo: this machine's last change before a sync, and a folder of what each move did in a project.
 ARRIVALS = "arrivals.json"
 TEAM_MOVES = "team-moves"
-# A folder: how the last syncs went, and what the user has yet to hear of them.
+# A folder: how the last syncs went, and when the user was told of a failure.
 AUTO_SYNC = "auto-sync"
 
 # Chats: what each was sent, turns in progress and waiting to be learned, and the ids of those that have been.
@@ -58,22 +58,19 @@ EXCHANGE_LOCK = "exchange.lock"
 REPACKING_LOCK = "repacking.lock"
 WORKER_LOCK = "worker.lock"
 WATCH_LOCK = "watch.lock"
-# Held by the automatic sync that waits for its turn, whose claim says that no other need be started.
-SYNC_LOCK = "sync.lock"
-SYNC_CLAIM = "sync.started"
-# Each chore has a lock, and a claim that says that it has been started.
-CHORES = ("indexing", "packing")
-CHORE_LOCKS = {chore: f"{chore}.lock" for chore in CHORES}
-CHORE_CLAIMS = {chore: f"{chore}.started" for chore in CHORES}
+# A job has a lock with its name, and a claim that says that it has been started.
+LOCK_ENDING = ".lock"
+CLAIM_ENDING = ".started"
 
 # None of these holds text, or the name of a memory that is no longer in the store.
-KEPT_BY_PURGE = frozenset(
+_KEPT_BY_PURGE = frozenset(
     {
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, ARRIVALS),
         *(CHAT_MARKS, SUGGESTED, PROMPTS, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
-        *(STORE_LOCK, EXCHANGE_LOCK, REPACKING_LOCK, WORKER_LOCK, WATCH_LOCK, SYNC_LOCK, SYNC_CLAIM),
-        *(USAGE_LOG, USAGE_TOTALS),
-        *CHORE_LOCKS.values(),
-        *CHORE_CLAIMS.values(),
+        *(STORE_LOCK, USAGE_LOG, USAGE_TOTALS),
     }
 )
+
+
+def is_kept_by_purge(name: str) -> bool:
+    return name in _KEPT_BY_PURGE or name.endswith((LOCK_ENDING, CLAIM_ENDING))

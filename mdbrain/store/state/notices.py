@@ -20,18 +20,30 @@ _STAMP_DIGITS = 20
 _MISSED = "missed"
 # The ending of a notice that a script has been given.
 _SCRIPTED = ".scripted.txt"
+# The ending of one that waits for a person, however long that takes.
+_LASTING = ".lasting.txt"
 
 
-def add_notice(layout: Layout, text: str) -> None:
-    """Leave one line for the user. A notice is never worth a failure, so one that cannot be written is dropped."""
+def add_notice(layout: Layout, text: str, *, lasts_as: str = "") -> None:
+    """Leave one line for the user. A notice is never worth a failure, so one that cannot be written is dropped.
+
+    Work that no one watches names a topic, `lasts_as`. Its line does not expire over a weekend, or go to a script.
+    """
     line = " ".join("".join(char if char.isprintable() else " " for char in text[:_MAX_CHARS]).split())
-    name = f"{time.time_ns():0{_STAMP_DIGITS}}-{os.urandom(3).hex()}.txt"
+    ending = f".{lasts_as}{_LASTING}" if lasts_as else ".txt"
+    name = f"{time.time_ns():0{_STAMP_DIGITS}}-{os.urandom(3).hex()}{ending}"
     try:
         if line and os.path.isdir(layout.state):
             replace_file(layout.state_file(NOTICES, name), line.encode())
             _waiting(layout)
     except OSError:
         pass
+
+
+def withdraw_notices(layout: Layout, topic: str) -> None:
+    for name in _waiting(layout):
+        if name.endswith(f".{topic}{_LASTING}"):
+            _take(layout, name)
 
 
 def has_notices(layout: Layout) -> bool:
@@ -46,7 +58,8 @@ def take_notices(layout: Layout, since: float = 0) -> str:
     """
     names = _waiting(layout)
     if since:
-        names = [name for name in names if int(name[:_STAMP_DIGITS]) >= since * 10**9 and _SCRIPTED not in name]
+        names = [name for name in names if not name.endswith((_SCRIPTED, _LASTING))]
+        names = [name for name in names if int(name[:_STAMP_DIGITS]) >= since * 10**9]
     lines: list[str] = []
     if not since and (missed := len(_take(layout, _MISSED))):
         count = "1 earlier notice was" if missed == 1 else f"{missed} earlier notices were"
@@ -79,8 +92,11 @@ def _waiting(layout: Layout) -> list[str]:
     try:
         names = sorted(os.listdir(layout.state_file(NOTICES)))
         names = [name for name in names if name.endswith(".txt") and name[:_STAMP_DIGITS].isdecimal()]
-        kept = [name for name in names[-MAX_WAITING:] if time.time_ns() - int(name[:_STAMP_DIGITS]) <= _KEPT_NS]
-        for name in names[: len(names) - len(kept)]:
+        lasting = [name for name in names if name.endswith(_LASTING)]
+        passing = [name for name in names if not name.endswith(_LASTING)]
+        recent = [name for name in passing if time.time_ns() - int(name[:_STAMP_DIGITS]) <= _KEPT_NS]
+        kept = sorted(lasting[-MAX_WAITING:] + recent[-MAX_WAITING:])
+        for name in set(names).difference(kept):
             if _take(layout, name):
                 with open(layout.state_file(NOTICES, _MISSED), "ab", opener=owner_only) as tally:
                     tally.write(b".")

@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from mdbrain import StoreError
+from mdbrain.jobs.runner import run_job
 from mdbrain.recall.context import compose
 from mdbrain.store.cache import backlog, database
 from mdbrain.store.cache.refresh import Deadline
 from mdbrain.store.chats.sent import Sent
-from mdbrain.store.chores import run_chore
 from mdbrain.store.layout import Layout
 from mdbrain.store.state import background
 from mdbrain.store.view import look
@@ -28,7 +28,7 @@ NOTES = 30
 def started(monkeypatch):
     """The background processes that would have been started."""
     calls = []
-    monkeypatch.setattr(background, "start_detached", lambda layout, module, *arguments: calls.append(arguments))
+    monkeypatch.setattr(background, "start_runner", lambda layout, *arguments: calls.append(arguments))
     return calls
 
 
@@ -156,7 +156,7 @@ def test_prompts_see_the_background_work_after_each_of_its_transactions(store, p
     seen = []
     monkeypatch.setattr(backlog, "_TRANSACTION_S", 0)
     monkeypatch.setattr(time, "sleep", lambda _: seen.append(unread(prompt(files=0))))
-    run_chore(Layout(store), "indexing")
+    run_job(Layout(store), "indexing")
     assert seen[:NOTES] == list(reversed(range(NOTES)))
 
 
@@ -173,7 +173,7 @@ def test_a_chore_does_not_bring_back_a_store_that_is_deleted_under_it(store, pro
     monkeypatch.setattr(backlog, "_TRANSACTION_S", 0)
     monkeypatch.setattr(time, "sleep", lambda _: shutil.rmtree(store, ignore_errors=True))
     for _ in range(2):
-        run_chore(Layout(store), "indexing")
+        run_job(Layout(store), "indexing")
         assert not store.exists()
 
 
@@ -188,7 +188,7 @@ def test_an_opt_out_holds_while_its_drive_is_away_whoever_looks_first(brain, cli
     assert is_disabled()
     drive.rename(tmp_path / "unplugged")
     if first == "chore":
-        run_chore(Layout(store), "indexing")
+        run_job(Layout(store), "indexing")
     if first == "command":
         cli("list")
     if first == "reindex":

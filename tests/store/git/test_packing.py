@@ -9,13 +9,12 @@ from contextlib import closing
 
 import pytest
 
-from mdbrain.jobs.worker import do_upkeep
-from mdbrain.store import chores
-from mdbrain.store.chores import run_chore
+from mdbrain.jobs import packing, runner, table
+from mdbrain.jobs.runner import run_due_jobs, run_job
 from mdbrain.store.git import packs
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import Layout
-from mdbrain.store.state import background, schedule
+from mdbrain.store.state import background
 from mdbrain.store.state.names import EXCHANGE_LOCK
 from mdbrain.store.store import Store
 from tests.e2e.rig.waiting import wait_for_workers
@@ -26,9 +25,9 @@ from tests.support import assert_clean, git, not_on_windows, problems
 def started(monkeypatch):
     """Make any loose object reason enough to pack, and collect the processes that would have been started."""
     calls = []
-    monkeypatch.setattr(background, "start_detached", lambda layout, module, *arguments: calls.append(arguments))
+    monkeypatch.setattr(background, "start_runner", lambda layout, *arguments: calls.append(arguments))
     for name, value in {"_SAMPLE_STEP": 1, "_MAX_LOOSE_BYTES": 0, "_MIN_LOOSE_OBJECTS": 1}.items():
-        monkeypatch.setattr(schedule, name, value)
+        monkeypatch.setattr(background, name, value)
     return calls
 
 
@@ -38,7 +37,7 @@ def loose(store):
 
 def test_a_small_history_is_left_alone(brain, store):
     brain.remember("tea")
-    assert not schedule.is_packing_due(Layout(store))
+    assert not background.is_packing_due(Layout(store))
 
 
 def test_a_write_starts_a_process_that_packs_without_the_git_program(brain, store, monkeypatch):
@@ -67,7 +66,7 @@ def test_many_writes_start_one_process_until_it_has_finished(brain, store, start
     for drink in ("tea", "coffee", "milk"):
         brain.remember(drink)
     assert started == [("packing",)]
-    run_chore(Layout(store), "packing")
+    run_job(Layout(store), "packing")
     brain.remember("water")
     assert len(started) == 2
 
@@ -77,9 +76,9 @@ def test_a_failure_shows_in_doctor_and_is_tried_again_only_later(brain, store, s
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(packs, "repack", fail)
-    monkeypatch.setattr(chores, "_DELETION_S", 0)
+    monkeypatch.setattr(runner, "_DELETION_S", 0)
     brain.remember("tea")
-    run_chore(Layout(store), "packing")
+    run_job(Layout(store), "packing")
     brain.remember("coffee")
     assert "No space left" in problems(brain)
     assert len(started) == 1
@@ -92,7 +91,7 @@ def test_a_write_succeeds_when_no_process_can_be_started(brain, monkeypatch):
     def refuse(*_, **__):
         raise BlockingIOError
 
-    monkeypatch.setattr(schedule, "_MAX_PACKS", -1)
+    monkeypatch.setattr(background, "_MAX_PACKS", -1)
     monkeypatch.setattr(subprocess, "Popen", refuse)
     brain.remember("tea", key="drink")
     assert brain.show("drink").text == "tea"
@@ -102,9 +101,9 @@ def test_a_write_succeeds_when_no_process_can_be_started(brain, monkeypatch):
 def test_nothing_is_packed_during_a_sync_or_other_packing(brain, store, started, monkeypatch, lock):
     brain.remember("tea")
     before = loose(store)
-    monkeypatch.setattr(chores, "_LOCK_WAIT_S", 0.05)
+    monkeypatch.setattr(packing, "_LOCK_WAIT_S", 0.05)
     with Store(Layout(store)).locked(name=lock):
-        run_chore(Layout(store), "packing")
+        run_job(Layout(store), "packing")
     assert loose(store) == before != []
 
 
@@ -114,7 +113,7 @@ def test_a_write_goes_on_during_packing_and_a_sync_waits_for_it(brain, store, st
     is_packing, is_waiting = threading.Event(), threading.Event()
     sleep = time.sleep
     monkeypatch.setattr(packs, "repack", lambda *_: (is_packing.set(), is_waiting.wait(60)))
-    packer = threading.Thread(target=run_chore, args=(Layout(store), "packing"))
+    packer = threading.Thread(target=run_job, args=(Layout(store), "packing"))
     packer.start()
     is_packing.wait(60)
     brain.remember("coffee", key="drink")
@@ -129,19 +128,19 @@ def test_a_store_deleted_while_packing_waits_stays_deleted(brain, store, started
     brain.remember("tea")
     monkeypatch.setattr(time, "sleep", lambda _: shutil.rmtree(store))
     with Store(Layout(store)).locked(name=EXCHANGE_LOCK):
-        run_chore(Layout(store), "packing")
+        run_job(Layout(store), "packing")
     assert not store.exists()
 
 
 def test_a_reader_with_the_repository_open_carries_on(brain, store, started):
     layout = Layout(store)
     brain.remember("tea")
-    run_chore(layout, "packing")
+    run_job(layout, "packing")
     brain.remember("coffee")
     with closing(Git(layout)) as early, closing(Git(layout)) as idle:
         history = early.walk(layout.head())
         assert idle.repo.object_store.packs  # listed, and not yet opened
-        run_chore(layout, "packing")
+        run_job(layout, "packing")
         assert early.walk(layout.head()) == idle.walk(layout.head()) == history
 
 
@@ -151,15 +150,16 @@ def test_a_reader_finds_an_object_that_is_packed_while_it_looks(brain, store, st
     with closing(Git(layout)) as reader:
         objects = reader.repo.object_store
         read_loose = objects._get_loose_object
-        monkeypatch.setattr(objects, "_get_loose_object", lambda name: run_chore(layout, "packing") or read_loose(name))
+        monkeypatch.setattr(objects, "_get_loose_object", lambda name: run_job(layout, "packing") or read_loose(name))
         assert reader.revision(layout.head()).action == "remember"
     assert loose(store) == []
 
 
 def test_the_workers_upkeep_packs(brain, store, started):
     brain.remember("tea")
-    assert Store(Layout(store)).inspect(schedule.is_upkeep_due)
-    do_upkeep(Store(Layout(store)), "turn")
+    Store(Layout(store)).inspect(lambda view: table.start_due_jobs(view, "turn"))
+    assert started[-1] == ("turn",)
+    run_due_jobs(Store(Layout(store)), "turn")
     assert loose(store) == []
 
 

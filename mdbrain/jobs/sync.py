@@ -1,9 +1,7 @@
-"""The worker for `sync.auto`: waits until the rate allows, syncs once, and ends with every program that it started.
+"""The job for `sync.auto`: waits until the rate allows, syncs once, and ends with every program that it started.
 
 It is a process of its own, so that learning never waits for the network and a time-out can end all of it. At most one
 waits and one syncs. No other is started meanwhile, since the one that waits will see the same changes.
-
-Usage: python -m mdbrain.jobs.sync_worker DATA_DIR
 """
 
 import os
@@ -17,14 +15,15 @@ from contextlib import ExitStack, suppress
 from filelock import FileLock, Timeout
 
 from mdbrain.store.layout import CONFIG_FILE, Layout, read_file, remove_file
-from mdbrain.store.state.auto_sync import MAX_GAP_S, load_record, may_sync_now
+from mdbrain.store.state.auto_sync import MAX_GAP_S, SYNC, load_record, may_sync_now
+from mdbrain.store.state.background import claim_file
 from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.store.state.names import EXCHANGE_LOCK, REPACKING_LOCK, SYNC_CLAIM, SYNC_LOCK
+from mdbrain.store.state.names import EXCHANGE_LOCK, LOCK_ENDING, REPACKING_LOCK
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
 
 # No longer than a person's own sync or purge will wait for this one.
-TIME_LIMIT_S = 120.0
+_TIME_LIMIT_S = 120.0
 _POLL_S = 0.5
 _MAX_WAIT_S = 2 * MAX_GAP_S
 # The process has no terminal. These keep ssh, git and credential helpers from asking in a window.
@@ -39,7 +38,7 @@ _NO_QUESTIONS = {
 _WAYS_TO_ASK = ("DISPLAY", "WAYLAND_DISPLAY")
 
 
-def main(layout: Layout, time_limit_s: float = TIME_LIMIT_S) -> None:
+def sync_and_exit(layout: Layout) -> None:
     os.environ.update(_NO_QUESTIONS)
     for name in _WAYS_TO_ASK:
         os.environ.pop(name, None)
@@ -48,7 +47,7 @@ def main(layout: Layout, time_limit_s: float = TIME_LIMIT_S) -> None:
             if _wait_for_turn(layout, exchanging):
                 # As with packing, this tells a person's sync or purge that the wait is worth it.
                 sign.enter_context(Store(layout).locked(name=REPACKING_LOCK))
-                _sync(layout, time_limit_s)
+                _sync(layout)
     except Exception as error:  # noqa: BLE001 (no one is waiting, so a failure can only leave a record)
         if os.path.isdir(layout.state):
             record_fault(layout, time.time(), "automatic sync", cause_of(error))
@@ -61,12 +60,12 @@ def _wait_for_turn(layout: Layout, exchanging: ExitStack) -> bool:
     if not os.path.isdir(layout.state):
         return False
     try:
-        with FileLock(layout.state_file(SYNC_LOCK), timeout=0):
+        with FileLock(layout.state_file(SYNC + LOCK_ENDING), timeout=0):
             is_wanted = _wait_for_gap(layout, exchanging)
     except Timeout:
         return False
     # A change made from here on may come too late for this sync, and so starts the next.
-    remove_file(layout.state_file(SYNC_CLAIM))
+    remove_file(claim_file(layout, SYNC))
     return is_wanted
 
 
@@ -86,7 +85,7 @@ def _wait_for_gap(layout: Layout, exchanging: ExitStack) -> bool:
                     return True
                 exchanging.close()
         with suppress(FileNotFoundError):
-            os.utime(layout.state_file(SYNC_CLAIM))
+            os.utime(claim_file(layout, SYNC))
         time.sleep(_POLL_S)
     return False
 
@@ -96,19 +95,19 @@ def _is_turned_on(layout: Layout) -> bool:
         return view.settings.flag("sync.auto")
 
 
-def _sync(layout: Layout, time_limit_s: float) -> None:
+def _sync(layout: Layout) -> None:
     from mdbrain.sync.automatic import Attempt
 
     attempt = Attempt(Store(layout))
 
     def give_up() -> None:
         try:
-            attempt.time_out(time_limit_s)
+            attempt.time_out(_TIME_LIMIT_S)
         finally:
             _end_with_children()
 
     # One limit covers whatever can hang: ssh, a name server, a credential helper, a slow drip or a network drive.
-    timer = threading.Timer(time_limit_s, give_up)
+    timer = threading.Timer(_TIME_LIMIT_S, give_up)
     timer.daemon = True
     timer.start()
     attempt.run()
@@ -122,7 +121,3 @@ def _end_with_children() -> None:
         with suppress(ProcessLookupError):  # it was not started detached, so it leads no group
             os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(0)
-
-
-if __name__ == "__main__":
-    main(Layout(sys.argv[1]))
