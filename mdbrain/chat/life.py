@@ -19,9 +19,10 @@ from mdbrain.search.query import typed_part
 from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
 from mdbrain.store.chats.handoffs import expire_handoffs
 from mdbrain.store.chats.marks import UNATTENDED, clear_mark, marked_at, set_mark
-from mdbrain.store.chats.prompts import TURNED_OFF, Prompt, end_turn, expire_prompts, latest_prompt, note_prompt
-from mdbrain.store.chats.sent import WHOLE, Sent, chat_lock, load_sent, restart_chat, save_sent
-from mdbrain.store.chats.turns import complete_turn, expire_open_turns, open_turn, rename_turn
+from mdbrain.store.chats.prompts import TURNED_OFF, Prompt, end_turn, latest_prompt, note_prompt
+from mdbrain.store.chats.records import SENT, expire_records
+from mdbrain.store.chats.sent import WHOLE, Sent, forget_sent, load_sent, save_sent
+from mdbrain.store.chats.turns import complete_turn, open_turn, rename_turn
 from mdbrain.store.layout import Layout
 from mdbrain.store.projects.suggestions import suggest_once
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -136,6 +137,8 @@ class Chat:
             if self._learns:
                 if self._delivery.is_first_start(self._name):
                     self._keeping_record(lambda: start_due_jobs(view, START))
+                    if not self._delivery.stays:  # elsewhere, a chat that starts empty has seen to it
+                        self._expire()
                 self._keeping_record(lambda: suggest_once(view))
             return self._tell(view, None) if tells else ""
 
@@ -269,10 +272,12 @@ class Chat:
     def compacted(self) -> None:
         """Forget what the chat was sent, as the chat itself has."""
         if self._name:
-            self._keeping_record(lambda: restart_chat(self._layout, self._name, self._now))
-            self._keeping_record(lambda: expire_open_turns(self._layout, self._now))
-            self._keeping_record(lambda: expire_prompts(self._layout, self._now))
-            self._keeping_record(lambda: expire_handoffs(self._layout, self._now))
+            self._keeping_record(lambda: forget_sent(self._layout, self._name))
+            self._expire()
+
+    def _expire(self) -> None:
+        self._keeping_record(lambda: expire_records(self._layout, self._now))
+        self._keeping_record(lambda: expire_handoffs(self._layout, self._now))
 
     def _follow_marks(self, view: View) -> None:
         if self._name and marked_at(self._layout, self._name, UNATTENDED):
@@ -318,7 +323,7 @@ class Chat:
             block = composing(view, load_sent(self._layout, self._name) if self._name else Sent())
             if block.entries and self._name:
                 try:
-                    with chat_lock(self._layout, self._name):
+                    with SENT.lock(self._layout, self._name):
                         block = composing(view, sent := load_sent(self._layout, self._name))
                         save_sent(self._layout, self._name, sent)
                 except OSError as error:

@@ -5,18 +5,16 @@ A file follows its chat from branch to branch, so it is found under the one on w
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import zlib
 
 from mdbrain.store import gate
 from mdbrain.store.chats.forgotten import forgotten_since
-from mdbrain.store.chats.quotes import erase_orphaned_quotes
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.chats.records import HANDOFF_ORDER, HANDOFFS, load_fields, save_fields
+from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
 from mdbrain.store.projects.checkouts import made_at, stamp_of
 from mdbrain.store.projects.project import Project, as_text, current_checkout
-from mdbrain.store.state.names import HANDOFFS
 from mdbrain.store.view import View
 from mdbrain.text.privacy.logins import speaks_of_credential
 
@@ -24,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-KEPT_SECONDS = 14 * 86400
+KEPT_SECONDS = HANDOFFS.kept_s
 MAX_IN_PROJECT = 20
 MAX_IN_ALL = 200
 MAX_ASKED = 4
@@ -80,7 +78,7 @@ def is_of(record: Record, project: Project) -> bool:
 
 def own_record(view: View, chat: str) -> Record:
     project = view.require_project()
-    file = view.layout.state_file(HANDOFFS, f"{_prefix(project.root)}{safe_name(chat)}.json")
+    file = HANDOFFS.file(view.layout, chat, _prefix(project.root))
     record = _load(file, view.now)
     return record if record and is_of(record, project) else Record(file, project.root, chat)
 
@@ -144,7 +142,7 @@ def records_here(view: View) -> Iterator[Record]:
 
 
 def records(layout: Layout, now: float, prefix: str = "") -> list[Record]:
-    loaded = (_load(file, now) for file in _files(layout, prefix))
+    loaded = (_load(file, now) for file in HANDOFFS.files(layout, prefix))
     return sorted((record for record in loaded if record), key=lambda record: -record.time)
 
 
@@ -165,49 +163,46 @@ def _worktree(project: Project) -> str:
 
 def clear_project(view: View) -> int:
     """Erase this project's handoffs, on every branch, and return how many there were."""
-    files = _files(view.layout, _prefix(view.require_project().root))
+    files = HANDOFFS.files(view.layout, _prefix(view.require_project().root))
     for file in files:
         remove_file(file)
-    erase_orphaned_quotes(view.layout)
+    _erase_quotes(view.layout)
     return len(files)
 
 
 def expire_handoffs(layout: Layout, now: float, prefix: str = "", most: int = MAX_IN_ALL) -> None:
-    ages = {}
-    for file in _files(layout, prefix):
-        try:
-            ages[file] = now - os.stat(file).st_mtime
-        except FileNotFoundError:
-            continue
-    by_age = enumerate(sorted(ages, key=ages.__getitem__))
-    if expired := [file for place, file in by_age if place >= most or ages[file] > KEPT_SECONDS]:
-        for file in expired:
-            remove_file(file)
-        erase_orphaned_quotes(layout)
+    if HANDOFFS.expire(layout, now, prefix, most):
+        _erase_quotes(layout)
+
+
+def _erase_quotes(layout: Layout) -> None:
+    from mdbrain.store.chats.quotes import erase_orphaned_quotes
+
+    erase_orphaned_quotes(layout)
 
 
 def _prefix(root: str) -> str:
     return f"{zlib.crc32(root.encode()):08x}-"
 
 
-def _files(layout: Layout, prefix: str) -> list[str]:
-    try:
-        names = os.listdir(layout.state_file(HANDOFFS))
-    except FileNotFoundError:
-        return []
-    return [layout.state_file(HANDOFFS, name) for name in names if name.startswith(prefix) and name.endswith(".json")]
-
-
 def _load(file: str, now: float) -> Record | None:
     record = Record(file, "", "")
-    try:
-        saved = json.loads(read_file(file) or "{}")
-        for name, empty in vars(record).items():
-            if name != "file" and name in saved:
-                setattr(record, name, list(map(str, saved[name])) if empty == [] else type(empty)(saved[name]))
-    except (ValueError, TypeError, LookupError):
-        return None
-    return record if record.time and now - record.time <= KEPT_SECONDS else None
+    return record if load_fields(record, file) and record.time and now - record.time <= KEPT_SECONDS else None
+
+
+def _put_last(view: View, record: Record) -> None:
+    """Place a record after the project's others. The last place given is noted, to spare a prompt reading them all."""
+    file = HANDOFF_ORDER.file(view.layout, record.root)
+    noted, _, holder = (read_file(file) or b"").partition(b" ")
+    name = os.path.basename(record.file).encode()
+    if (noted, holder) == (b"%d" % record.order, name):
+        return
+    if noted.isdigit():
+        record.order = 1 + int(noted[:20])
+    else:
+        others = records(view.layout, view.now, _prefix(record.root))
+        record.order = 1 + max((other.order for other in others), default=0)
+    replace_file(file, b"%d %s" % (record.order, name))
 
 
 def _save(view: View, record: Record) -> None:
@@ -216,9 +211,8 @@ def _save(view: View, record: Record) -> None:
     record.time, record.directory, record.branch = view.now, project.directory, current_checkout(project)[1]
     record.remote, record.stamp, record.worktree = "".join(project.remotes[:1]), stamp_of(project), _worktree(project)
     record.began = view.now if is_new and not record.began else min(record.began, view.now)
-    record.order = 1 + max((other.order for other in records(view.layout, view.now, _prefix(record.root))), default=0)
-    content = {name: value for name, value in vars(record).items() if name != "file"}
-    replace_file(record.file, json.dumps(content, ensure_ascii=False).encode("utf-8", "replace"))
+    _put_last(view, record)
+    save_fields(record, record.file, errors="replace")
     if is_new:
         expire_handoffs(view.layout, view.now, _prefix(record.root), MAX_IN_PROJECT)
         expire_handoffs(view.layout, view.now)

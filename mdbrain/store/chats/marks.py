@@ -1,11 +1,14 @@
-"""What holds for a chat's whole life, compaction included. A mark is a file that holds none of the chat's text."""
+"""What holds for a chat's whole life, compaction included. A mark holds none of the chat's text.
+
+Each is a file of its own, so that two processes need no lock to set two, and neither can undo the other's.
+"""
 
 from __future__ import annotations
 
 import os
 
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.names import CHAT_MARKS, CHATS, HANDOFFS
+from mdbrain.store.chats.records import HANDOFFS, MARKS, SENT
+from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
 
 # A program runs the chat, and no person is at it.
 UNATTENDED = "unattended"
@@ -27,11 +30,9 @@ PURGED = "purged"
 # Checksums of the notices on held-out memories that the person has had in the chat.
 TOLD_OF_HELD = "told-of-held"
 
-_KEPT_SECONDS = 90 * 86400
-
 
 def _file(layout: Layout, chat: str, mark: str) -> str:
-    return layout.state_file(CHAT_MARKS, f"{safe_name(chat)}.{mark}")
+    return f"{MARKS.file(layout, chat)}.{mark}"
 
 
 def marked_at(layout: Layout, chat: str, mark: str) -> float:
@@ -50,15 +51,7 @@ def read_mark(layout: Layout, chat: str, mark: str) -> bytes | None:
 
 
 def set_mark(layout: Layout, chat: str, mark: str, content: bytes = b"") -> None:
-    file = _file(layout, chat, mark)
-    replace_file(file, content)
-    now = os.stat(file).st_mtime
-    for entry in list(os.scandir(layout.state_file(CHAT_MARKS))):
-        try:
-            if now - entry.stat().st_mtime > _KEPT_SECONDS:
-                remove_file(entry.path)
-        except FileNotFoundError:
-            continue
+    replace_file(_file(layout, chat, mark), content)
 
 
 def clear_mark(layout: Layout, chat: str, mark: str) -> None:
@@ -67,8 +60,7 @@ def clear_mark(layout: Layout, chat: str, mark: str) -> None:
 
 def mark_every_chat(layout: Layout, mark: str) -> None:
     """Mark each chat that has been told something or has left a handoff. A handoff's name begins with its project."""
-    for folder in (CHATS, HANDOFFS):
-        for file in os.listdir(layout.state_file(folder)) if os.path.isdir(layout.state_file(folder)) else ():
-            if file.endswith(".json"):
-                name = file.partition("-")[2] if folder == HANDOFFS else file
-                replace_file(layout.state_file(CHAT_MARKS, name.removesuffix("json") + mark), b"")
+    told = (os.path.basename(file) for file in SENT.files(layout))
+    stopped = (os.path.basename(file).partition("-")[2] for file in HANDOFFS.files(layout))
+    for name in {*told, *stopped}:
+        replace_file(layout.state_file(MARKS.name, name.removesuffix("json") + mark), b"")

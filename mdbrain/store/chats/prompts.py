@@ -6,14 +6,13 @@ checksum has two bytes, which is enough to recognise words that an agent repeats
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import zlib
 
 from mdbrain.store import gate
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.names import PROMPTS, TYPED
+from mdbrain.store.chats.records import PROMPTS, TYPED, load_fields, save_fields
+from mdbrain.store.layout import Layout, owner_only, read_file, replace_file
 from mdbrain.text.privacy.off_record import asks_not_to_save, on_the_record, without_private
 from mdbrain.text.terms import word_terms
 
@@ -21,7 +20,6 @@ TURNED_OFF = "The user has turned memory off in this project."
 # A turn that is interrupted never ends, so it lapses. After one that ends, its sub-agents may work on for a while.
 _OPEN_SECONDS = 6 * 3600
 _ENDED_SECONDS = 3600
-_KEPT_SECONDS = 2 * 86400
 # What a person types around a paste is at one of its ends.
 _END_CHARS = 8000
 _MAX_TYPED_BYTES = 256 * 1024
@@ -31,29 +29,28 @@ _MAX_PRIVATE_WORDS = 400
 class Prompt:
     """A chat's latest prompt. `turn` is the host's id for its turn, or ""."""
 
-    turn = ""
-    time = 0.0
-    is_open = True
-    # The root of the project that the chat works in, or "", and the directory that it is answered from.
-    place = ""
-    directory = ""
-    # Why its tools get no memory where its agent is now, or "".
-    refusal = ""
-    # The whole message is off the record, or a span of it is.
-    is_withheld = False
-    has_private_span = False
-    # Its tool calls say which chat they are from, so it need not be guessed.
-    names_itself = False
-    # Its host can show the person a notice.
-    shows_notices = True
-
     def __init__(self, chat: str) -> None:
         self.chat = chat
+        self.turn = ""
+        self.time = 0.0
+        self.is_open = True
+        # The root of the project that the chat works in, or "", and the directory that it is answered from.
+        self.place = ""
+        self.directory = ""
+        # Why its tools get no memory where its agent is now, or "".
+        self.refusal = ""
+        # The whole message is off the record, or a span of it is.
+        self.is_withheld = False
+        self.has_private_span = False
+        # Its tool calls say which chat they are from, so it need not be guessed.
+        self.names_itself = False
+        # Its host can show the person a notice.
+        self.shows_notices = True
         # Checksums of the words that the chat has had only off the record.
         self.private: list[str] = []
 
     def save(self, layout: Layout) -> None:
-        replace_file(_file(layout, PROMPTS, self.chat), json.dumps(vars(self)).encode())
+        save_fields(self, PROMPTS.file(layout, self.chat))
 
     def is_recent(self, now: float) -> bool:
         return abs(now - self.time) < (_OPEN_SECONDS if self.is_open else _ENDED_SECONDS)
@@ -64,27 +61,18 @@ class Prompt:
         return bool(self.private) and len(_word_sums(text).intersection(self.private)) >= enough
 
 
-def _file(layout: Layout, folder: str, chat: str) -> str:
-    return layout.state_file(folder, safe_name(chat))
-
-
 def _load(file: str) -> Prompt | None:
-    try:
-        saved = json.loads(read_file(file) or "")
-        prompt = Prompt(saved["chat"])
-    except (ValueError, TypeError, KeyError):
-        return None
-    vars(prompt).update(saved)
-    return prompt
+    prompt = Prompt("")
+    return prompt if load_fields(prompt, file) and prompt.chat else None
 
 
 def latest_prompt(layout: Layout, chat: str) -> Prompt | None:
-    return _load(_file(layout, PROMPTS, chat))
+    return _load(PROMPTS.file(layout, chat))
 
 
 def recent_prompts(layout: Layout, now: float) -> list[Prompt]:
     """Return the latest prompt of each chat that may still be at work."""
-    prompts = (_load(entry.path) for entry in _entries(layout, PROMPTS) if not entry.name.endswith(".tmp"))
+    prompts = map(_load, PROMPTS.files(layout))
     return [prompt for prompt in prompts if prompt and prompt.is_recent(now)]
 
 
@@ -104,9 +92,17 @@ def note_prompt(layout: Layout, prompt: Prompt, typed: str) -> None:
     prompt.private = sorted(private - _word_sums(public))[:_MAX_PRIVATE_WORDS] if private else []
     prompt.save(layout)
     if typed:
-        file = _file(layout, TYPED, prompt.chat)
-        line = _phrase_sums(gate.to_keep(_ends(public), is_typed=False)).encode()
-        replace_file(file, (read_file(file) or b"")[-_MAX_TYPED_BYTES:] + b"\n" + line)
+        _add_typed(TYPED.file(layout, prompt.chat), _phrase_sums(gate.to_keep(_ends(public), is_typed=False)))
+
+
+def _add_typed(file: str, sums: str) -> None:
+    """Append a line, so that a long chat's prompt costs no more than its first. Now and then the oldest are cut."""
+    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+    with open(file, "ab", opener=owner_only) as stream:
+        stream.write(f"\n{sums}".encode())
+        is_long = stream.tell() > 2 * _MAX_TYPED_BYTES
+    if is_long:
+        replace_file(file, (read_file(file) or b"")[-_MAX_TYPED_BYTES:])
 
 
 def end_turn(layout: Layout, chat: str, now: float) -> None:
@@ -117,27 +113,11 @@ def end_turn(layout: Layout, chat: str, now: float) -> None:
 
 def was_typed(layout: Layout, chat: str, quote: str, *, in_latest: bool = False) -> bool:
     """Return whether the person typed these words in a chat. Case and punctuation may differ, and "…" skips words."""
-    typed = (read_file(_file(layout, TYPED, chat)) or b"").decode("ascii", "replace")
+    typed = (read_file(TYPED.file(layout, chat)) or b"").decode("ascii", "replace")
     if in_latest:
         typed = typed.rpartition("\n")[2]
     phrases = [_phrase_sums(part) for part in re.split(r"…|\.\.\.", quote)]
     return any(phrases) and all(phrase in typed for phrase in phrases)
-
-
-def expire_prompts(layout: Layout, now: float) -> None:
-    for entry in (*_entries(layout, PROMPTS), *_entries(layout, TYPED)):
-        try:
-            if abs(now - entry.stat().st_mtime) > _KEPT_SECONDS:
-                remove_file(entry.path)
-        except FileNotFoundError:
-            continue
-
-
-def _entries(layout: Layout, folder: str) -> list[os.DirEntry[str]]:
-    try:
-        return list(os.scandir(layout.state_file(folder)))
-    except FileNotFoundError:
-        return []
 
 
 def _ends(text: str) -> str:

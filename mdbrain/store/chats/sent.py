@@ -5,16 +5,9 @@ from __future__ import annotations
 import json
 import os
 
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
-from mdbrain.store.state.names import CHATS
+from mdbrain.store.chats.records import SENT
+from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from filelock import FileLock
-
-_LOCK_WAIT_S = 2
-_LOCK_POLL_S = 0.002
-_KEPT_SECONDS = 30 * 86400
 _BEFORE_TURN = " before this turn"
 
 # How much of a memory has been told: all of it, its line in the standing part, a pointer, or from 1 up, that section.
@@ -45,27 +38,16 @@ class Sent:
         self.items[name].append(part)
 
 
-def _file(layout: Layout, chat: str) -> str:
-    return layout.state_file(CHATS, safe_name(chat) + ".json")
-
-
-def chat_lock(layout: Layout, chat: str) -> FileLock:
-    """Return the lock on a chat's record. Waiting too long for it raises an OSError."""
-    from filelock import FileLock
-
-    return FileLock(_file(layout, chat) + ".lock", timeout=_LOCK_WAIT_S, poll_interval=_LOCK_POLL_S)
-
-
 def load_sent(layout: Layout, chat: str) -> Sent:
     try:
-        saved = json.loads(read_file(_file(layout, chat)) or "{}")
+        saved = json.loads(read_file(SENT.file(layout, chat)) or "{}")
         return Sent({name: [int(version), *map(int, told)] for name, (version, *told) in saved["told"].items()})
     except (ValueError, TypeError, AttributeError, LookupError):
         return Sent()
 
 
 def save_sent(layout: Layout, chat: str, sent: Sent) -> None:
-    replace_file(_file(layout, chat), json.dumps({"told": sent.items}).encode())
+    replace_file(SENT.file(layout, chat), json.dumps({"told": sent.items}).encode())
 
 
 def open_revocable_turn(layout: Layout, chat: str, *, is_empty: bool = False) -> None:
@@ -73,22 +55,15 @@ def open_revocable_turn(layout: Layout, chat: str, *, is_empty: bool = False) ->
     before = chat + _BEFORE_TURN
     if is_empty:
         save_sent(layout, before, Sent())
-    elif os.path.exists(_file(layout, before)):
+    elif os.path.exists(SENT.file(layout, before)):
         save_sent(layout, chat, load_sent(layout, before))
     else:
         save_sent(layout, before, load_sent(layout, chat))
 
 
 def close_revocable_turn(layout: Layout, chat: str) -> None:
-    remove_file(_file(layout, chat + _BEFORE_TURN))
+    remove_file(SENT.file(layout, chat + _BEFORE_TURN))
 
 
-def restart_chat(layout: Layout, chat: str, now: float) -> None:
-    """Forget what a chat was sent, as the chat itself has, and drop the records of long-idle chats."""
-    remove_file(_file(layout, chat))
-    try:
-        for entry in list(os.scandir(layout.state_file(CHATS))):
-            if now - entry.stat().st_mtime > _KEPT_SECONDS:
-                remove_file(entry.path)
-    except FileNotFoundError:
-        pass
+def forget_sent(layout: Layout, chat: str) -> None:
+    remove_file(SENT.file(layout, chat))

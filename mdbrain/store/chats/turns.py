@@ -5,16 +5,14 @@ A turn is opened when the prompt is sent and queued when it completes, so one th
 
 from __future__ import annotations
 
-import json
-import os
 import re
 import time
 
 from mdbrain.store import gate
 from mdbrain.store.chats.marks import marked_at, set_mark
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.chats.records import OPEN_TURNS, QUEUE, load_fields, save_fields
+from mdbrain.store.layout import Layout, remove_file
 from mdbrain.store.state.faults import read_faults, record_fault
-from mdbrain.store.state.names import OPEN_TURNS, QUEUE
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View
 from mdbrain.text.privacy.off_record import on_the_record
@@ -22,7 +20,6 @@ from mdbrain.text.privacy.off_record import on_the_record
 # Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
 INNER_VARIABLE = "MDBRAIN_INNER"
 NOT_LEARNED = "Something that you said was not learned"
-_OPEN_SECONDS = 86400
 _MAX_SAVED = 20
 _REPEAT_SECONDS = 86400
 _RETELL_SECONDS = 3600
@@ -34,21 +31,18 @@ class Turn:
     `saved` has the texts that the chat's model saved during the turn.
     """
 
-    __slots__ = ("asked", "directory", "file", "id", "route", "saved", "text", "unattended")
-
-    def __init__(self, file: str, saved: dict[str, object]) -> None:
+    def __init__(self, file: str, turn_id: str = "") -> None:
         self.file = file
-        self.id = str(saved["id"])
-        self.text = str(saved["text"])
-        self.directory = str(saved["directory"] or "") or None
-        self.route = saved.get("route")
-        self.asked = bool(saved.get("asked"))
-        self.unattended = bool(saved.get("unattended"))
-        texts = saved.get("saved")
-        self.saved = list(map(str, texts)) if isinstance(texts, list) else []
+        self.id = turn_id
+        self.text = ""
+        self.directory = ""
+        self.route: object = None
+        self.asked = False
+        self.unattended = False
+        self.saved: list[str] = []
 
     def save(self) -> None:
-        replace_file(self.file, json.dumps({name: getattr(self, name) for name in self.__slots__}).encode())
+        save_fields(self, self.file)
 
 
 def why_not_learning(view: View) -> str:
@@ -84,18 +78,13 @@ def bounded(view: View, text: str) -> str:
 
 
 def _load(file: str) -> Turn | None:
-    try:
-        return Turn(file, json.loads(read_file(file) or "{}"))
-    except (ValueError, KeyError, TypeError):
-        return None
+    turn = Turn(file)
+    return turn if load_fields(turn, file) and turn.id else None
 
 
-def _files(layout: Layout, folder: str) -> list[str]:
-    try:
-        names = os.listdir(layout.state_file(folder))
-    except FileNotFoundError:
-        return []
-    return [layout.state_file(folder, name) for name in sorted(names) if name.endswith(".json")]
+def _open(layout: Layout, turn_id: str) -> Turn:
+    file = OPEN_TURNS.file(layout, turn_id)
+    return _load(file) or Turn(file, turn_id)
 
 
 def open_turn(view: View, turn_id: str, text: str, *, route: object = None, adding: bool = False, at: str = "") -> None:
@@ -105,33 +94,28 @@ def open_turn(view: View, turn_id: str, text: str, *, route: object = None, addi
     """
     if why_not_learning(view):
         return
-    file = view.layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json")
-    earlier = _load(file)
-    if adding and earlier and earlier.text != text:
-        text = f"{earlier.text}\n\n{text}"
-    chat = {"directory": at or view.directory, "route": route, "unattended": view.is_unattended}
-    Turn(file, {"id": turn_id, "text": bounded(view, text), "saved": earlier and earlier.saved, **chat}).save()
+    turn = _open(view.layout, turn_id)
+    if adding and turn.text not in ("", text):
+        text = f"{turn.text}\n\n{text}"
+    turn.id, turn.text, turn.route = turn_id, bounded(view, text), route
+    turn.directory, turn.unattended = at or view.directory or "", view.is_unattended
+    turn.save()
 
 
 def note_saved(view: View, turn_id: str, text: str) -> None:
     """Keep what the chat's model saved with its turn, whose prompt some hosts give only at the end."""
     if why_not_learning(view):
         return
-    file = view.layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json")
-    turn = _load(file) or Turn(file, {"id": turn_id, "text": "", "directory": None})
-    turn.saved = [*turn.saved, text[: view.settings.number("learning.max_chars")]][-_MAX_SAVED:]
-    turn.save()
-
-
-def open_text(layout: Layout, turn_id: str) -> str:
-    turn = _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
-    return turn.text if turn else ""
+    with OPEN_TURNS.lock(view.layout, turn_id):  # tools run side by side
+        turn = _open(view.layout, turn_id)
+        turn.saved = [*turn.saved, text[: view.settings.number("learning.max_chars")]][-_MAX_SAVED:]
+        turn.save()
 
 
 def rename_turn(layout: Layout, turn_id: str, new_id: str) -> None:
     """Give an open turn the id that its host names only when it ends."""
-    if turn_id != new_id and (turn := _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))):
-        opened, turn.file = turn.file, layout.state_file(OPEN_TURNS, safe_name(new_id) + ".json")
+    if turn_id != new_id and (turn := _load(OPEN_TURNS.file(layout, turn_id))):
+        opened, turn.file = turn.file, OPEN_TURNS.file(layout, new_id)
         turn.save()
         remove_file(opened)
 
@@ -139,7 +123,7 @@ def rename_turn(layout: Layout, turn_id: str, new_id: str) -> None:
 def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
     """Queue an open turn, under a new id if one is given. Return whether the queue now holds any work."""
     layout = view.layout
-    turn = _load(layout.state_file(OPEN_TURNS, safe_name(turn_id) + ".json"))
+    turn = _load(OPEN_TURNS.file(layout, turn_id))
     if view.setting_errors and not view.is_disabled:
         _tell(layout, "Nothing is learned until config.toml is mended", view.setting_errors[0])
     if turn:
@@ -150,28 +134,19 @@ def complete_turn(view: View, turn_id: str, *, rename: str = "") -> bool:
             report_failure(layout, view.now, NOT_LEARNED, cause)
         elif is_wanted:
             turn.id = rename or turn.id
-            turn.file = layout.state_file(QUEUE, f"{time.time_ns():020}-{os.path.basename(opened)}")
+            turn.file = QUEUE.file(layout, turn_id, prefix=f"{time.time_ns():020}-")
             turn.save()
         remove_file(opened)
-    expire_open_turns(layout, view.now)
+    OPEN_TURNS.expire(layout, view.now)
     return queue_length(layout) > 0
 
 
-def expire_open_turns(layout: Layout, now: float) -> None:
-    for file in _files(layout, OPEN_TURNS):
-        try:
-            if abs(now - os.stat(file).st_mtime) > _OPEN_SECONDS:
-                remove_file(file)
-        except FileNotFoundError:
-            continue
-
-
 def queue_length(layout: Layout) -> int:
-    return len(_files(layout, QUEUE))
+    return len(QUEUE.files(layout))
 
 
 def next_turn(layout: Layout) -> Turn | None:
-    for file in _files(layout, QUEUE):
+    for file in QUEUE.files(layout):
         if turn := _load(file):
             return turn
         remove_file(file)
@@ -179,5 +154,5 @@ def next_turn(layout: Layout) -> Turn | None:
 
 
 def cancel_turns(layout: Layout) -> None:
-    for file in (*_files(layout, OPEN_TURNS), *_files(layout, QUEUE)):
+    for file in (*OPEN_TURNS.files(layout), *QUEUE.files(layout)):
         remove_file(file)

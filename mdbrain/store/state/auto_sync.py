@@ -5,8 +5,7 @@ The record is written only under the exchange lock. Chats read it, so this modul
 
 from __future__ import annotations
 
-import json
-
+from mdbrain.store.chats.records import load_fields, save_fields
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
 from mdbrain.store.state import background
 from mdbrain.store.state.names import AUTO_SYNC
@@ -47,17 +46,14 @@ def load_record(layout: Layout) -> SyncRecord:
     """Return the record, or an empty one if there is none that can be read."""
     record = SyncRecord()
     try:
-        saved = json.loads(read_file(layout.state_file(AUTO_SYNC, _RECORD)) or b"{}")
-    except (OSError, ValueError):
-        return record
-    for name, default in vars(record).items():
-        if isinstance(saved, dict) and type(saved.get(name)) is type(default):
-            setattr(record, name, saved[name])
+        load_fields(record, layout.state_file(AUTO_SYNC, _RECORD))
+    except OSError:
+        return SyncRecord()
     return record
 
 
 def save_record(layout: Layout, record: SyncRecord) -> None:
-    replace_file(layout.state_file(AUTO_SYNC, _RECORD), json.dumps(vars(record)).encode())
+    save_fields(record, layout.state_file(AUTO_SYNC, _RECORD))
 
 
 def note_success(layout: Layout, now: float, head: str, *, is_automatic: bool) -> None:

@@ -34,6 +34,7 @@ LAST_CONTEXT = "last-context.json"
 # Lines that wait to be shown to the user, and where each chat stopped.
 NOTICES = "notices"
 HANDOFFS = "handoffs"
+HANDOFF_ORDER = "handoff-order"
 CHAT_MARKS = "chat-marks"
 # How often each memory was given to an agent.
 USAGE_LOG = "usage.jsonl"
