@@ -9,34 +9,27 @@ from __future__ import annotations
 import os
 
 from mdbrain.chat.handoff import note_answer, note_edits, note_request, note_summary
-from mdbrain.errors import InputError
+from mdbrain.chat.moment import Delivery, Moment
 from mdbrain.jobs.table import COMPACTION, START, TURN, start_due_jobs
 from mdbrain.recall.block import Block
-from mdbrain.recall.budget import UNLIMITED
-from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool, note_injection
-from mdbrain.recall.recap import Recap
+from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool
 from mdbrain.search.query import typed_part
-from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
 from mdbrain.store.chats.handoffs import expire_handoffs
 from mdbrain.store.chats.marks import UNATTENDED, clear_mark, marked_at, set_mark
 from mdbrain.store.chats.prompts import TURNED_OFF, Prompt, end_turn, latest_prompt, note_prompt
-from mdbrain.store.chats.records import SENT, expire_records
+from mdbrain.store.chats.records import expire_records
 from mdbrain.store.chats.sent import WHOLE, Sent, forget_sent, load_sent, save_sent
 from mdbrain.store.chats.turns import complete_turn, open_turn, rename_turn
-from mdbrain.store.layout import Layout
 from mdbrain.store.projects.suggestions import suggest_once
-from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.notices import has_notices, take_notices
-from mdbrain.store.view import View, look
+from mdbrain.store.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
 
-    from mdbrain.store.warm import Warm
 
-    Result = TypeVar("Result")
+__all__ = ["Chat", "Delivery"]
 
 # Among what a chat has been sent: it has started again, after a compaction whose end is yet to be reported.
 _RESTARTED = "restarted"
@@ -44,59 +37,8 @@ _RESTARTED = "restarted"
 _RESUMED_EMPTY = "resumed empty"
 
 
-class Delivery:
-    """How a host takes context.
-
-    With `stays`, what is sent remains in the chat, so each memory is sent once. Otherwise the host asks afresh at each
-    prompt, for the standing part and the recalled part apart. With `names_chat`, its tool calls say whose they are.
-    """
-
-    def __init__(self, name: str, *, stays: bool, names_chat: bool = False, shows_notices: bool = True) -> None:
-        self.name = name
-        self.stays = stays
-        self.names_chat = names_chat
-        self.shows_notices = shows_notices
-        # The line on the handoff that each chat was first given, where the host would not keep it.
-        self.opening_lines: dict[str, str] | None = None if stays else {}
-        # The chats that have started, where the host would not say so only once.
-        self._started: set[str] = set()
-
-    def is_first_start(self, chat: str) -> bool:
-        is_first = chat not in self._started
-        if not self.stays:
-            self._started.add(chat)
-        return is_first
-
-
-class Chat:
-    """One chat at one moment. `name` is the host's id for it, or "" if it gives none.
-
-    Unless the moment `is_genuine`, a model may have made it up: it is answered, and nothing is kept of it.
-    """
-
-    def __init__(
-        self,
-        layout: Layout,
-        directory: str | None,
-        now: float,
-        delivery: Delivery,
-        name: str = "",
-        *,
-        is_subagent: bool = False,
-        is_genuine: bool = True,
-        warm: Warm | None = None,
-    ) -> None:
-        layout.prepare_to_read()
-        self._layout = layout
-        self._directory = directory
-        self._now = now
-        self._delivery = delivery
-        self._name = name
-        self._warm = warm
-        # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
-        self._learns = bool(name) and is_genuine and not is_subagent
-        self._is_subagent = is_subagent
-        self._recap = None if is_subagent else Recap(name, delivery.opening_lines)
+class Chat(Moment):
+    """What can happen in a chat. A host makes one for each event."""
 
     def set_unattended(self, is_unattended: bool, *, begins: bool = False) -> None:
         """Record whether a program runs the chat, for the events that cannot tell."""
@@ -278,69 +220,3 @@ class Chat:
     def _expire(self) -> None:
         self._keeping_record(lambda: expire_records(self._layout, self._now))
         self._keeping_record(lambda: expire_handoffs(self._layout, self._now))
-
-    def _follow_marks(self, view: View) -> None:
-        if self._name and marked_at(self._layout, self._name, UNATTENDED):
-            view.go_unattended()
-
-    def _look(self, operation: Callable[[View], Result]) -> Result:
-        # A host that asks twice for each prompt shares the time between the two.
-        deadline = Deadline(PROMPT_READING_S if self._delivery.stays else PROMPT_READING_S / 2)
-        return look(self._layout, self._directory, self._now, operation, deadline, self._warm)
-
-    def _tell(self, view: View, prompt: str | None, *, is_typed: bool = True) -> str:
-        delivery = self._delivery
-        learns = is_typed and not self._is_subagent
-        if view.setting_errors and delivery.stays:
-            hint = "The last readable settings, or the defaults, were used."
-            self._record(InputError(view.setting_errors[0], hint))
-        if not delivery.stays:
-            lasting = load_sent(self._layout, self._name) if self._name and prompt is not None else None
-            block = compose(
-                view,
-                prompt or "",
-                json_bytes=UNLIMITED,
-                frames=2,
-                learns=learns,
-                recap=self._recap,
-                lasting=lasting,
-            )
-            if prompt is not None:
-                self._note(view, block)
-            return block.text(standing=prompt is None)
-
-        sent = load_sent(self._layout, self._name) if self._name else None
-        block = compose(view, prompt or "", sent=sent, learns=learns, recap=self._recap)
-        if block.entries and sent:
-            self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
-        self._note(view, block)
-        return block.text()
-
-    def _tell_once(self, composing: Callable[[View, Sent], Block]) -> str:
-        """Tools run side by side, so a call that has something to say takes its turn, and looks again."""
-
-        def answer(view: View) -> str:
-            block = composing(view, load_sent(self._layout, self._name) if self._name else Sent())
-            if block.entries and self._name:
-                try:
-                    with SENT.lock(self._layout, self._name):
-                        block = composing(view, sent := load_sent(self._layout, self._name))
-                        save_sent(self._layout, self._name, sent)
-                except OSError as error:
-                    self._record(error)
-            self._note(view, block)
-            return block.text()
-
-        return self._look(answer)
-
-    def _note(self, view: View, block: Block) -> None:
-        self._keeping_record(lambda: note_injection(view, block, self._name))
-
-    def _keeping_record(self, write: Callable[[], None]) -> None:
-        try:
-            write()
-        except OSError as error:
-            self._record(error)
-
-    def _record(self, error: Exception) -> None:
-        record_fault(self._layout, self._now, self._delivery.name, cause_of(error))

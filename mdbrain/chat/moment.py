@@ -1,0 +1,146 @@
+"""What every moment of a chat has in common: a look at the store, telling what is new, and keeping records."""
+
+from __future__ import annotations
+
+from mdbrain.errors import InputError
+from mdbrain.recall.block import Block
+from mdbrain.recall.budget import UNLIMITED
+from mdbrain.recall.context import compose, note_injection
+from mdbrain.recall.recap import Recap
+from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
+from mdbrain.store.chats.marks import UNATTENDED, marked_at
+from mdbrain.store.chats.records import SENT
+from mdbrain.store.chats.sent import Sent, load_sent, save_sent
+from mdbrain.store.layout import Layout
+from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.view import View, look
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from mdbrain.store.warm import Warm
+
+    Result = TypeVar("Result")
+
+
+class Delivery:
+    """How a host takes context.
+
+    With `stays`, what is sent remains in the chat, so each memory is sent once. Otherwise the host asks afresh at each
+    prompt, for the standing part and the recalled part apart. With `names_chat`, its tool calls say whose they are.
+    """
+
+    def __init__(self, name: str, *, stays: bool, names_chat: bool = False, shows_notices: bool = True) -> None:
+        self.name = name
+        self.stays = stays
+        self.names_chat = names_chat
+        self.shows_notices = shows_notices
+        # The line on the handoff that each chat was first given, where the host would not keep it.
+        self.opening_lines: dict[str, str] | None = None if stays else {}
+        # The chats that have started, where the host would not say so only once.
+        self._started: set[str] = set()
+
+    def is_first_start(self, chat: str) -> bool:
+        is_first = chat not in self._started
+        if not self.stays:
+            self._started.add(chat)
+        return is_first
+
+
+class Moment:
+    """One chat at one moment. `name` is the host's id for it, or "" if it gives none.
+
+    Unless the moment `is_genuine`, a model may have made it up: it is answered, and nothing is kept of it.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        directory: str | None,
+        now: float,
+        delivery: Delivery,
+        name: str = "",
+        *,
+        is_subagent: bool = False,
+        is_genuine: bool = True,
+        warm: Warm | None = None,
+    ) -> None:
+        layout.prepare_to_read()
+        self._layout = layout
+        self._directory = directory
+        self._now = now
+        self._delivery = delivery
+        self._name = name
+        self._warm = warm
+        # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
+        self._learns = bool(name) and is_genuine and not is_subagent
+        self._is_subagent = is_subagent
+        self._recap = None if is_subagent else Recap(name, delivery.opening_lines)
+
+    def _follow_marks(self, view: View) -> None:
+        if self._name and marked_at(self._layout, self._name, UNATTENDED):
+            view.go_unattended()
+
+    def _look(self, operation: Callable[[View], Result]) -> Result:
+        # A host that asks twice for each prompt shares the time between the two.
+        deadline = Deadline(PROMPT_READING_S if self._delivery.stays else PROMPT_READING_S / 2)
+        return look(self._layout, self._directory, self._now, operation, deadline, self._warm)
+
+    def _tell(self, view: View, prompt: str | None, *, is_typed: bool = True) -> str:
+        delivery = self._delivery
+        learns = is_typed and not self._is_subagent
+        if view.setting_errors and delivery.stays:
+            hint = "The last readable settings, or the defaults, were used."
+            self._record(InputError(view.setting_errors[0], hint))
+        if not delivery.stays:
+            lasting = load_sent(self._layout, self._name) if self._name and prompt is not None else None
+            block = compose(
+                view,
+                prompt or "",
+                json_bytes=UNLIMITED,
+                frames=2,
+                learns=learns,
+                recap=self._recap,
+                lasting=lasting,
+            )
+            if prompt is not None:
+                self._note(view, block)
+            return block.text(standing=prompt is None)
+
+        sent = load_sent(self._layout, self._name) if self._name else None
+        block = compose(view, prompt or "", sent=sent, learns=learns, recap=self._recap)
+        if block.entries and sent:
+            self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
+        self._note(view, block)
+        return block.text()
+
+    def _tell_once(self, composing: Callable[[View, Sent], Block]) -> str:
+        """Tools run side by side, so a call that has something to say takes its turn, and looks again."""
+
+        def answer(view: View) -> str:
+            block = composing(view, load_sent(self._layout, self._name) if self._name else Sent())
+            if block.entries and self._name:
+                try:
+                    with SENT.lock(self._layout, self._name):
+                        block = composing(view, sent := load_sent(self._layout, self._name))
+                        save_sent(self._layout, self._name, sent)
+                except OSError as error:
+                    self._record(error)
+            self._note(view, block)
+            return block.text()
+
+        return self._look(answer)
+
+    def _note(self, view: View, block: Block) -> None:
+        self._keeping_record(lambda: note_injection(view, block, self._name))
+
+    def _keeping_record(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except OSError as error:
+            self._record(error)
+
+    def _record(self, error: Exception) -> None:
+        record_fault(self._layout, self._now, self._delivery.name, cause_of(error))
