@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from filelock import FileLock
 
 _DAY_S = 86400
+_DRAFT_ENDING = ".tmp"
 _LOCK_WAIT_S = 2
 _LOCK_POLL_S = 0.002
 
@@ -35,7 +36,7 @@ class Folder:
     def files(self, layout: Layout, prefix: str = "") -> list[str]:
         """Return the records' files in order of name. A folder can be long, so a prompt does not ask for this."""
         found = (name for name in self._names(layout) if name.startswith(prefix) and name.endswith(self.ending))
-        return [layout.state_file(self.name, name) for name in sorted(found) if not name.endswith(".tmp")]
+        return [layout.state_file(self.name, name) for name in sorted(found) if not name.endswith(_DRAFT_ENDING)]
 
     def lock(self, layout: Layout, key: str) -> FileLock:
         """Return the lock to hold from loading a record to saving it. Waiting too long for it raises an OSError."""
@@ -46,7 +47,9 @@ class Folder:
     def expire(self, layout: Layout, now: float, prefix: str = "", most: int | None = None) -> bool:
         """Remove files that are too old or beyond the newest `most`, locks and drafts too. Return whether any were."""
         ages = {}
-        for file in (layout.state_file(self.name, name) for name in self._names(layout) if name.startswith(prefix)):
+        endings = (self.ending, names.LOCK_ENDING, _DRAFT_ENDING)
+        found = (name for name in self._names(layout) if name.startswith(prefix) and name.endswith(endings))
+        for file in (layout.state_file(self.name, name) for name in found):
             try:
                 ages[file] = now - os.stat(file).st_mtime
                 if ages[file] < -self.kept_s:  # one clock or the other is wrong, so its time starts again
