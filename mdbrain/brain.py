@@ -419,9 +419,9 @@ class Brain:
 
     def status(self) -> Status:
         """Return counts, budgets and the size of the last injected context."""
-        from mdbrain.operations import health
+        from mdbrain.operations import status
 
-        return self._store.inspect(health.status)
+        return self._store.inspect(status.status)
 
     def doctor(self) -> builtins.list[Finding]:
         """Check everything that stands between a memory and a prompt."""

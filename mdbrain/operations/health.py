@@ -1,117 +1,36 @@
-"""`status` and `doctor`: how the store stands, and why a memory might not be reaching the agent."""
+"""`doctor`: why a memory might not be reaching the agent."""
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
 
 from mdbrain.errors import BrainError, command
-from mdbrain.operations.read.history import describe_commit, ids_among
-from mdbrain.operations.sync_status import auto_sync_state, check_auto_sync
+from mdbrain.operations.read.history import ids_among
+from mdbrain.operations.status import HIDDEN_STATES, auto_sync_state, count_memories, lacks_semantic_model, undecided
 from mdbrain.operations.write.conflicts import conflict_copies, how_to_resolve
 from mdbrain.recall.at_files import globs_here
 from mdbrain.recall.context import last_injection, left_out, why_silent
 from mdbrain.recall.missing_files import checkout_folders
-from mdbrain.results.health import Finding, Injection, Learning, Status
+from mdbrain.results.health import Finding
 from mdbrain.settings import route_fault
 from mdbrain.store.cache import vectors
 from mdbrain.store.cache.catalog import DESCENT_REASON
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.team_notes import TeamNotes
-from mdbrain.store.chats.turns import queue_length
-from mdbrain.store.git.repository import open_repository, remembered_remote
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, is_legal_path
 from mdbrain.store.projects.project import ancestors
 from mdbrain.store.projects.suggestions import USUAL_FOLDERS, suggestion, unattached
 from mdbrain.store.projects.team import folder_of
 from mdbrain.store.projects.workspaces import known_workspaces
-from mdbrain.store.scopes import SCOPE_NAMES, WORKSPACE, is_team, place_of, team_place
+from mdbrain.store.scopes import WORKSPACE, is_team, place_of, team_place
 from mdbrain.store.state.faults import read_faults
 from mdbrain.store.store import BusyError, Store
 from mdbrain.store.view import View
-from mdbrain.text.dates import format_time, to_datetime
+from mdbrain.text.dates import format_time
 from mdbrain.text.globs import fixed_start
 
-_BUDGETS = ("max_memories", "max_recalled", "max_chars", "max_tokens", "profile_bytes", "index_bytes")
 _NAMED_RULES = 20
 _RECENT_SECONDS = 7 * 86400
-_HIDDEN = ("invalid", "expired", "pending")
-
-
-def status(view: View) -> Status:
-    from mdbrain.store.watcher import is_watched
-
-    last = last_injection(view.layout)
-    with closing(open_repository(view.layout)) as repo:
-        remote, synced = remembered_remote(repo)
-    search, unembedded = _search(view)
-    return Status(
-        data_dir=view.layout.root,
-        identity=view.layout.identity,
-        identity_from=view.layout.chosen_by,
-        workspace=view.workspace.name if view.workspace else None,
-        enabled=not why_silent(view),
-        off_because=str(why_silent(view)),
-        search=search,
-        unembedded=unembedded,
-        counts=_counts(view),
-        budgets={name: view.settings.number(f"context.{name}") for name in _BUDGETS},
-        last_context=Injection(time=to_datetime(last.pop("time")), **last) if last else None,
-        attention=sorted(
-            {place_of(path) for path, _ in view.catalog.problems(team=view.team)}
-            | ({CONFIG_FILE} if view.setting_errors else set())
-        ),
-        conflicts=ids_among(view, [row.path for row in conflict_copies(view)]),
-        left_out=[row.id for row in left_out(view)],
-        undecided=_descendants(view),
-        watching=is_watched(view.layout),
-        remote=re.sub(r"(?<=://)[^/]*@", "", remote) or None,  # C git may have been given a login in the address
-        unsent=bool(remote) and synced != view.layout.head(),
-        auto_sync=auto_sync_state(view),
-        learning=_learning(view),
-    )
-
-
-def _search(view: View) -> tuple[str, int]:
-    """Return how memories are searched, and how many still lack the vectors for that."""
-    if not view.settings.flag("search.semantic"):
-        return "keywords", 0
-    embedded = vectors.embedded(view)
-    if embedded is None:
-        return "keywords", len(vectors.present(view))
-    return "semantic", len(vectors.present(view) - embedded)
-
-
-def lacks_semantic_model(view: View) -> bool:
-    return view.settings.flag("search.semantic") and vectors.embedded(view) is None
-
-
-def _descendants(view: View) -> list[str]:
-    rows = view.catalog.descendants()
-    return ids_among(view, [row.path for row in rows])
-
-
-def _learning(view: View) -> Learning:
-    sequence = view.history.latest_by("learner")
-    failures = [
-        f"{format_time(time)}: {cause}" for time, where, cause in read_faults(view.layout) if where == "learner"
-    ]
-    return Learning(
-        mode=view.settings.text("learning.mode"),
-        queued=queue_length(view.layout),
-        last_learned=describe_commit(view, sequence) if sequence else None,
-        last_failure=failures[-1] if failures else None,
-    )
-
-
-def _counts(view: View) -> dict[str, int]:
-    """Count valid memories by scope and the rest by state."""
-    counts = dict.fromkeys((*SCOPE_NAMES, *(scope.name for scope in view.scopes), *_HIDDEN), 0)
-    for row in view.catalog.each(Filter(view.roots), "indexed"):
-        state = row.state(view.now)
-        counts[row.home.name if state == "valid" else state] += 1
-    return counts
 
 
 def doctor(store: Store, *further_checks: Callable[[Store], list[Finding]]) -> list[Finding]:
@@ -121,7 +40,7 @@ def doctor(store: Store, *further_checks: Callable[[Store], list[Finding]]) -> l
             *_check_files(view),
             *_check_reach(view),
             *_check_team(view),
-            *check_auto_sync(view),
+            *_check_auto_sync(view),
             *_check_use(view),
         ]
     )
@@ -194,7 +113,7 @@ def _check_reach(view: View) -> Iterator[Finding]:
         yield problem(f"No memory reaches a prompt here, because {reason}.")
     if lacks_semantic_model(view):
         yield problem("search.semantic is on, but keywords serve until `mdbrain reindex` has set up its model.")
-    counts = _counts(view)
+    counts = count_memories(view)
     places = {WORKSPACE: f"in workspace {view.workspace.name}"} if view.workspace else {}
     reaching = (
         f"{view.catalog.count(Filter.injectable([scope.root]))} {places.get(scope.name, scope.name)}"
@@ -207,11 +126,11 @@ def _check_reach(view: View) -> Iterator[Finding]:
             f"Rules that do not fit into a chat: {', '.join(rules[:_NAMED_RULES])}{more}. "
             "Shorten or merge some rules, or pin those that matter most. `mdbrain context --explain` names the limit."
         )
-    if hidden := [f"{counts[state]} {state}" for state in _HIDDEN if counts[state]]:
+    if hidden := [f"{counts[state]} {state}" for state in HIDDEN_STATES if counts[state]]:
         yield note(f"Hidden from prompts: {', '.join(hidden)}. `mdbrain list --include-invalid` shows them.")
     for memory_id in ids_among(view, [row.path for row in conflict_copies(view)]):
         yield note(f"{memory_id} keeps the other side of a conflict. {how_to_resolve(memory_id)}")
-    for memory_id in _descendants(view):
+    for memory_id in undecided(view):
         yield problem(
             f"{memory_id} was {DESCENT_REASON}, and is hidden. "
             f"{command('purge', memory_id)} erases it; {command('restore', memory_id)} keeps it."
@@ -267,6 +186,21 @@ def _missed_workspaces(view: View, root: str) -> Iterator[Finding]:
         elif os.path.basename(root) in map(os.path.basename, workspace.paths):
             places = ", ".join(workspace.remotes + workspace.paths)
             yield note(f"A project of this name has a workspace ({places}). If that is this one, run {link}.")
+
+
+def _check_auto_sync(view: View) -> Iterator[Finding]:
+    state = auto_sync_state(view)
+    if not state:
+        return
+    if state.failure:
+        since = state.failing_since
+        opening = f"Automatic sync has failed since {format_time(since.timestamp())}. " if since else ""
+        yield (problem if state.needs_attention else note)(opening + state.failure)
+    elif state.last_success:
+        last = format_time(state.last_success.timestamp())
+        yield ok(f"Automatic sync is on, and the last sync was at {last}.")
+    else:
+        yield note("Automatic sync is on, and will run at the next chat or change.")
 
 
 def _check_use(view: View) -> Iterator[Finding]:

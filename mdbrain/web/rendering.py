@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, Response
 from mdbrain.cli.render import when
 from mdbrain.memory.reasons import as_said
 from mdbrain.operations.page import browsing
-from mdbrain.operations.sync_status import auto_sync_state
+from mdbrain.operations.status import auto_sync_state
 from mdbrain.operations.write.editing import version_of
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.view import View

@@ -2,8 +2,9 @@
 
 from starlette.responses import Response
 
-from mdbrain.operations import health, identities
+from mdbrain.operations import identities
 from mdbrain.operations.read import trial
+from mdbrain.operations.status import status
 from mdbrain.operations.workspaces import linking
 from mdbrain.recall.context import why_silent
 from mdbrain.store.chats.handoffs import clear_project
@@ -17,7 +18,7 @@ from mdbrain.web.site import Notice
 def show(page: Page) -> Response:
     def standing(view: View) -> dict[str, object]:
         return {
-            "status": health.status(view),
+            "status": status(view),
             "silent_because": why_silent(view),
             "checkout": view.directory,
             "workspaces": linking.list_workspaces(view),

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from mdbrain.errors import InputError, Said
 from mdbrain.operations.configuring import change_settings, current_settings
-from mdbrain.operations.health import lacks_semantic_model
-from mdbrain.operations.sync_status import auto_sync_state
+from mdbrain.operations.status import auto_sync_state, lacks_semantic_model
 from mdbrain.recall.context import left_out, why_silent
 from mdbrain.settings import (
     SETTINGS,
