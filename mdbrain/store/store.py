@@ -14,7 +14,6 @@ from mdbrain.errors import BrainError, Said, StoreError
 from mdbrain.settings import Settings
 from mdbrain.store.cache.database import CacheError, despite_damage
 from mdbrain.store.layout import FORMAT, FORMAT_FILE, Layout, replace_file
-from mdbrain.store.scanned import Scanned
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state import background
 from mdbrain.store.state.names import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK
@@ -95,12 +94,12 @@ class Store:
                 view.refresh_everything()
                 if is_settled(view):
                     return operation(view)
-                scanned = Scanned.by(view)
+                scanned = view.scanned()
             # The files are the truth, so a read goes on when they cannot be committed. `doctor` says why not.
             with suppress(BrainError, OSError):
                 self._transact(lambda _: None, wait=False, scanned=scanned)
             with self._view() as view:
-                if not (scanned and scanned.stands_in(view) and is_settled(view)):
+                if not (scanned and scanned == view.scanned() and is_settled(view)):
                     view.refresh_everything()
                 return operation(view)
 
@@ -137,7 +136,7 @@ class Store:
         self._transact(lambda _: None, wait=wait)
 
     def _transact(
-        self, operation: Callable[["Transaction"], _Result], *, wait: bool, scanned: Scanned | None = None
+        self, operation: Callable[["Transaction"], _Result], *, wait: bool, scanned: dict[str, str] | None = None
     ) -> _Result:
         from mdbrain.store.git.objects import Git
         from mdbrain.store.write.hand_edits import settle

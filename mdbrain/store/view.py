@@ -227,6 +227,16 @@ class View:
                 drop_area(self.cache, root)
         refresh(self.layout, self.cache, sorted(areas - elsewhere), writer=self._writer)
 
+    def scanned(self) -> dict[str, str] | None:
+        """Return each area's digest as the last scan left it, or None if other views cannot rely on that scan.
+
+        The views of one read share a scan for as long as this stays the same. They do not see a private copy of
+        the cache. An area has no digest if a file was too new to be trusted, or if a write was in progress.
+        """
+        # Every view scans the top-level files for itself.
+        digests = {area: self.bookmarks.digest(area) for area in list_areas(self.layout) if area}
+        return None if self.cache.is_private or "" in digests.values() else digests
+
 
 def look(
     layout: Layout,

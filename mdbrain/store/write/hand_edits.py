@@ -23,7 +23,6 @@ from mdbrain.store.layout import (
     tombstone_path,
 )
 from mdbrain.store.memory_index import typed_text
-from mdbrain.store.scanned import Scanned
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.view import View
 from mdbrain.store.write.edit_groups import group_edits
@@ -38,7 +37,7 @@ _SECOND_LOOK_S = 0.15
 _EMPTY_BLOB = blob_id(b"")
 
 
-def settle(transaction: Transaction, scanned: Scanned | None = None) -> None:
+def settle(transaction: Transaction, scanned: dict[str, str] | None = None) -> None:
     """Leave the files, the branch, the cache and git's index all in agreement.
 
     A read passes the scan that it has just made. A file saved since then waits for the next command.
@@ -54,7 +53,7 @@ def settle(transaction: Transaction, scanned: Scanned | None = None) -> None:
         copy_path, copy = conflict_copy(path, data, view.now)
         Checkout(view.layout, {copy_path: (None, copy)}).apply()
         scanned = None
-    if not (scanned and scanned.stands_in(view)):
+    if not (scanned and scanned == view.scanned()):
         view.refresh_everything()
     account_for_unwritten(view, transaction.git)
     _commit_edits(transaction, at_once=is_new)
