@@ -261,9 +261,9 @@ def look(
                 is_complete = view.refresh_scopes(reading, view.roots)
             result = operation(view)
         if not is_complete:
-            from mdbrain.store.state.background import start_chore
+            from mdbrain.store.state.background import start_job
 
-            start_chore(layout, "indexing")
+            start_job(layout, "indexing")
         return result
 
     try:

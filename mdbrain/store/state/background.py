@@ -99,6 +99,3 @@ def _sizes(folder: str, ending: str = "") -> list[int]:
         return [entry.stat().st_size for entry in list(os.scandir(folder)) if entry.name.endswith(ending)]
     except OSError:  # there is no such folder, or it is being packed this moment
         return []
-
-
-start_chore = start_job
