@@ -57,7 +57,7 @@ def _status_rows(result: Status) -> list[tuple[str, str]]:
         ("Store", result.data_dir),
         ("Identity", f"{result.identity}, {_CHOSEN_BY[result.identity_from]}"),
         ("Workspace", result.workspace or "none yet"),
-        ("Recall", "on" if result.enabled else "off; `mdbrain doctor` says why"),
+        ("Recall", "on" if result.enabled else f"off, because {result.off_because}"),
         ("Search", _search(result)),
         ("Memories", ", ".join(counts)),
         ("Budgets", ", ".join(f"{name} {value}" for name, value in result.budgets.items())),
