@@ -101,7 +101,7 @@ def _judge(sentence: str, in_project: bool) -> list[Candidate]:
 
 def _is_one_clause(text: str, *, at_and: bool) -> bool:
     """Any verb can open a task, so every further clause counts as one. An "and" between single words is a list."""
-    plain = re.sub(f"(?i)^(?:{forms.pattern('opener')} ?)*", "", masked(text))
+    plain = re.sub(f"(?i)^(?:{forms.pattern('opener')} ?+)*", "", masked(text))
     plain = re.sub(r"(?i)^(?:the )?\S+ and |(?:, \S+)*,? (?:and|or) \S+$", " ", plain)
     first, *later = clauses(plain if at_and else plain.replace(" and ", " "))
     return all(forms.opening("goes-on", part) for part in later[1 if forms.opening("setting", first) else 0 :])

@@ -23,7 +23,7 @@ def find(row: str, text: str) -> re.Match[str] | None:
 
 def opening(row: str, text: str) -> re.Match[str] | None:
     """Match a row at the start of a text, after any words such as "by the way"."""
-    return re.match(f"(?:{pattern('opener')} ?)*{pattern(row)}", text, re.IGNORECASE)
+    return re.match(f"(?:{pattern('opener')} ?+)*{pattern(row)}", text, re.IGNORECASE)
 
 
 def without(row: str, text: str) -> str:
@@ -32,7 +32,8 @@ def without(row: str, text: str) -> str:
 
 @cache
 def pattern(row: str) -> str:
-    phrases = "|".join(" ?".join(map(_part, phrase.split())) for phrase in read_table("forms.txt")[row])
+    # A space is never given back, or a run of openers could be matched in very many ways.
+    phrases = "|".join(" ?+".join(map(_part, phrase.split())) for phrase in read_table("forms.txt")[row])
     return f"(?={phrases})" if row.endswith("-next") else f"(?:{phrases})"
 
 
@@ -40,7 +41,7 @@ def _part(part: str) -> str:
     if part in _SIGNS:
         return _SIGNS[part]
     if part.endswith("*}"):
-        return f"(?:{_part(part.replace('*', ''))} ?)*"
+        return f"(?:{_part(part.replace('*', ''))} ?+)*"
     if part.startswith("{"):
         return pattern(part[1:-1])
     # Chinese has no spaces, so only a word in Latin letters must be whole.
