@@ -125,7 +125,7 @@ def test_names_never_escape_and_damage_is_named(other, bundle, tmp_path):
     good = document["memories"][0]
     names = ["../../evil.md", "/abs.md", ".git/config", "MEMORY.md", "a\\b.md"]
     document["memories"] = [good | {"file": name, "content": f"text {n}"} for n, name in enumerate(names)]
-    document["memories"] += [{"file": 3}, good | {"content": "password: hunter2"}]
+    document["memories"] += [{"file": 3}, good | {"content": "not\0text"}]
     Path(bundle).write_text(json.dumps(document))
     result = imported(other, bundle)
     assert sorted(keys(other.list())) == ["a-b", "abs", "evil", "git-config", "memory-note"]

@@ -40,7 +40,7 @@ def spoil(brain):
     """Return the commit that spoiled a memory, which has changed again since."""
     brain.remember("Good text", key="note")
     commit = brain.update("note", "Bad text").commit
-    brain.update("note", pin=True)
+    brain.update("note", "Worse text")
     return commit
 
 
@@ -54,7 +54,7 @@ def test_the_version_before_a_commit_is_restored_after_later_changes(page, brain
 def test_a_refused_undo_names_the_command_that_restores_the_good_text(page, brain, cli):
     brain.remember("Good text", key="note")
     visit(page, "commit", id=brain.update("note", "Bad text").commit)
-    brain.update("note", pin=True)
+    brain.update("note", "Worse text")
     press(page, "Undo this")
     cli(*page.inner_text("[role=alert] code").split()[1:])
     assert brain.show("note").text == "Good text"
