@@ -30,12 +30,11 @@ from mdbrain.hosts.tools.calls import call_tool, offered_tools
 from mdbrain.jobs.worker import drain, start_worker
 from mdbrain.settings import model_route
 from mdbrain.store.chats.prompts import TURNED_OFF
-from mdbrain.store.chats.turns import INNER_VARIABLE
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
-from mdbrain.text.privacy.off_record import SWITCHED_OFF, is_switched_off
+from mdbrain.text.privacy.off_record import INNER_VARIABLE, SWITCHED_OFF, is_switched_off
 
 Params = dict[str, Any]
 

@@ -16,11 +16,10 @@ from mdbrain.hosts.adapter import adapter_for
 from mdbrain.hosts.event import text_field
 from mdbrain.hosts.hook import answer
 from mdbrain.hosts.served import Served
-from mdbrain.store.chats.turns import INNER_VARIABLE
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.store import Store
 from mdbrain.store.warm import Warm
-from mdbrain.text.privacy.off_record import is_switched_off
+from mdbrain.text.privacy.off_record import INNER_VARIABLE, is_switched_off
 
 EVENT_TOOL = "brain_event"
 

@@ -16,10 +16,8 @@ import time
 
 from mdbrain.errors import InputError
 from mdbrain.hosts.adapter import Adapter, adapter_for
-from mdbrain.store.chats.turns import INNER_VARIABLE
 from mdbrain.store.layout import Layout
-from mdbrain.store.state.faults import cause_of, record_fault
-from mdbrain.text.privacy.off_record import is_switched_off
+from mdbrain.text.privacy.off_record import INNER_VARIABLE, is_switched_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,6 +113,8 @@ def _output(
 
 
 def _record_failure(layout: Layout, error: BaseException) -> None:
+    from mdbrain.store.state.faults import cause_of, record_fault
+
     record_fault(layout, time.time(), "hook", cause_of(error))
 
 

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import suppress
 
 from mdbrain.model.question import MAX_ANSWER_BYTES, ModelError, Question, timed_out
-from mdbrain.store.chats.turns import INNER_VARIABLE
+from mdbrain.text.privacy.off_record import INNER_VARIABLE
 
 # Without the second, Claude Code sends its model any file that the question names as @/some/file.
 _VARIABLES = {INNER_VARIABLE: "1", "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}

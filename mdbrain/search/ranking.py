@@ -18,7 +18,6 @@ from mdbrain.search.query import Query
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.view import View
-from mdbrain.text.dates import DAY_SECONDS, parse_time
 from mdbrain.text.terms import is_whole
 
 _SLIGHT_WEIGHT = 0.5
@@ -127,6 +126,8 @@ def written_then(view: View, query: str) -> set[int]:
     match = re.search(_YEAR, query) and re.search(_DATE, query.lower().replace(" of ", " "))
     if not match:
         return set()
+    from mdbrain.text.dates import DAY_SECONDS, parse_time
+
     first_day, days = match[0], _DAYS_AFTER
     if match["month"] or match[0].endswith("月"):
         first_day = f"1 {match[0]}" if match["month"] else f"{match[0]}1日"

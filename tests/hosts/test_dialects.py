@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from mdbrain.errors import InputError
 from mdbrain.hosts.adapter import adapter_for
 from mdbrain.install.installing import HOSTS
 from mdbrain.store.layout import Layout
@@ -142,3 +143,37 @@ def test_an_unknown_event_leaves_nothing(send, brain, store, host, name):
     assert send(host, name, prompt=PREFERENCE, cwd="/no/such/folder", workspace_roots=["/a"]) == {}
     assert set(store.rglob("*")) == before
     assert not problems(brain)
+
+
+@pytest.mark.parametrize("host", [name for name, installer in HOSTS.items() if installer.wanted_hooks])
+def test_each_installed_hook_has_an_adapter_that_knows_its_event(host):
+    assert set(HOSTS[host].wanted_hooks) <= set(adapter_for(host, {}).moments)
+
+
+@pytest.mark.parametrize("host", ["dsh", "gemini_family", "../hook", "a.b"])
+def test_a_host_without_an_adapter_is_refused(host):
+    with pytest.raises(InputError, match="Unknown host"):
+        adapter_for(host, {})
+
+
+@pytest.mark.parametrize(
+    ("fields", "host"),
+    [
+        ({"transcript_path": "/u/.claude/projects/-u-shop/one.jsonl"}, "claude-code"),
+        ({"transcript_path": "/u/.codex/sessions/2026/rollout-one.jsonl"}, "codex"),
+        ({"transcript_path": None}, "codex"),
+        ({"turn_id": "1"}, "codex"),
+        ({"transcript_path": "/u/.cursor/one.jsonl"}, ""),
+    ],
+)
+def test_a_hook_that_names_no_host_is_told_by_its_message(fields, host):
+    assert adapter_for("", {"hook_event_name": "Stop"} | fields).read().host == host
+
+
+@pytest.mark.parametrize(("host", "tool"), [("claude-code", "Edit"), ("gemini", "replace"), ("qwen", "edit")])
+def test_an_edit_reads_the_same_from_each_host(project, host, tool):
+    arguments = {"file_path": "a.py", "old_string": "x", "new_string": "y"}
+    message = {"hook_event_name": "PostToolUse", "cwd": str(project), "tool_name": tool, "tool_input": arguments}
+    call = adapter_for(host, message | {"tool_response": {}}).read().call
+    assert (call.kind, call.files, call.old_text, call.new_text) == ("edit", [str(project / "a.py")], "x", "y")
+    assert call.succeeded

@@ -120,4 +120,14 @@ def test_with_no_file_changed_the_only_third_party_import_is_the_stemmer(linted)
     loaded = {name for name in done.stderr.decode().split() if "cython" not in name}
     assert b"ruff" in done.stdout
     assert loaded - sys.stdlib_module_names == {"mdbrain", "Stemmer"}
-    assert not loaded & {"typing", "dataclasses", "pathlib", "contextlib", "tomllib", "subprocess"}
+    assert not loaded & {"typing", "dataclasses", "pathlib", "contextlib", "tomllib", "subprocess", "sqlite3"}
+
+
+@pytest.mark.parametrize(("host", "name"), [("", "PostToolUse"), ("codex", "PostToolUse"), ("gemini", "AfterTool")])
+def test_a_command_with_nothing_to_say_loads_no_recall(linted, host, name):
+    script = "import sys; from mdbrain.hosts.hook import serve; serve(); print(*sys.modules)"
+    call = {"tool_name": "run_shell_command" if host == "gemini" else "Bash", "tool_input": {"command": "ls"}}
+    event = json.dumps({"hook_event_name": name, "tool_response": {}} | call).encode()
+    loaded = subprocess.run([sys.executable, "-c", script, f"--host={host}"], input=event, capture_output=True).stdout
+    assert b"mdbrain.hosts.adapters" in loaded
+    assert not [part for part in (b"mdbrain.recall", b"mdbrain.search", b"mdbrain.store.gate") if part in loaded]

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import os
 import re
-import sqlite3
 import stat
 import time
 
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.catalog import Catalog
-from mdbrain.store.cache.database import Cache, is_damage
+from mdbrain.store.cache.database import Cache, RefusedError, is_damage
 from mdbrain.store.cache.filter import INSTRUCTION_TIER, OTHER_TIER, PINNED_TIER
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.cache.refresh import Backlog, Deadline, refresh, stale_areas, unfinished_paths
@@ -85,7 +84,7 @@ def read_until(layout: Layout, cache: Cache, areas: list[str], deadline: Deadlin
     try:
         if cache.begin_cheaply():
             backlog = _read_some(layout, cache, areas, deadline)
-    except sqlite3.OperationalError as error:
+    except RefusedError as error:
         if is_damage(error):
             raise
         if cache.copy_if_small(error):  # the disk has filled up, or a reader stands in the way of the commit

@@ -8,9 +8,12 @@ if it is the present clock that is wrong, no harm outlasts it.
 from __future__ import annotations
 
 import json
-import sqlite3
 
 from mdbrain.store.cache.database import Cache
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
 
 _READ = "SELECT CAST(value AS INTEGER) FROM notes WHERE name = ?"
 _WRITE = "INSERT OR REPLACE INTO notes VALUES (?, ?)"

@@ -6,12 +6,11 @@ the last word, so a rebuilt cache comes to the same answer. The file is never ch
 
 from __future__ import annotations
 
-import sqlite3
-
 from mdbrain.errors import Said, StoreError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable
 
     from mdbrain.memory.document import Document

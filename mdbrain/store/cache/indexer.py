@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sqlite3
 import stat
 import time
 import zlib
@@ -24,6 +23,8 @@ from mdbrain.store.scopes import is_team, place_of, scope_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
+
     from mdbrain.store.cache.team_notes import TeamNotes
 
 MAX_FILE_BYTES = 1024 * 1024

@@ -7,7 +7,6 @@ cache knows a made key by the text that it last read, and history has the last w
 
 from __future__ import annotations
 
-import sqlite3
 import zlib
 
 from mdbrain.errors import StoreError
@@ -15,6 +14,7 @@ from mdbrain.store.layout import key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable
 
 # Such a name ends with this and a checksum of the key, by which it still leads to its memory after another edit.

@@ -17,8 +17,6 @@ from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View
 from mdbrain.text.privacy.off_record import on_the_record
 
-# Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
-INNER_VARIABLE = "MDBRAIN_INNER"
 NOT_LEARNED = "Something that you said was not learned"
 _MAX_SAVED = 20
 _REPEAT_SECONDS = 86400

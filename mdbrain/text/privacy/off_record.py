@@ -7,6 +7,8 @@ import re
 
 from mdbrain.errors import InputError
 
+# Set for a model's command, so that an agent started by mdbrain neither recalls nor learns.
+INNER_VARIABLE = "MDBRAIN_INNER"
 OFF_VARIABLE = "MDBRAIN_OFF"
 SWITCHED_OFF = f"Memory is off for this run, because {OFF_VARIABLE} is set."
 # Of a huge paste, the start is all that could be kept, and the person's own words are there or at its end.
