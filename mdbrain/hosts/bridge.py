@@ -27,7 +27,8 @@ from mdbrain.hosts.host_model import HostLine
 from mdbrain.hosts.served import Served
 from mdbrain.hosts.slash import run_slash
 from mdbrain.hosts.tools.calls import call_tool, offered_tools
-from mdbrain.jobs.worker import drain, start_worker
+from mdbrain.jobs.learning import drain
+from mdbrain.jobs.table import start_worker
 from mdbrain.settings import model_route
 from mdbrain.store.chats.prompts import TURNED_OFF
 from mdbrain.store.layout import Layout
