@@ -13,7 +13,7 @@ import yaml
 from frontmatter import detect_format
 from frontmatter.default_handlers import BaseHandler, YAMLHandler
 
-from mdbrain.errors import Said
+from mdbrain.errors import InputError, Said
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADER_DEPTH = 32
@@ -281,3 +281,15 @@ def _salvage(source: str) -> dict[str, object]:
             if match := re.match(r"([\w -]{1,40})[:：](.*)", entry, re.DOTALL):
                 fields[match[1].strip()] = " ".join(match[2].split())
     return fields
+
+
+def decode(data: bytes, name: str) -> str:
+    """Return the text with plain line ends."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name} line {line}: it is not UTF-8 text.", "Save it as UTF-8.") from None
+    if "\0" in text:
+        raise InputError(f"{name} is not UTF-8 text: it holds NUL bytes, as UTF-16 does.", "Save it as UTF-8.")
+    return unix_lines(text)

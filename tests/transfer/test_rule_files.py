@@ -1,8 +1,8 @@
 import pytest
 
 from mdbrain import Brain
+from mdbrain.rule_files.cutting import cut
 from mdbrain.store.cache.catalog import Catalog
-from mdbrain.transfer.readers.rule_text import cut
 from tests.support import make_project, write
 from tests.transfer.test_readers import take
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from mdbrain.errors import InputError
+from mdbrain.rule_files.places import is_rule_file, is_tool_folder
 from mdbrain.transfer import bundle
 from mdbrain.transfer.readers import claude_projects, dsh_brain, markdown, mcp_memory, mem0, rules, user_memory
 from mdbrain.transfer.readers.clutter import is_vault
 from mdbrain.transfer.readers.inputs import MARKDOWN_SUFFIXES, opening, read_text, unreadable
-from mdbrain.transfer.readers.rule_places import is_rule_file, is_tool_folder
 from mdbrain.transfer.readers.walk import Listing, list_folder
 from mdbrain.transfer.source import MAX_IMPORT_BYTES, Source, too_large
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mdbrain.errors import InputError
-from mdbrain.memory.header import unix_lines
+from mdbrain.memory.header import decode, unix_lines
 from mdbrain.memory.splice import Field
 from mdbrain.store.projects.project import as_text
 from mdbrain.text.dates import format_time, parse_time
@@ -22,18 +22,6 @@ def read_bytes(file: Path, max_bytes: int = MAX_IMPORT_BYTES) -> bytes:
         return file.read_bytes()
     except OSError as error:
         raise unreadable(file, error) from error
-
-
-def decode(data: bytes, name: str) -> str:
-    """Return the text with plain line ends."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name} line {line}: it is not UTF-8 text.", "Save it as UTF-8.") from None
-    if "\0" in text:
-        raise InputError(f"{name} is not UTF-8 text: it holds NUL bytes, as UTF-16 does.", "Save it as UTF-8.")
-    return unix_lines(text)
 
 
 def read_text(file: Path) -> str:

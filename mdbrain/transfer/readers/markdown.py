@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mdbrain.memory.document import read_document
+from mdbrain.memory.header import decode
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.memory_index import typed_text
 from mdbrain.store.projects.project import as_text
 from mdbrain.text.dates import day_named
 from mdbrain.transfer.readers import claude_projects
-from mdbrain.transfer.readers.inputs import decode, modified_at, read_bytes
+from mdbrain.transfer.readers.inputs import modified_at, read_bytes
 from mdbrain.transfer.source import Item, Source, memory_file
 
 NAME = "markdown"

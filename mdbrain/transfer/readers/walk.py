@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mdbrain.rule_files.places import RULE_FOLDERS, TOOL_FOLDERS, is_rule_file, is_tool_folder
 from mdbrain.transfer.readers.clutter import Filter, filters_in, reason_to_leave
 from mdbrain.transfer.readers.inputs import MARKDOWN_SUFFIXES, label, unreadable
-from mdbrain.transfer.readers.rule_places import RULE_FOLDERS, TOOL_FOLDERS, is_rule_file, is_tool_folder
 from mdbrain.transfer.source import MAX_IMPORT_BYTES, Source, too_large
 
 

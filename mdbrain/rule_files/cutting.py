@@ -13,7 +13,7 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 
 from mdbrain.memory.outline import without_code
-from mdbrain.transfer.readers import rule_wording as wording
+from mdbrain.rule_files import wording as wording
 
 # A rule this short always stands whole, and one up to the longer limit does while there is room.
 _SHORT_CHARS = 240

@@ -2,10 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-from mdbrain.store.projects.project import current_checkout, find_project
 
 _NAMED = r"(?:CLAUDE|AGENTS?|GEMINI|QWEN)(?i:(?:\.local|\.override)?\.md)"
 _OWN_NAME = r"(?i)\.(?:cursor|windsurf|cline)rules|copilot-instructions\.md|.+\.mdc|.+\.instructions\.md"
@@ -25,7 +24,8 @@ class Place:
 
     @property
     def below(self) -> str:
-        return "" if self.folder == self.top else self.folder.relative_to(self.top).as_posix()
+        below = "" if self.folder == self.top else self.folder.relative_to(self.top).as_posix()
+        return os.fsencode(below).decode("utf-8", "replace")
 
 
 def _user_folders() -> list[Path]:
@@ -49,8 +49,8 @@ def is_rule_file(file: Path, *, any_case: bool) -> bool:
     return file.suffix.lower() == ".md" and rules_folder(file) is not None
 
 
-def place_of(file: Path, imported: Path, *, is_global: bool) -> Place | None:
-    """Return where a rule file applies, or None if everywhere.
+def place_of(file: Path, imported: Path, top_of: Callable[[Path], Path | None], *, is_global: bool) -> Place | None:
+    """Return where a rule file applies, or None if everywhere. `top_of` gives the top of a folder's project, if any.
 
     Outside git, and for rules that are to hold in every project, the imported folder stands for the project's top.
     """
@@ -58,10 +58,9 @@ def place_of(file: Path, imported: Path, *, is_global: bool) -> Place | None:
     if folder.name.lower() in TOOL_FOLDERS and folder.resolve() not in _user_folders():
         folder = folder.parent
     folder = folder.resolve()
-    project = None if folder in _user_folders() else find_project(str(folder), by_path=True)
-    if project is None:
+    top = None if folder in _user_folders() else top_of(folder)
+    if top is None:
         return None
-    top = Path(current_checkout(project)[0])
     imported = imported.resolve()
     if is_global or not (top / ".git").exists():
         top = imported if imported in folder.parents and imported not in _user_folders() else folder
