@@ -1,31 +1,43 @@
-"""Cuts a rule file's text into rules that make sense alone, and notes of its reference matter.
+"""Cuts a rule file's text into rules that make sense alone, each with its lead-in, steps and exceptions.
 
-Whatever a rule file says is a rule unless it plainly only describes. Wording decides between rule and note, and where
-to cut; only comments and headings that say nothing are dropped.
+Whatever a rule file says is a rule, since its author meant every chat to read it. Layout decides where to cut, and in
+doubt it does not cut. Only long examples, drawings and generated blocks become notes.
 """
 
 import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from markdown_it import MarkdownIt
 
 from mdbrain.memory.outline import without_code
-from mdbrain.rule_files import wording as wording
+from mdbrain.rule_files import wording
 
-# A rule this short always stands whole, and one up to the longer limit does while there is room.
-_SHORT_CHARS = 240
+# What belongs together is one rule up to this length. Beyond it, each part repeats what it stood under.
 _WHOLE_CHARS = 1200
+# Code up to this length is part of its rule, however long that is.
+_EXAMPLE_CHARS = 400
 # What each rule of a list may repeat of the line that leads into it.
 _LEAD_CHARS = 120
 _TOPIC_WORDS = 2
+_LABEL_WORDS = 6
 _MAX_DEPTH = 4
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 _MARKER = r"\s*(?:[-*+]|\d+[.)])[ \t]*"
 _MARKUP = r"(?m)<!--(?:(?!<!--)[\s\S])*?-->|^([ \t]*+)<(?:([A-Za-z][\w-]*)|/[\w-]+)>[ \t]*$"
+# What tools write of their own accord: a log of recent chats, and the line that opens a new CLAUDE.md.
+_FILLER = (
+    r"(?ms)^<(claude-mem-context)>.*?^</\1>"
+    r"|^This file provides guidance to [^\n]{1,60} when working with (?:code in )?this repository\.$"
+)
+# Between two comments, of which the first says that a program keeps the block and the second that it ends.
+_GENERATED = (
+    r"(?is)<!--(?=[^>]{0,200}?generated)(?=[^>]{0,200}?(?:begin|start))[^>]*-->"
+    r"(.*?)<!--(?=[^>]{0,200}?generated)(?=[^>]{0,200}?(?<![a-z])end)[^>]*-->"
+)
+_SHELL_FENCE = r"(?i)\s*(?:`{3,}|~{3,}) *(?:(?:ba|z|fi)?sh|shell|console|powershell|text|markdown|md)?[ \t]*\n"
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
 
 
@@ -57,31 +69,38 @@ class _Block:
 
 
 def cut(text: str, *, is_topic: bool) -> list[Piece]:
-    """Return a file's pieces in order. The title of a file on one topic says what all of its rules are about."""
+    """Return a file's pieces. The title of a file on one topic says what all of its rules are about.
+
+    They keep their order, but background comes last, so that it is the first to give way where room is short.
+    """
     # Text pasted from a web page has no-break spaces where Markdown needs plain ones.
     text = re.sub(r"(?m)^[\t \xa0#*+\-\d.)]+", lambda opening: opening[0].replace("\xa0", " "), text)
-    blocks = _blocks(textwrap.dedent(_without_markup(text)), 1)
     pieces: list[Piece] = []
-    for headings, section in _sections(blocks, is_topic):
-        found = [_judged(piece) for piece in _pieces(section, headings, 0)]
-        pieces += [piece for piece in found if piece.is_rule]
-        if notes := [piece for piece in found if not piece.is_rule]:
-            body = "\n\n".join(replace(note, context=note.context[len(headings) :]).text for note in notes)
-            pieces.append(Piece(body, notes[0].line, headings, is_rule=False))
-    return pieces
+    for match in reversed(list(re.finditer(_GENERATED, _prose(text)))):
+        if body := text[slice(*match.span(1))].strip():
+            pieces.insert(0, Piece(body, text.count("\n", 0, match.start()) + 1, (), is_rule=False))
+        text = text[: match.start()] + "\n" * match[0].count("\n") + text[match.end() :]
+    for headings, section in _sections(_blocks(textwrap.dedent(without_markup(text)), 1), is_topic):
+        pieces += _pieces(section, headings, 0)
+    return sorted(pieces, key=lambda piece: (not piece.is_rule, any(map(wording.announces_background, piece.context))))
 
 
-def _without_markup(text: str) -> str:
-    """Blank the comments, which are not for the agent, and make a tag around a part its lead-in. No line moves."""
-    if "<" not in text:
-        return text
-    prose = without_code(re.sub(r"(?m)^( *)<", r"\1\0", text)).replace("\0", "<")
-    kept, position = [], 0
-    for match in re.finditer(_MARKUP, prose):
-        lead_in = "" if wording.is_generic(match[2] or "") else f"{match[1]}{match[2].replace('_', ' ')}:"
-        kept += [text[position : match.start()], lead_in, "\n" * match[0].count("\n")]
-        position = match.end()
-    return "".join([*kept, text[position:]])
+def _prose(text: str) -> str:
+    """Blank the code. A tag that opens a line would hide the code after it from the parser."""
+    return without_code(re.sub(r"(?m)^( *)<", r"\1\0", text)).replace("\0", "<")
+
+
+def without_markup(text: str) -> str:
+    """Blank what is not for the agent, such as comments, and make a tag around a part its lead-in. No line moves."""
+    for pattern in (_FILLER, _MARKUP):
+        kept, position = [], 0
+        for match in re.finditer(pattern, _prose(text)) if re.search(pattern, text) else ():
+            tag = match[2] if pattern is _MARKUP else None
+            lead_in = "" if wording.is_generic(tag or "") else f"{match[1]}{match[2].replace('_', ' ')}:"
+            kept += [text[position : match.start()], lead_in, "\n" * match[0].count("\n")]
+            position = match.end()
+        text = "".join([*kept, text[position:]])
+    return text
 
 
 def _blocks(text: str, first_line: int) -> list[_Block]:
@@ -108,7 +127,7 @@ def _blocks(text: str, first_line: int) -> list[_Block]:
 
 
 def _sections(blocks: list[_Block], is_topic: bool) -> Iterator[tuple[tuple[str, ...], list[_Block]]]:
-    """Yield the blocks under each heading, with the nearest two headings that say something."""
+    """Yield the blocks under each heading, with the headings above them that say something."""
     starts = [index for index, block in enumerate(blocks) if block.level]
     yield (), blocks[: starts[0]] if starts else blocks
     has_title = sum(block.level == 1 for block in blocks) == 1
@@ -122,10 +141,10 @@ def _sections(blocks: list[_Block], is_topic: bool) -> Iterator[tuple[tuple[str,
             named.append(heading)
         elif end == len(blocks) or blocks[end].level <= heading.level:
             # With nothing under it, a heading is a rule of its own unless it only names a topic.
-            says_something = len(heading.text.split()) > _TOPIC_WORDS or wording.directs(heading.text)
+            says_something = len(heading.text.split()) > _TOPIC_WORDS or heading.text.endswith(tuple(".!。！"))
             section = [replace(heading, kind="paragraph")] if says_something else []
         labels = [label for block in named if not wording.is_generic(label := _label(block.text))]
-        yield tuple(labels[-2:]), section
+        yield tuple(labels), section
 
 
 def _label(text: str) -> str:
@@ -135,7 +154,7 @@ def _label(text: str) -> str:
 def _leads_in(block: _Block) -> bool:
     """Return whether a paragraph ends in a colon, or is a few words that serve as a heading."""
     ending = block.text.rstrip("*_ ")[-1:]
-    is_label = len(block.text.split()) <= 6 and len(block.text) <= 60 and ending not in ".!?。！？"
+    is_label = len(block.text.split()) <= _LABEL_WORDS and len(block.text) <= 60 and ending not in ".!?。！？"
     return block.kind == "paragraph" and (ending in ":：" or is_label)
 
 
@@ -162,30 +181,41 @@ def _joined(blocks: list[_Block]) -> str:
 
 
 def _pieces(blocks: list[_Block], context: tuple[str, ...], depth: int) -> Iterator[Piece]:
-    for group in _groups(blocks):
+    groups = _groups(blocks)
+    # Under one topic, a paragraph after the first may be an exception to all that came before it.
+    has_remarks = any(group[0].kind == "paragraph" and not _leads_in(group[0]) for group in groups[1:])
+    if context and has_remarks and len(_joined(blocks)) <= _WHOLE_CHARS:
+        yield Piece(_joined(blocks), blocks[0].line, context)
+        return
+    for group in groups:
         whole = Piece(_joined(group), group[0].line, context)
         place = next((index for index, block in enumerate(group[:2]) if block.items), None)
-        if place is not None and depth < _MAX_DEPTH and not _stays_together(whole, group[:place], group[place]):
-            yield from _list_pieces(group[:place], group[place], group[place + 1 :], context, depth)
-        elif len(whole.text) > _WHOLE_CHARS and any(_is_a_rule_a_row(block) for block in group):
-            for is_table, run in groupby(group, _is_a_rule_a_row):
-                part = list(run)
-                yield from _row_pieces(part, context) if is_table else _pieces(part, context, depth)
+        if place is not None and depth < _MAX_DEPTH and not _stays_together(whole, group, place):
+            yield from _list_pieces(group[:place], group[place], context, depth)
         elif len(group) == 1 and _is_a_rule_a_line(group[0]):
             for number, line in enumerate(whole.body.split("\n")):
                 yield Piece(line.strip(), whole.line + number, context)
-        elif len(whole.text) > _WHOLE_CHARS and wording.directs(prose := _prose_of(group)) and prose != whole.body:
-            # Its examples are too long to stand, and would take the rule's own words with them.
-            yield replace(whole, body=prose)
-            yield replace(whole, is_rule=False)
         else:
-            yield whole
+            yield from _without_examples(whole, group)
 
 
-def _prose_of(group: list[_Block]) -> str:
-    """Return a group up to its first code block, without a last few words that only announce that."""
-    end = next((index for index, block in enumerate(group) if block.kind in _CODE), len(group))
-    return _joined(group[: end - 1] if 1 < end < len(group) and _leads_in(group[end - 1]) else group[:end])
+def _without_examples(whole: Piece, group: list[_Block]) -> Iterator[Piece]:
+    """Long examples would take the room of other rules, so the rule stands without them, and a note has it all."""
+    kept = [block for block in group if not _is_example(block, len(whole.text) > _WHOLE_CHARS)]
+    if len(kept) == len(group):
+        yield whole
+        return
+    if not all(map(_leads_in, kept)) or len(_joined(kept).split()) > _LABEL_WORDS:
+        marked = [block if block in kept else replace(block, text="[…]") for block in group]
+        yield replace(whole, body=_joined(marked))
+    yield replace(whole, is_rule=False)
+
+
+def _is_example(block: _Block, is_in_long_rule: bool) -> bool:
+    """Commands and fenced prose are orders. A drawing of folders or a listing in some language only shows."""
+    if block.kind not in _CODE or len(block.text) <= _EXAMPLE_CHARS:
+        return False
+    return bool(re.search("[├└│]", block.text)) or (is_in_long_rule and not re.match(_SHELL_FENCE, block.text))
 
 
 def _is_a_rule_a_line(block: _Block) -> bool:
@@ -195,36 +225,16 @@ def _is_a_rule_a_line(block: _Block) -> bool:
     return block.kind == "paragraph" and len(lines) > 2 and not is_wrapped
 
 
-def _is_a_rule_a_row(block: _Block) -> bool:
-    return block.kind == "table" and wording.directs("\n".join(block.text.split("\n")[2:]).replace("|", "\n"))
-
-
-def _row_pieces(tables: list[_Block], context: tuple[str, ...]) -> Iterator[Piece]:
-    """Make a piece of each row, in which every cell is named by its column."""
-    for table in tables:
-        rows: list[list[str]] = []
-        for token in _PARSER.parse(table.text):
-            if token.type == "tr_open":
-                rows.append([])
-            elif token.type == "inline":
-                rows[-1].append(token.content)
-        for number, row in enumerate(rows[1:], 2):
-            cells = [f"{name}: {cell}" if name else cell for name, cell in zip(rows[0], row, strict=False) if cell]
-            if cells:
-                yield Piece("; ".join(cells), table.line + number, context)
-
-
-def _stays_together(whole: Piece, lead: list[_Block], listed: _Block) -> bool:
-    """Return whether a list is one thing: the steps of a task, a table of commands, or the end of a sentence."""
-    items = [_item_text(item) for item in listed.items]
-    lead_in = _label(_joined(lead))
-    if listed.kind == "ordered_list" and wording.are_steps(" ".join([*whole.context[-1:], lead_in]), items):
+def _stays_together(whole: Piece, group: list[_Block], place: int) -> bool:
+    """Return whether a list is one thing: the steps of a task, the end of a sentence, or what a remark is about."""
+    lead_in = _label(_joined(group[:place]))
+    has_lead_in = not wording.is_generic(lead_in)
+    if group[place + 1 :] or len(lead_in) > _LEAD_CHARS:
         return True
-    if len(whole.text) > _WHOLE_CHARS:
-        return False
-    if lead and not wording.is_generic(lead_in) and (len(whole.text) <= _SHORT_CHARS or len(lead_in) > _LEAD_CHARS):
-        return True
-    return len(items) > 1 and all(map(wording.is_entry, items))
+    if group[place].kind == "ordered_list":
+        return has_lead_in or bool(whole.context)
+    is_commands = all(_item_text(item).lstrip("*").startswith("`") for item in group[place].items)
+    return (has_lead_in or (is_commands and len(group[place].items) > 1)) and len(whole.text) <= _WHOLE_CHARS
 
 
 def _item_text(item: _Block) -> str:
@@ -232,35 +242,12 @@ def _item_text(item: _Block) -> str:
     return f"{re.sub(_MARKER, '', first, count=1)}\n{textwrap.dedent(rest)}".strip()
 
 
-def _list_pieces(
-    lead: list[_Block], listed: _Block, after: list[_Block], context: tuple[str, ...], depth: int
-) -> Iterator[Piece]:
-    lead_in = _label(_joined(lead))
-    if len(lead_in) > _LEAD_CHARS:
-        yield Piece(_joined(lead), lead[0].line, context)
-        lead_in = re.split(r"(?<=[.!?]) |(?<=[。！？])", lead_in)[-1]
-    if len(lead_in) <= _LEAD_CHARS and not wording.is_generic(lead_in):
+def _list_pieces(lead: list[_Block], listed: _Block, context: tuple[str, ...], depth: int) -> Iterator[Piece]:
+    if not wording.is_generic(lead_in := _label(_joined(lead))):
         context = (*context, lead_in)
     for item in listed.items:
-        text = "\n\n".join([_item_text(item), *(block.text for block in after if item is listed.items[-1])]).strip()
-        piece = Piece(text, item.line, context)
-        inner = _blocks(text, item.line) if len(piece.text) > _SHORT_CHARS else []
-        is_group = len(inner) == 2 and inner[1].items and _leads_in(inner[0])
-        if is_group or len(piece.text) > _WHOLE_CHARS:
-            yield from _pieces(inner, context, depth + 1)
-        elif text:
+        piece = Piece(_item_text(item), item.line, context)
+        if len(piece.text) > _WHOLE_CHARS:
+            yield from _pieces(_blocks(piece.body, item.line), context, depth + 1)
+        elif piece.body:
             yield piece
-
-
-def _judged(piece: Piece) -> Piece:
-    """Make a note of a piece that tells the agent nothing to do, if it is reference matter or too long to stand."""
-    if not piece.is_rule or wording.directs(piece.body) or any(map(wording.demands, piece.context)):
-        return piece
-    is_commands = wording.names_commands(piece.context) and "`" in piece.body
-    is_example = len(piece.body) > _SHORT_CHARS and not _states_anything(piece.body)
-    is_reference = not is_commands and (is_example or wording.describes(piece.context, piece.body))
-    return replace(piece, is_rule=not is_reference and len(piece.body) <= _WHOLE_CHARS)
-
-
-def _states_anything(text: str) -> bool:
-    return not all(block.kind in _CODE or _leads_in(block) for block in _blocks(text, 1))
