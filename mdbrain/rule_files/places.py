@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _NAMED = r"(?:CLAUDE|AGENTS?|GEMINI|QWEN)(?i:(?:\.local|\.override)?\.md)"
-_OWN_NAME = r"(?i)\.(?:cursor|windsurf|cline)rules|copilot-instructions\.md|.+\.mdc|.+\.instructions\.md"
-TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github", ".qwen", ".windsurf")
-RULE_FOLDERS = ("rules", "instructions")
+# Each of these is one file of rules, or a folder of them.
+_FILE_OR_FOLDER = r"(?i:\.(?:cursor|windsurf|cline|roo)rules)"
+_OWN_NAME = rf"(?i){_FILE_OR_FOLDER}|copilot-instructions\.md|.+\.mdc|.+\.instructions\.md"
+TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github", ".kiro", ".qwen", ".roo", ".trae", ".windsurf")
+RULE_FOLDERS = ("rules", "instructions", "steering")
 # Where hosts keep the user's own rules, besides a tool's folder in the home folder.
 _USER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
 _USER_FOLDERS = ("~", "~/.config/opencode", "~/.dsh", "~/.copilot")
@@ -37,16 +39,32 @@ def is_tool_folder(folder: Path) -> bool:
     return folder.name.lower() in TOOL_FOLDERS or folder.resolve() in _user_folders()[1:]
 
 
+def is_rules_folder(folder: Path) -> bool:
+    if re.fullmatch(_FILE_OR_FOLDER, folder.name):
+        return True
+    return folder.name.lower() in RULE_FOLDERS and is_tool_folder(folder.parent)
+
+
 def rules_folder(file: Path) -> Path | None:
     """Return the folder of rules that a file is in, such as .claude/rules."""
-    return next((up for up in file.parents if up.name.lower() in RULE_FOLDERS and is_tool_folder(up.parent)), None)
+    return next(filter(is_rules_folder, file.parents), None)
 
 
 def is_rule_file(file: Path, *, any_case: bool) -> bool:
     """Among notes, Claude.md and agents.md are notes on those subjects, so there only capitals make a rule file."""
     if re.fullmatch(_NAMED, file.name, re.IGNORECASE if any_case else 0) or re.fullmatch(_OWN_NAME, file.name):
         return True
-    return file.suffix.lower() == ".md" and rules_folder(file) is not None
+    folder = rules_folder(file) if file.suffix.lower() in (".md", ".txt") else None
+    # Cline runs a workflow only when it is called for.
+    return folder is not None and file.parent.parts[-2:] != (".clinerules", "workflows")
+
+
+def is_users_own(file: Path) -> bool:
+    """Return whether a file is among the user's rules for every project, where no one else can have put it."""
+    folder = (rules_folder(file) or file).parent
+    return not {folder.resolve(), folder.parent.resolve() if is_tool_folder(folder) else None}.isdisjoint(
+        _user_folders()
+    )
 
 
 def place_of(file: Path, imported: Path, top_of: Callable[[Path], Path | None], *, is_global: bool) -> Place | None:

@@ -14,18 +14,24 @@ from mdbrain.memory.document import read_document
 from mdbrain.memory.header import decode, read_header, split
 from mdbrain.memory.keys import slug
 from mdbrain.memory.outline import without_code
-from mdbrain.rule_files.cutting import Piece, cut
-from mdbrain.rule_files.places import Place, rules_folder
+from mdbrain.rule_files.cutting import Piece, cut, without_markup
+from mdbrain.rule_files.places import Place, is_rule_file, rules_folder
 from mdbrain.text.globs import glob_fault, read_globs
 from mdbrain.text.privacy.off_record import without_private
 
-_INCLUDE = r"(?im)^ {0,3}(?:[-*] +)?@(\S+\.mdc?)[ \t]*$"
+# Only prose is read, and not code or data. A name ends at its suffix, since Chinese goes on with no space.
+_INCLUDE = (
+    r"(?i)(?<![a-z0-9/\\])@((?:\\ |[^\s@]){0,200}?"
+    r"(?:\.(?:mdc?|markdown|txt|(?:cursor|windsurf|cline)rules)|README))(?![a-z0-9/-]|\.[a-z0-9])"
+)
 _MAX_INCLUDE_DEPTH = 5
 # Each line may become a memory, so this bounds the work better than a size does.
 MAX_LINES = 10_000
 # A rule's id is in every prompt, so its key is shorter than a note's.
 _KEY_WORDS = 3
-_ON_REQUEST_TRIGGERS = ("manual", "model_decision")
+# The values of Windsurf's `trigger` and Kiro's `inclusion`.
+_ON_REQUEST = ("manual", "model_decision", "auto")
+_ALWAYS = ("always", "always_on")
 
 
 # Returns a file's bytes, or None if there is no such file. It is given the path as it was named, links and all.
@@ -63,6 +69,9 @@ class RuleFile:
         data = self._load(self._file)
         if data is None:
             raise InputError(f"Cannot read {self._file}: there is no such file.", "Check the path.")
+        if self._file.name.upper() == "AGENTS.MD" and self._is_overridden():
+            self.warnings.append(f"{name} was not read: AGENTS.override.md beside it takes its place.")
+            return []
         content = _content(data, name)
         document = read_document(content.encode())
         parts = split(content)
@@ -71,10 +80,12 @@ class RuleFile:
         if "merge conflict" in document.held:
             raise InputError(f"It cannot be read as it is, because of {document.held}")
         fields = {field.lower(): value for field, value in read_header(parts).fields.items()}
-        globs = next(filter(None, map(fields.get, ("paths", "globs", "applyto"))), None)
+        globs = next(filter(None, map(fields.get, ("paths", "globs", "applyto", "filematchpattern"))), None)
         globs = None if globs in ("null", "~") else globs
-        is_always = "alwaysapply" in fields and document.kind == "instruction"
-        if document.text and not is_always and not globs and self._is_on_request(fields):
+        mode = str(fields.get("trigger") or fields.get("inclusion") or "").lower()
+        is_always = mode in _ALWAYS or ("alwaysapply" in fields and document.kind == "instruction")
+        is_on_request = mode in _ON_REQUEST if mode else not globs and self._is_on_request(fields)
+        if document.text and not is_always and is_on_request:
             described = None if document.is_described_by_text else document.description
             self.warnings.append(f"{name} is a note, not a rule: its header has it apply only on request.")
             return [Rule(name, document.text, "reference", [], self._file.name.partition(".")[0], described)]
@@ -84,8 +95,8 @@ class RuleFile:
             self.warnings.append(f"{name} holds no rules.")
         if notes := sum(not piece.is_rule for _, piece in pieces):
             self.warnings.append(
-                f"{name} also gives {notes} {'note' if notes == 1 else 'notes'} of kind reference, for what only "
-                "describes. `update ID --kind instruction` makes a note a rule."
+                f"{name} also gives {notes} {'note' if notes == 1 else 'notes'} of kind reference, for long "
+                "examples and generated blocks. `update ID --kind instruction` makes a note a rule."
             )
         rules = []
         for label, piece in sorted(pieces, key=lambda found: not found[1].is_rule):
@@ -95,10 +106,11 @@ class RuleFile:
             rules.append(Rule(label, piece.text, kind, paths, key))
         return rules
 
+    def _is_overridden(self) -> bool:
+        return bool((self._load(self._file.with_name("AGENTS.override.md")) or b"").strip())
+
     def _is_on_request(self, fields: Mapping[str, object]) -> bool:
         """With no globs, Cursor's and Copilot's files wait to be asked for, whereas Claude Code's always apply."""
-        if fields.get("trigger"):
-            return fields["trigger"] in _ON_REQUEST_TRIGGERS
         is_optional = self._file.name.lower().endswith((".mdc", ".instructions.md"))
         return "alwaysapply" in fields or (is_optional and bool(fields))
 
@@ -113,23 +125,27 @@ class RuleFile:
         return globs
 
     def _pieces(self, name: str, file: Path, content: str, depth: int) -> list[tuple[str, Piece]]:
-        """Return a file's pieces with their labels, then those of each file that it names on a line as `@file.md`."""
+        """Return a file's pieces with their labels, then those of each file that it names as `@file.md`."""
         body = split(content).body
         text = "\n" * content.count("\n", 0, len(content) - len(body)) + body
         included = []
         lines = text.split("\n")
-        for number, line in enumerate(without_code(text).split("\n") if "@" in text else ()):
-            if match := re.match(_INCLUDE, line):
-                found = self._include(name, file.parent / match[1], match[1], depth)
-                if found is not None:
+        for number, line in enumerate(without_code(without_markup(text)).split("\n") if "@" in text else ()):
+            for match in re.finditer(_INCLUDE, line):
+                found = self._include(name, file, match[1].replace("\\ ", " "), depth)
+                included += found or []
+                # A sentence may give an order of its own, so only a line that says nothing else goes.
+                if found is not None and not re.search(r"[^\W\d]", lines[number].replace(match[0], "")):
                     lines[number] = ""
-                    included += found
-        own = cut("\n".join(lines), is_topic=self._is_topic)
+        is_topic = not is_rule_file(file, any_case=True) or self._is_topic
+        own = cut("\n".join(lines), is_topic=is_topic)
         return [(f"{name} line {piece.line}", piece) for piece in own] + included
 
-    def _include(self, name: str, file: Path, typed: str, depth: int) -> list[tuple[str, Piece]] | None:
+    def _include(self, name: str, including: Path, typed: str, depth: int) -> list[tuple[str, Piece]] | None:
         """A project's file must not bring in the user's other files, so only those in its own folders are read."""
-        named = Path(os.path.expanduser(typed)) if typed.startswith("~/") else file
+        named = including.parent / (os.path.expanduser(typed) if typed.startswith("~/") else typed)
+        if not os.path.lexists(named):  # in a linked file, the path may be meant from where that really is
+            named = including.resolve().parent / typed
         file = Path(os.path.realpath(named))
         if file in self.seen:
             return []

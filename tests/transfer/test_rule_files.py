@@ -52,6 +52,13 @@ def test_every_rule_of_a_file_stands_whole_and_in_order(brain, project, name, sa
         (".cursor/rules/a.mdc", "description: On request\nglobs:\nalwaysApply: false", "reference", []),
         (".claude/rules/a.md", 'Paths:\n  - "db/*.{sql,py}"', "instruction", ["db/*.{sql,py}"]),
         (".github/instructions/a.instructions.md", 'applyTo: "**/*.py"', "instruction", ["**/*.py"]),
+        (".kiro/steering/a.md", 'inclusion: fileMatch\nfileMatchPattern: "db/*.sql"', "instruction", ["db/*.sql"]),
+        (".kiro/steering/a.md", "inclusion: always\nfileMatchPattern: db/*", "instruction", []),
+        (".kiro/steering/a.md", "inclusion: manual", "reference", []),
+        (".windsurf/rules/a.md", "trigger: always_on\nglobs: *.py", "instruction", []),
+        (".clinerules/01-a.md", "title: A", "instruction", []),
+        ("api/.clinerules/a.md", "paths: ['*.py']", "instruction", ["api/**/*.py"]),
+        (".roo/rules/a.md", "title: A", "instruction", []),
         ("api/AGENTS.md", "title: API", "instruction", ["api/**"]),
         ("api/.cursor/rules/a.mdc", "globs: *.py", "instruction", ["api/**/*.py"]),
     ],
@@ -144,7 +151,19 @@ def test_a_rule_file_that_cannot_be_read_is_named_with_the_cause(brain, project,
         ("## Rules\n1. Tag.\n2. Push.", ["Tag.", "Push."]),
         ("Log so:\n\n```\n- log(x)\n```", ["Log so:\n\n```\n- log(x)\n```"]),
         ("<!-- for people -->\nUse make.", ["Use make."]),
-        ("## Overview\nA shop.\n\nNever deploy it.", ["Overview: Never deploy it."]),
+        ("## Overview\nA shop.\n\nNever deploy it.", ["Overview: A shop.\n\nNever deploy it."]),
+        (
+            "## Architecture\nViews call services.\n## Git\nRebase.",
+            ["Git: Rebase.", "Architecture: Views call services."],
+        ),
+        ("## Git\n- Rebase.\n- Squash.\n\nNot on main.", ["Git:\n\n- Rebase.\n- Squash.\n\nNot on main."]),
+        ("Never push.\n\nExcept to a fork.", ["Never push.\n\nExcept to a fork."]),
+        ("## Livraison\n1. Taguer.\n2. Pousser.", ["Livraison:\n\n1. Taguer.\n2. Pousser."]),
+        ("## On CI\n### Go\n#### Tests\nSeed them.", ["On CI / Go / Tests: Seed them."]),
+        ("Use make.\n<claude-mem-context>\n# Recent\n| a |\n</claude-mem-context>", ["Use make."]),
+        ("<!-- BEGIN GENERATED -->\n- a.py\n<!-- END GENERATED -->\nUse make.", ["Use make."]),
+        ("<!-- tree:start (auto-generated) -->\na\n<!-- /auto-generated end -->\nUse make.", ["Use make."]),
+        ("<!-- BEGIN:web -->\nRead the guide.\n<!-- END:web -->", ["Read the guide."]),
         ("## Example requirements\n- Realistic data", ["Example requirements: Realistic data"]),
         ("## 后端规范\n### 架构\n- 分三层", ["后端规范 / 架构: 分三层"]),
     ],
@@ -173,13 +192,25 @@ def test_a_long_rule_needs_no_known_verb():
     assert rules_in(f"- {rule}\n- Dates en UTC.") == [rule.strip(), "Dates en UTC."]
 
 
-def test_a_long_table_of_rules_gives_one_for_each_row():
-    rows = "".join(f"| Area {number} | Always run its own suite before you merge. |\n" for number in range(30))
-    rules = rules_in(f"| When | Action |\n|---|---|\n{rows}")
-    assert (len(rules), rules[0]) == (30, "When: Area 0; Action: Always run its own suite before you merge.")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| When | Action |\n|---|---|\n"
+        + "\n".join(f"| Area {n} | Its own suite, then the full one |" for n in range(40)),
+        "Before a release:\n\n" + "\n".join(f"{n}. Step {n} comes after the step above it." for n in range(1, 40)),
+        "Only where the change touches billing, " * 4 + "do these:\n\n" + "\n".join(["- One more of the checks."] * 60),
+        "Check so:\n\n```sh\n" + "make one-of-the-many-checks\n" * 60 + "```",
+    ],
+    ids=["table", "steps", "condition", "commands"],
+)
+def test_a_long_order_is_one_rule(text):
+    assert rules_in(text) == [text]
 
 
-def test_what_only_describes_is_kept_as_a_note_and_counted(brain, project):
-    result = take(brain, write(project, "CLAUDE.md", "## Overview\nA shop.\n\n## Rules\nUse make.\n"))
-    assert [memory.text for memory in brain.list(kind="reference")] == ["Overview: A shop."]
+def test_a_long_example_is_kept_as_a_note_and_its_order_stands(brain, project):
+    text = "Write handlers so:\n\n```py\n" + "handle(request)\n" * 90 + "```\n\nexcept in the old admin."
+    result = take(brain, write(project, "CLAUDE.md", text))
+    assert [memory.text for memory in brain.list(kind="reference")] == [text]
+    (rule,) = brain.list(kind="instruction")
+    assert rule.text == "Write handlers so:\n\n[…]\n\nexcept in the old admin."
     assert "also gives 1 note" in result.warnings[0]

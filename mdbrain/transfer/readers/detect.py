@@ -8,7 +8,16 @@ from typing import Any
 from mdbrain.errors import InputError
 from mdbrain.rule_files.places import is_rule_file, is_tool_folder
 from mdbrain.transfer import bundle
-from mdbrain.transfer.readers import claude_projects, dsh_brain, markdown, mcp_memory, mem0, rules, user_memory
+from mdbrain.transfer.readers import (
+    claude_projects,
+    codex_memories,
+    dsh_brain,
+    markdown,
+    mcp_memory,
+    mem0,
+    rules,
+    user_memory,
+)
 from mdbrain.transfer.readers.clutter import is_vault
 from mdbrain.transfer.readers.inputs import MARKDOWN_SUFFIXES, opening, read_text, unreadable
 from mdbrain.transfer.readers.walk import Listing, list_folder
@@ -23,7 +32,7 @@ _FORMATS_HINT = (
 
 
 def read_source(origin: Path, *, is_global: bool = False) -> Source:
-    """`is_global` says that rule files are to hold in every project, and not in the one that they are in."""
+    """`is_global` says that a project's files are to hold in every project, and not in the one that they are in."""
     try:
         if origin.is_dir():
             return _read_folder(origin, is_global)
@@ -49,6 +58,8 @@ def _read_folder(folder: Path, is_global: bool) -> Source:
     if user_memory.is_folder(listing.files):
         source.format = user_memory.NAME
         return user_memory.read_folder(listing.files, source)
+    if any(codex_memories.is_own(file) for file in listing.files.values() if folder in file.parents[:2]):
+        return codex_memories.read(listing.files, source)
     if not listing.files and (folder / dsh_brain.DATABASE_FILE).exists():
         raise InputError(f"{folder} holds dsh-brain's database.", "Export from dsh-brain, and import that file.")
     if is_tool_folder(folder) and (folder / "projects").is_dir():
@@ -70,18 +81,25 @@ def _read_listing(folder: Path, listing: Listing, source: Source, is_global: boo
         for name, file in listing.files.items()
         if not is_memory and is_rule_file(file, any_case=is_code or is_tool_folder(file.parent))
     }
-    notes = {name: file for name, file in listing.files.items() if name not in rule_files}
     seen = rules.read(folder, rule_files, source, is_global=is_global)
+    notes = {name: file for name, file in listing.files.items() if name not in rule_files}
+    notes = {name: file for name, file in notes.items() if not seen or file.resolve() not in seen}
     if rule_files and is_code:
-        unread = sum(file.resolve() not in seen for file in notes.values())
-        listing.left_out["of the project's own documents (name their folder to import them)"] = unread
+        listing.left_out["of the project's own documents (name their folder to import them)"] = len(notes)
         notes = {}
     if rule_files and not notes:
         source.format = rules.NAME
-    markdown.read(folder, notes, source)
+    _read_notes(folder, notes, source, is_global, has_rules=bool(rule_files))
     if remark := listing.remark():
         source.warnings.append(remark)
     return source
+
+
+def _read_notes(folder: Path, notes: dict[str, Path], source: Source, is_global: bool, *, has_rules: bool) -> Source:
+    is_placed = is_global or not notes or claude_projects.is_memory_folder(folder)
+    return markdown.read(
+        folder, notes, source, "" if is_placed else rules.project_of_notes(folder, source, has_rules=has_rules)
+    )
 
 
 def _read_claude_projects(folder: Path, projects: list[Path], source: Source) -> Source:
@@ -106,13 +124,15 @@ def _read_file(file: Path, is_global: bool) -> Source:
         source = Source(rules.NAME)
         rules.read(file.parent, {file.name: file}, source, is_global=is_global)
         return source
+    if codex_memories.is_own(file):
+        return codex_memories.read({file.name: file}, Source(markdown.NAME))
     start = opening(file)
     if start.startswith(bundle.READABLE_OPENING):
         raise InputError(f"{file} is an export for reading, not for importing.", "Export again without --format.")
     if user_memory.is_profile(start):
         return user_memory.read_profile(file, Source(user_memory.NAME))
     if file.suffix.lower() in MARKDOWN_SUFFIXES and not re.match(_JSON_OPENING, start):
-        return markdown.read(file.parent, {file.name: file}, Source(markdown.NAME))
+        return _read_notes(file.parent, {file.name: file}, Source(markdown.NAME), is_global, has_rules=False)
     text = read_text(file)
     try:
         document = _parse(file, text)

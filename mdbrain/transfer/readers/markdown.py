@@ -23,8 +23,7 @@ _LINK_LINE = (
 _HEADING = r"(?m)^#{1,6}(?:[ \t].*)?$"
 
 
-def read(folder: Path, files: Mapping[str, Path], source: Source) -> Source:
-    project = ""
+def read(folder: Path, files: Mapping[str, Path], source: Source, project: str = "") -> Source:
     if claude_projects.is_memory_folder(folder):
         project = folder.parent.name
         source.projects[project] = claude_projects.clues_of(folder.parent)

@@ -8,6 +8,7 @@ from mdbrain.rule_files.reading import RuleFile
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.transfer import origins
+from mdbrain.transfer.readers.clutter import is_vault
 from mdbrain.transfer.readers.inputs import modified_at, read_bytes
 from mdbrain.transfer.source import Item, ProjectClues, Source, memory_file
 
@@ -17,11 +18,31 @@ NAME = "rules"
 def read(folder: Path, files: Mapping[str, Path], source: Source, *, is_global: bool) -> set[Path]:
     """Add the files' rules to the source. Return every file that was read, with those that they include."""
     seen: set[Path] = set()
-    for name, file in files.items():
+    done: set[tuple[Path, Place | None]] = set()
+    # A file that has several names is read once, under its own if that is one of them.
+    for name, file in sorted(files.items(), key=lambda named: named[1].is_symlink()):
         with source.record(name):
             place = place_of(file, folder, _top_of, is_global=is_global)
-            seen |= _add(source, file, RuleFile(file, name, place, _load), _project(source, place))
+            if (file.resolve(), place) not in done:
+                found = RuleFile(file, name, place, _load)
+                seen |= _add(source, file, found, _project(source, place))
+                done |= {(file.resolve(), place)} if found.rules else set()
     return seen
+
+
+def project_of_notes(folder: Path, source: Source, *, has_rules: bool) -> str:
+    """Return the project whose documents a folder holds, or "" if they are the person's own.
+
+    A vault is often kept in git, and so is a tool's hidden folder, but neither is a project.
+    """
+    project = find_project(str(folder), by_path=False)
+    if project is None:
+        return ""
+    top, root, home = Path(current_checkout(project)[0]), Path(project.root), Path.home().resolve()
+    is_a_tools = root.is_relative_to(home) and root.relative_to(home).parts[0].startswith(".")
+    if is_a_tools or is_vault(top) or not (has_rules or (top / ".git").exists()):
+        return ""
+    return _project(source, Place(folder.resolve(), top))
 
 
 def _add(source: Source, file: Path, found: RuleFile, project: str) -> set[Path]:

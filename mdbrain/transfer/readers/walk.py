@@ -1,11 +1,22 @@
-"""Finds a folder's Markdown and rule files. No link is followed, and what is passed over is counted or named."""
+"""Finds a folder's Markdown and rule files. What is passed over is counted or named.
+
+A link is followed only to rules, and only within the project, since a clone must not bring in the user's other files.
+"""
 
 import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mdbrain.rule_files.places import RULE_FOLDERS, TOOL_FOLDERS, is_rule_file, is_tool_folder
+from mdbrain.rule_files.places import (
+    TOOL_FOLDERS,
+    is_rule_file,
+    is_rules_folder,
+    is_tool_folder,
+    is_users_own,
+    rules_folder,
+)
+from mdbrain.store.projects.project import current_checkout, find_project
 from mdbrain.transfer.readers.clutter import Filter, filters_in, reason_to_leave
 from mdbrain.transfer.readers.inputs import MARKDOWN_SUFFIXES, label, unreadable
 from mdbrain.transfer.source import MAX_IMPORT_BYTES, Source, too_large
@@ -55,10 +66,10 @@ def _list_one(current: Path, top: Path, filters: list[Filter], listing: Listing,
     folders = []
     for entry in entries:
         path = Path(entry.path)
-        is_folder = entry.is_dir(follow_symlinks=False)
+        is_folder = os.path.isdir(path)
         is_markdown = path.suffix.lower() in MARKDOWN_SUFFIXES
         if is_folder:
-            is_for_rules = entry.name.lower() in (RULE_FOLDERS if in_tool_folder else TOOL_FOLDERS)
+            is_for_rules = is_rules_folder(path) or (not in_tool_folder and entry.name.lower() in TOOL_FOLDERS)
         else:
             is_for_rules = is_rule_file(path, any_case=False) or (in_tool_folder and is_rule_file(path, any_case=True))
         reason = reason_to_leave(path, filters, is_folder=is_folder, is_for_rules=is_for_rules)
@@ -67,10 +78,11 @@ def _list_one(current: Path, top: Path, filters: list[Filter], listing: Listing,
         name = label(path, top)
         if reason:
             listing.left_out[reason] += _count_markdown(path) if is_folder else is_markdown
-        elif entry.is_symlink() and is_for_rules and _is_second_name(path):
-            continue
-        elif entry.is_symlink():
-            source.damaged.append((name, "It is a link, and links are not followed."))
+        elif entry.is_symlink() and not is_for_rules and not (is_folder and rules_folder(path)):
+            if is_markdown or is_folder:
+                source.damaged.append((name, "It is a link, and only links to rules are followed."))
+        elif entry.is_symlink() and not _may_follow(path, top):
+            source.damaged.append((name, "It is a link that leads out of the project, or to no rules."))
         elif is_folder:
             folders.append(path)
         elif not entry.is_file() or not (is_markdown or is_for_rules):
@@ -82,13 +94,20 @@ def _list_one(current: Path, top: Path, filters: list[Filter], listing: Listing,
     return folders
 
 
-def _is_second_name(link: Path) -> bool:
-    """Projects often make CLAUDE.md a link to the AGENTS.md beside it, which is read under its own name."""
+def _may_follow(link: Path, imported: Path) -> bool:
+    """The user's own rules may lead anywhere, as into a folder of dotfiles."""
     target = Path(os.path.realpath(link))
-    is_beside = target.parent == link.parent.resolve()
-    return is_beside and os.path.isfile(target) and is_rule_file(target, any_case=False)
+    if not os.path.exists(target) or any(folder.resolve().is_relative_to(target) for folder in link.parents):
+        return False
+    if not (
+        target.is_dir() or target.suffix.lower() in (*MARKDOWN_SUFFIXES, ".txt") or is_rule_file(target, any_case=True)
+    ):
+        return False
+    project = find_project(str(imported), by_path=True)
+    top = Path(current_checkout(project)[0]) if project else imported.resolve()
+    return is_users_own(link) or (target.is_relative_to(top) and ".git" not in target.relative_to(top).parts)
 
 
 def _count_markdown(folder: Path) -> int:
-    walked = () if folder.name == ".git" else os.walk(folder)
+    walked = () if folder.name == ".git" or folder.is_symlink() else os.walk(folder)
     return sum(name.lower().endswith(MARKDOWN_SUFFIXES) for _, _, names in walked for name in names)
