@@ -1,0 +1,1 @@
+"""What a shell line would run, and which files that touches. Only `lines.py` loads the parser."""
