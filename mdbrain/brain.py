@@ -97,13 +97,14 @@ class Brain:
         expires: str | date | None = None,
         description: str | None = None,
         paths: Sequence[str] | None = None,
+        guard: str | Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
     ) -> Change:
         """Save a memory. A key that exists is replaced or appended to; with no key, a repeat merges."""
         from mdbrain.operations.write import saving
         from mdbrain.operations.write.details import Details
 
         refuse_if_switched_off()
-        details = Details(kind, tags, pin or None, expires, description, paths)
+        details = Details(kind, tags, pin or None, expires, description, paths, guard=guard)
         return self._store.write(saving.remember, text, key, scope, details, append)
 
     def update(
@@ -118,12 +119,13 @@ class Brain:
         expires: str | date | None = None,
         description: str | None = None,
         paths: Sequence[str] | None = None,
+        guard: str | Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
     ) -> Change:
         """Change a memory's text or details. Tags are added; `expires="never"` or an empty value clears."""
         from mdbrain.operations.write import saving
         from mdbrain.operations.write.details import Details
 
-        details = Details(kind, tags or (), pin, expires, description, paths, untags or ())
+        details = Details(kind, tags or (), pin, expires, description, paths, untags or (), guard)
         return self._store.write(saving.update, memory_id, text, details)
 
     def move(self, memory_id: str, new_id: str) -> Change:
@@ -229,14 +231,26 @@ class Brain:
         return self._store.read(revisions.show_at, memory_id, at)
 
     def context(
-        self, prompt: str = "", *, explain: bool = False, file: str | None = None, failure: str | None = None
+        self,
+        prompt: str = "",
+        *,
+        explain: bool = False,
+        file: str | None = None,
+        failure: str | None = None,
+        run: str | None = None,
+        edit: str | None = None,
     ) -> Context:
-        """Return what an agent would be told at this prompt, or else on using a file or when a command fails so."""
+        """Return what an agent would be told at this prompt, on using a file or when a command fails so.
+
+        With a command to `run` or a file to `edit`, return what the guards would do instead.
+        """
         from mdbrain.operations.read import trial
         from mdbrain.results.memories import Context
 
         if is_switched_off():
             return Context(text="", standing=[], recalled=[], explanation=[])
+        if run is not None or edit is not None:
+            return self._store.read(trial.try_call, prompt or file or failure, run, edit)
         return self._store.read(trial.context, prompt, explain, file, failure)
 
     def handoff(self) -> Handoff | None:

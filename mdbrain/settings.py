@@ -100,6 +100,7 @@ SETTINGS = {
         Setting(
             "context.tools", True, "Add memories when the agent uses a file that they are for, or a command fails."
         ),
+        Setting("context.guards", True, "Stop an agent's call that breaks a memory's guard."),
         Setting("context.subagents", True, "Give sub-agents the rules."),
         Setting("context.handoff", True, "Keep where each chat stopped, and tell the next one in that project."),
         Setting("context.notices", True, "Show you a line when something is learned, saved or waits for review."),

@@ -3,6 +3,8 @@ import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 
 export const PROMPT_TIMEOUT_MS = 10_000
+// A tool call that waits this long for the guards goes ahead.
+export const GUARD_TIMEOUT_MS = 5_000
 // Longer than a write can be set to wait for the store's lock.
 export const WORK_TIMEOUT_MS = 150_000
 export const UNREACHABLE = { failed: true, text: 'mdbrain did not answer. Run `mdbrain doctor` in a terminal.' }
@@ -12,7 +14,7 @@ const MAX_PROMPT_CHARS = 200_000
 const MAX_FAILURES = 3
 const REST_MS = 30_000
 // Doing one of these twice does no more than doing it once. A tool or a command may write.
-const REPEATABLE = new Set(['tools', 'standing', 'recalled', 'used', 'compaction', 'summary', 'turn'])
+const REPEATABLE = new Set(['tools', 'standing', 'recalled', 'using', 'used', 'compaction', 'summary', 'turn'])
 const DIED = Symbol('died')
 
 export class Bridge {

@@ -20,6 +20,7 @@ from mdbrain.store.chats.prompts import TURNED_OFF, Prompt, end_turn, latest_pro
 from mdbrain.store.chats.records import expire_records
 from mdbrain.store.chats.sent import WHOLE, Sent, forget_sent, load_sent, save_sent
 from mdbrain.store.chats.turns import complete_turn, open_turn, rename_turn
+from mdbrain.store.projects.project import repository_of
 from mdbrain.store.projects.suggestions import suggest_once
 from mdbrain.store.state.notices import has_notices, take_notices
 from mdbrain.store.view import View
@@ -35,6 +36,8 @@ __all__ = ["Chat", "Delivery"]
 _RESTARTED = "restarted"
 # Likewise: it held nothing when it was resumed. Codex may compact a chat first, and then report both starts.
 _RESUMED_EMPTY = "resumed empty"
+# It begins the name of what came from another repository.
+_APART = "elsewhere: "
 
 
 class Chat(Moment):
@@ -162,10 +165,32 @@ class Chat(Moment):
         If it edited the files, `edited_for` is the chat whose handoff names them: for a sub-agent, its parent.
         """
 
+        own = repository_of(os.path.realpath(self._directory or "/"))
+        tops = {file: repository_of(os.path.realpath(file)) for file in files if "\0" not in file}
+        elsewhere = [file for file, top in tops.items() if top not in ("", own)]
+
         def composing(view: View, sent: Sent) -> Block:
             if edited_for:
                 self._keeping_record(lambda: note_edits(view, edited_for, files))
-            return compose_for_tool(view, files, failure, command, sent, {})
+            return compose_for_tool(view, [file for file in tops if file not in elsewhere], failure, command, sent, {})
+
+        told = self._tell_once(composing)
+        if told or not elsewhere:
+            return told
+        there = Chat(self._layout, tops[elsewhere[0]], self._now, self._delivery, self._name, warm=self._warm)
+        return there._visited([file for file in elsewhere if tops[file] == tops[elsewhere[0]]])
+
+    def _visited(self, files: list[str]) -> str:
+        """Return what comes with files of this repository, for a chat that began elsewhere.
+
+        That is recorded apart, or the chat's next prompt would find it out of view and take it back.
+        """
+
+        def composing(view: View, sent: Sent) -> Block:
+            apart = Sent({name.removeprefix(_APART): told for name, told in sent.items.items() if _APART in name})
+            block = compose_for_tool(view, files, "", "", apart, {})
+            sent.items |= {_APART + name: told for name, told in apart.items.items()}
+            return block
 
         return self._tell_once(composing)
 

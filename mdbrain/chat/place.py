@@ -9,14 +9,12 @@ import json
 import os
 
 from mdbrain.errors import BrainError, InputError
-from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.chats.marks import STARTED, clear_mark, marked_at, read_mark, set_mark
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.projects.identities import choose_store, main_store, owner_of
 from mdbrain.store.projects.identity_list import listed_identities, names_beside, store_of
 from mdbrain.store.projects.project import ancestors, current_checkout, find_project
 from mdbrain.store.scopes import GLOBAL
-from mdbrain.store.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -158,6 +156,8 @@ def follow(
 
 def _scopes_at(layout: Layout, directory: str, now: float) -> tuple[str | None, str | None] | None:
     """Return the project and the workspace of a directory, or None if memory is turned off in it."""
+    from mdbrain.store.cache.database import despite_damage
+    from mdbrain.store.view import View
 
     def attempt() -> tuple[str | None, str | None] | None:
         with View(layout, directory, now, hurried=True) as view:

@@ -44,7 +44,7 @@ def _waiting(app: App, memory: Memory) -> str:
     replaced = (app.brain.show(memory_id) for memory_id in memory.supersedes)
     effects = [f"Replaces {old.id}: {old.description}" for old in replaced]
     effects += [f"Is added to {memory.appends_to}"] if memory.appends_to else []
-    return "\n    ".join([memory.id, memory.text, *effects])
+    return "\n    ".join([memory.id, memory.text, *memory.stops, *effects])
 
 
 @click.group(invoke_without_command=True)

@@ -80,19 +80,34 @@ def show(app: App, memory_id: str, at: str | None) -> None:
 @click.argument("prompt", type=TEXT, nargs=-1)
 @click.option("--file", metavar="PATH", type=TEXT, help="Instead, what comes when the agent reads or edits this file.")
 @click.option("--failure", metavar="TEXT", type=TEXT, help="Instead, what comes when a command fails so; - is stdin.")
+@click.option("--run", metavar="COMMAND", type=TEXT, help="Instead, whether a guard would stop this shell line.")
+@click.option("--edit", metavar="PATH", type=TEXT, help="Instead, whether a guard would stop an edit of this file.")
 @click.option("--explain", is_flag=True, help="Say why each memory was or was not chosen.")
 @pass_app
-def context(app: App, prompt: tuple[str, ...], file: str | None, failure: str | None, explain: bool) -> None:
+def context(
+    app: App,
+    prompt: tuple[str, ...],
+    file: str | None,
+    failure: str | None,
+    run: str | None,
+    edit: str | None,
+    explain: bool,
+) -> None:
     """Print what an agent would be told at a prompt.
 
     Example: mdbrain context "add a dependency" --explain
     """
     result = app.brain.context(
-        read_text(app, " ".join(prompt)), explain=explain, file=file, failure=failure and read_text(app, failure)
+        read_text(app, " ".join(prompt)),
+        explain=explain,
+        file=file,
+        failure=failure and read_text(app, failure),
+        run=run,
+        edit=edit,
     )
     app.show(result, "\n\n".join(part for part in (result.text, _explanation(result)) if part))
     if not result.text and not app.json:
-        app.remark("Nothing would be added.")
+        app.remark("Nothing would be added." if run is None and edit is None else "No guard would stop it.")
     if result.left_out and not app.json:
         app.remark(f"Warning: {render.left_out(result.left_out)}")
 

@@ -70,6 +70,7 @@ def change(result: Change) -> str:
         id=result.id, undo=undo_command(result.commit), restore=command("restore", result.id)
     )
     lines = [outcome + revived + (dropped if result.description_dropped else "")]
+    lines += result.stops
     lines += [f"It replaces {memory_id}." for memory_id in result.supersedes]
     lines += [f"{memory_id} stays, as it has been rewritten or pinned." for memory_id in result.spared]
     lines += [f"Similar: {item.id}  {shorten(item.description, _LINE_CHARS)}" for item in result.similar]
@@ -115,6 +116,8 @@ def memory(item: Memory) -> str:
         "state": "" if item.state == "valid" else f"{item.state} {item.invalid_reason and f'({item.invalid_reason})'}",
         "tags": ", ".join(item.tags),
         "paths": ", ".join(item.paths),
+        "guard": " ".join(item.stops),
+        "stopped": f"{plural(item.stopped, 'call')}, {item.overridden} overridden" if item.guard else "",
         "updated": when(item.updated),
         "expires": when(item.expires) if item.expires else "",
         "given": given(item),

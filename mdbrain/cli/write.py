@@ -31,6 +31,7 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
             multiple=True,
             help='Tell it only with these files; "" removes them.',
         ),
+        click.option("--guard", type=TEXT, metavar="YAML", help='Calls to stop, as in "run: npm"; "" removes it.'),
         click.option("--description", type=TEXT, help='One line that states its point; "" removes it.'),
     ):
         command = option(command)
@@ -70,12 +71,13 @@ def remember(
     expires: str | None,
     description: str | None,
     paths: tuple[str, ...],
+    guard: str | None,
     append: bool,
     pin: bool,
 ) -> None:
     """Save a memory. With - as TEXT, read it from stdin; put -- before text that starts with a dash.
 
-    Example: mdbrain remember -w "Use pnpm, never npm" --kind instruction
+    Example: mdbrain remember -w "Use pnpm, never npm" --guard "run: npm"
     """
     if click.get_current_context().args:
         raise InputError("The text must be one argument.", 'Put quotes around it: mdbrain remember "I like tea".')
@@ -94,6 +96,7 @@ def remember(
         expires=expires,
         description=description,
         paths=paths or None,
+        guard=guard,
     )
     _report(app, change, text)
     if append and change.action == "created":
@@ -118,6 +121,7 @@ def update(
     expires: str | None,
     description: str | None,
     paths: tuple[str, ...],
+    guard: str | None,
     untags: tuple[str, ...],
     pin: bool | None,
 ) -> None:
@@ -136,6 +140,7 @@ def update(
         expires=expires,
         description=description,
         paths=paths or None,
+        guard=guard,
     )
     _report(app, change, text)
 

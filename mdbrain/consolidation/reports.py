@@ -11,7 +11,7 @@ from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.read.links import link_names, link_targets
 from mdbrain.recall.missing_files import Checkout, own_checkout
 from mdbrain.results.consolidation import Report
-from mdbrain.store.cache.filter import OTHER_TIER
+from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.projects.project import find_project
 from mdbrain.store.projects.workspaces import Workspace, known_workspaces, match_workspace
 from mdbrain.store.scopes import GLOBAL
@@ -26,11 +26,12 @@ _NEIGHBOURS = 8
 _ENOUGH_CHATS = 20
 _ENOUGH_DAYS = 30
 _TOO_OFTEN = 0.5
+_ENOUGH_OVERRIDES = 2
 
 
 def find_reports(view: View, notes: list[Note]) -> list[Report]:
     found = [*_contradictions(notes), *_dead_links(view, notes), *_missing_files(view, notes), *_stale(view, notes)]
-    found += _by_use(view, notes)
+    found += [*_by_use(view, notes), *_overridden_guards(view, notes)]
     return [Report(kind=kind, message=message, ids=ids_among(view, paths)) for kind, message, paths in found]
 
 
@@ -60,6 +61,18 @@ def _by_use(view: View, notes: list[Note]) -> _Found:
                 chats=chats.times,
             )
             yield "too often", advice, [row.path]
+
+
+def _overridden_guards(view: View, notes: list[Note]) -> _Found:
+    for row in view.catalog.with_guards(Filter.valid(list({*view.roots, *(note.row.scope for note in notes)}))):
+        stopped, overridden = view.usage.stops(row.path)
+        if overridden >= _ENOUGH_OVERRIDES and 2 * overridden > stopped:
+            advice = Said(
+                "{overridden} of the {stopped} calls that its guard stopped went ahead: narrow or remove the guard",
+                overridden=overridden,
+                stopped=stopped,
+            )
+            yield "overridden guard", advice, [row.path]
 
 
 def _contradictions(notes: list[Note]) -> _Found:

@@ -47,7 +47,11 @@ class Draft:
         path = note.row.path
         is_committed = self.view.catalog.committed(path) == self.view.catalog.on_disk(path)
         # A model would rewrite it without what it was not given, and a plan would show that to an agent.
-        return not (note.row.pinned or note.row.is_cut) and path not in self._damaged and is_committed
+        return (
+            not (note.row.pinned or note.row.is_cut or note.row.guard != "[]")
+            and path not in self._damaged
+            and is_committed
+        )
 
     def data(self, note: Note) -> bytes:
         return self.git.blob(self.view.catalog.committed(note.row.path) or "")

@@ -10,7 +10,8 @@ import os
 import sys
 
 from mdbrain.errors import InputError
-from mdbrain.hosts.event import SHELLS, Event, Moment, Reply, ToolCall, ToolKind, text_field
+from mdbrain.guards.call import SHELLS, ToolCall, ToolKind
+from mdbrain.hosts.event import Event, Moment, Reply, text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _SHOWN_RESULT_CHARS = 300
 # A host that sets this keeps it at the directory that the chat started in.
 _START_VARIABLE = "CLAUDE_PROJECT_DIR"
 # The moments at which a host shows `systemMessage` to the user, and keeps it from the model.
-_SHOWING = (Moment.START, Moment.PROMPT, Moment.AFTER_TOOL, Moment.TURN_END)
+_SHOWING = (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.TURN_END)
 
 
 class Adapter:
@@ -37,6 +38,7 @@ class Adapter:
     moments: ClassVar[Mapping[str, str]] = {
         "SessionStart": Moment.START,
         "UserPromptSubmit": Moment.PROMPT,
+        "PreToolUse": Moment.BEFORE_TOOL,
         "PostToolUse": Moment.AFTER_TOOL,
         "PostToolUseFailure": Moment.AFTER_TOOL,
         "SubagentStart": Moment.SUBAGENT_START,
@@ -82,8 +84,8 @@ class Adapter:
                 event.is_resumed = self.source() == "resume"
             case Moment.PROMPT:
                 event.prompt = self.field("prompt")
-            case Moment.AFTER_TOOL:
-                event.call = self.tool_call()
+            case Moment.BEFORE_TOOL | Moment.AFTER_TOOL:
+                event.call = self.tool_call(has_run=event.moment == Moment.AFTER_TOOL)
             case Moment.TURN_END:
                 event.answer = self.field("last_assistant_message")
             case Moment.COMPACTED:
@@ -116,13 +118,19 @@ class Adapter:
         """Return whether the directory is where the command ended, and not where it began."""
         return False
 
-    def tool_call(self) -> ToolCall:
+    def tool_call(self, *, has_run: bool) -> ToolCall:
         kind = self.tools.get(self.field("tool_name"), ToolKind.READ)
 
         def argument(*names: str) -> str:
-            return next(filter(None, (text_field(self.arguments, name) for name in names)), "")
+            edits = self.arguments.get("edits")
+            parts = (
+                [self.arguments, *(part for part in edits if isinstance(part, dict))]
+                if isinstance(edits, list)
+                else [self.arguments]
+            )
+            return "\n".join(filter(None, (text_field(part, name) for part in parts for name in names)))
 
-        succeeded, output = self.outcome()
+        succeeded, output = self.outcome() if has_run else (None, "")
         return ToolCall(
             kind,
             self.directory(),
@@ -133,7 +141,7 @@ class Adapter:
             call_id=self.field("tool_use_id"),
             succeeded=succeeded,
             output=output,
-            has_moved=self.follows_cd(),
+            has_moved=has_run and self.follows_cd(),
         )
 
     def expand(self, layout: Layout, event: Event) -> list[Event]:
@@ -150,8 +158,17 @@ class Adapter:
             return _line({"result": {"data_dir": last.data_dir}})
         if last.command_output is not None:
             return _line(self.command_fields(*_fitted(last.command_output)))
+        if self.moments.get(self.name) == Moment.BEFORE_TOOL:
+            # A call that is not stopped gets no decision at all, so the host's own permissions stand.
+            shown = {"systemMessage": last.notices} if last.notices else {}
+            return _line((self.stop_fields(last.stop) if last.stop else {}) | shown)
         context = "\n".join(reply.context for reply in replies if reply.context)
         return _line(self._fields(context, "\n".join(reply.notices for reply in replies if reply.notices)))
+
+    def stop_fields(self, reason: str) -> dict[str, object]:
+        """Return what keeps a tool call from running, and gives the model the reason."""
+        decision = {"hookEventName": self.name, "permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": decision}
 
     def command_fields(self, output: str, opening: str) -> dict[str, object]:
         """Return what shows the output of a `/brain` to the person. The model is asked to repeat it."""

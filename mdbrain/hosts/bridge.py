@@ -20,8 +20,9 @@ from typing import Any, BinaryIO
 
 from mdbrain.chat.life import Delivery
 from mdbrain.errors import InputError
-from mdbrain.hosts.dispatch import locate, respond, whereabouts
-from mdbrain.hosts.event import Event, Moment, ToolCall, ToolKind, text_field
+from mdbrain.guards.call import ToolCall, ToolKind
+from mdbrain.hosts.dispatch import guard, locate, respond, whereabouts
+from mdbrain.hosts.event import Event, Moment, text_field
 from mdbrain.hosts.hook import MAX_EVENT_BYTES
 from mdbrain.hosts.host_model import HostLine
 from mdbrain.hosts.served import Served
@@ -46,6 +47,7 @@ _SPEAKING = ("tool", "command")
 _MOMENTS = {
     "standing": Moment.START,
     "recalled": Moment.PROMPT,
+    "using": Moment.BEFORE_TOOL,
     "used": Moment.AFTER_TOOL,
     "turn": Moment.TURN_END,
     "compaction": Moment.COMPACTING,
@@ -109,9 +111,10 @@ class _Bridge:
         if method in _SPEAKING:
             text, failed = self._run(layout, start, method, event, params)
             return {"text": text, "failed": failed}
-        if not event.needs_store:
-            return ""
         store, warm = self._served.open(layout, start)
+        verdict = guard(layout, start, event, store.clock(), warm)
+        if event.is_for_guards_alone:
+            return verdict.stop
         # Unlike what a prompt recalls, what is told at a tool call stays in the chat.
         stays = event.call is not None
         delivery = Delivery("bridge", stays=stays, names_chat=True, shows_notices=bool(params.get("shows_notices")))
@@ -162,7 +165,7 @@ def _event(moment: str, params: Params) -> Event:
             event.moment = Moment.SUBAGENT_START
         case Moment.PROMPT:
             event.prompt = params["prompt"]
-        case Moment.AFTER_TOOL:
+        case Moment.BEFORE_TOOL | Moment.AFTER_TOOL:
             event.call = _tool_call(event.cwd or event.start or "", params)
         case Moment.TURN_END:
             event.turn, event.prompt, event.answer = f"/{params['turn']}", params["text"], text_field(params, "answer")

@@ -1,19 +1,23 @@
-"""Takes an `Event` to its `Chat`, and returns the `Reply`. Every host's events pass through here."""
+"""Takes an `Event` to its `Chat`, and returns the `Reply`. Every host's events pass through here.
+
+A tool call goes to the guards first. That is all that most of them need, so the rest is imported late.
+"""
 
 from __future__ import annotations
 
-from mdbrain.chat.life import Chat, Delivery
+import os
+
 from mdbrain.chat.place import follow, locate_chat
 from mdbrain.errors import InputError
 from mdbrain.hosts.event import Event, Moment, Reply
-from mdbrain.recall.budget import HOOK_JSON_BYTES
-from mdbrain.store.chats.prompts import TURNED_OFF
+from mdbrain.store.chats.marks import UNATTENDED, marked_at
 from mdbrain.store.layout import Layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from mdbrain.chat.life import Chat, Delivery
     from mdbrain.store.view import View
     from mdbrain.store.warm import Warm
 
@@ -29,6 +33,32 @@ def whereabouts(layout: Layout, start: str | None, event: Event, now: float) -> 
     return follow(layout, start, event.cwd or start, now, event.parent or event.chat, files)
 
 
+def guard(layout: Layout, start: str | None, event: Event, now: float, warm: Warm | None = None) -> Reply:
+    """Hold a tool call to the guards, before it runs or after. Whatever goes wrong here, the call goes ahead."""
+    call, chat = event.call, event.parent or event.chat
+    if call is None or not (start and os.path.isdir(layout.root)):
+        return Reply()
+    from mdbrain.chat.guarding import Guarding
+
+    try:
+        guarding = Guarding(layout, start, now, chat, warm)
+        if event.moment == Moment.AFTER_TOOL:
+            guarding.after(call)
+            return Reply()
+        stop, notices = guarding.before(call, event.chat + event.agent, event.turn or "")
+    except Exception as error:  # noqa: BLE001 (see above)
+        from mdbrain.store.state.faults import cause_of, record_fault
+
+        record_fault(layout, now, "guards", cause_of(error))
+        return Reply()
+    if notices and (not event.shows_notices or marked_at(layout, chat, UNATTENDED)):
+        from mdbrain.store.state.notices import add_notice
+
+        for notice in notices:
+            add_notice(layout, notice)
+    return Reply(notices="\n".join(f"mdbrain: {notice}" for notice in notices if event.shows_notices), stop=stop)
+
+
 def respond(
     layout: Layout,
     start: str | None,
@@ -39,6 +69,9 @@ def respond(
     learn_here: Callable[[View], bool] = lambda _: False,
 ) -> Reply:
     """Answer an event of a chat that began in `start`. `learn_here` may take a turn's learning on from the worker."""
+    from mdbrain.chat.life import Chat
+    from mdbrain.recall.budget import HOOK_JSON_BYTES
+
     crossing = None
     try:
         directory, is_off = whereabouts(layout, start, event, now)
@@ -102,6 +135,8 @@ def _context(chat: Chat, event: Event, start: str | None, learn_here: Callable[[
 
 
 def _without_memory(chat: Chat, event: Event, crossing: InputError | None) -> Reply:
+    from mdbrain.store.chats.prompts import TURNED_OFF
+
     is_prompt = event.moment in (Moment.PROMPT, Moment.COMMAND)
     if event.moment in (Moment.RESTART, Moment.COMPACTING, Moment.COMPACTED):
         chat.compacted()

@@ -5,16 +5,12 @@ These are plain classes, because the hook cannot afford to import dataclasses.
 
 from __future__ import annotations
 
-import os
-import re
-
-from mdbrain.hosts.shell_reads import files_read
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Mapping
 
     from mdbrain.errors import InputError
+    from mdbrain.guards.call import ToolCall
 
 
 class Moment:
@@ -24,6 +20,7 @@ class Moment:
     PROMPT = "prompt"
     # The person has typed `/brain`.
     COMMAND = "command"
+    BEFORE_TOOL = "before tool"
     AFTER_TOOL = "after tool"
     SUBAGENT_START = "sub-agent start"
     TURN_END = "turn end"
@@ -33,65 +30,6 @@ class Moment:
     IDLE = "idle"
     # `doctor` asks whether a prompt would be answered.
     CHECK = "check"
-
-
-class ToolKind:
-    SHELL = "shell"
-    POWERSHELL = "powershell"
-    READ = "read"
-    EDIT = "edit"
-    WRITE = "write"
-    PATCH = "patch"
-
-
-SHELLS = (ToolKind.SHELL, ToolKind.POWERSHELL)
-_CHANGING = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.PATCH)
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
-
-
-class ToolCall:
-    """One call of the agent's. Its `files` are absolute, and include those that a command shows or a patch names.
-
-    The `new_text` of a write is the whole file, and that of a patch is the patch. With `has_moved`, the directory
-    may already have followed the command's `cd`. `succeeded` is None where the host does not tell.
-    """
-
-    def __init__(
-        self,
-        kind: str,
-        directory: str,
-        *,
-        command: str = "",
-        files: Iterable[str] = (),
-        old_text: str = "",
-        new_text: str = "",
-        call_id: str = "",
-        succeeded: bool | None = None,
-        output: str = "",
-        has_moved: bool = False,
-    ) -> None:
-        if kind in SHELLS:
-            files = files_read(command, directory, has_moved)
-        elif kind == ToolKind.PATCH:
-            files = (file.strip() for file in re.findall(_PATCHED_FILE, new_text))
-        self.kind = kind
-        self.directory = directory
-        self.command = command
-        self.files = list(dict.fromkeys(os.path.normpath(os.path.join(directory, file)) for file in files if file))
-        self.old_text = old_text
-        self.new_text = new_text
-        self.call_id = call_id
-        self.succeeded = succeeded
-        self.output = output
-
-    @property
-    def edits(self) -> bool:
-        return self.kind in _CHANGING
-
-    @property
-    def failure(self) -> str:
-        """The output of a command that failed."""
-        return self.output.strip() if self.kind in SHELLS and self.succeeded is False else ""
 
 
 class Event:
@@ -141,15 +79,18 @@ class Event:
         return other
 
     @property
-    def needs_store(self) -> bool:
+    def is_for_guards_alone(self) -> bool:
         """Most tool calls name no file and do not fail, and for those nothing more is loaded."""
-        return self.call is None or bool(self.call.files or self.call.failure)
+        return self.call is not None and (
+            self.moment == Moment.BEFORE_TOOL or not (self.call.failure or self.call.files)
+        )
 
 
 class Reply:
     """The answer to an event: `context` for the model and `notices` for the person.
 
     A COMMAND gets `command_output` and a CHECK `data_dir`. `crossing` is why a chat of two identities has no memory.
+    `stop` is the reason for which a tool call must not run.
     """
 
     def __init__(
@@ -160,12 +101,14 @@ class Reply:
         command_output: str | None = None,
         data_dir: str = "",
         crossing: InputError | None = None,
+        stop: str = "",
     ) -> None:
         self.context = context
         self.notices = notices
         self.command_output = command_output
         self.data_dir = data_dir
         self.crossing = crossing
+        self.stop = stop
 
 
 def text_field(fields: Mapping[str, object], name: str) -> str:

@@ -1,7 +1,7 @@
 """`mdbrain-hook`: a host's event on stdin, the context for it on stdout.
 
 It runs at every prompt, so it takes no lock, loads no model and, while no file has changed, imports no
-third-party package but the stemmer. An event that needs no store loads none of its code. It always exits 0, because
+third-party package but the stemmer. An event loads only the code that it needs. It always exits 0, because
 hosts take status 2 as "block this prompt".
 """
 
@@ -66,7 +66,7 @@ def serve() -> None:
             )
         adapter = adapter_for(options.get("--host", ""), _read_message(layout))
         event = adapter.read()
-        if not (event and event.needs_store):
+        if event is None:
             return
         from mdbrain.hosts.dispatch import locate
 
@@ -94,7 +94,7 @@ def answer(
     """Return what the hook would print for a message, in a process that knows the store and where the chat started."""
     adapter = adapter_for(host, message, is_from_host=is_from_host)
     event = adapter.read()
-    if not (event and event.needs_store):
+    if event is None:
         return b""
     event.is_genuine = is_genuine
     return _output(layout, start or adapter.directory(), adapter, event, now, warm)
@@ -103,8 +103,12 @@ def answer(
 def _output(
     layout: Layout, start: str | None, adapter: Adapter, event: Event, now: float, warm: Warm | None = None
 ) -> bytes:
+    from mdbrain.hosts.dispatch import guard, respond
+
+    verdict = guard(layout, start, event, now, warm)
+    if event.is_for_guards_alone:
+        return adapter.printed([verdict])
     from mdbrain.chat.life import Delivery
-    from mdbrain.hosts.dispatch import respond
 
     delivery = Delivery("hook", stays=True, names_chat=not adapter.is_from_host)
     return adapter.printed(

@@ -14,6 +14,9 @@ from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host
 from mdbrain.install.programs import Target, program, with_failure_hidden
 from mdbrain.template import read_template
 
+_GEMINI_TOOLS = "^(read_file|write_file|replace|run_shell_command|invoke_agent)$"
+_QWEN_TOOLS = "^(read_file|write_file|edit|notebook_edit|run_shell_command)$"
+
 
 class _WithSettings(Host):
     server_fields: ClassVar[Mapping[str, object]]
@@ -88,10 +91,8 @@ class Gemini(_WithSettings):
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {
         "SessionStart": Hook(),
         "BeforeAgent": Hook(timeout_s=PROMPT_TIMEOUT_S),
-        "BeforeTool": Hook(matcher="^invoke_agent$", is_essential=False),
-        "AfterTool": Hook(
-            matcher="^(read_file|write_file|replace|run_shell_command|invoke_agent)$", is_essential=False
-        ),
+        "BeforeTool": Hook(matcher=_GEMINI_TOOLS, is_essential=False),
+        "AfterTool": Hook(matcher=_GEMINI_TOOLS, is_essential=False),
         "AfterAgent": Hook(),
     }
 
@@ -124,9 +125,8 @@ class Qwen(_WithSettings):
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {
         "SessionStart": Hook(),
         "UserPromptSubmit": Hook(timeout_s=PROMPT_TIMEOUT_S),
-        "PostToolUse": Hook(
-            matcher="^(read_file|write_file|edit|notebook_edit|run_shell_command)$", is_essential=False
-        ),
+        "PreToolUse": Hook(matcher=_QWEN_TOOLS, is_essential=False),
+        "PostToolUse": Hook(matcher=_QWEN_TOOLS, is_essential=False),
         "PostToolUseFailure": Hook(matcher="^run_shell_command$", is_essential=False),
         "Stop": Hook(),
         "PreCompact": Hook(),

@@ -90,7 +90,7 @@ def _may_supersede(view: View, row: Row) -> bool:
     """A pinned memory is never replaced, nor is a longer note for the sake of one of its sentences."""
     text = view.catalog.text(row)
     is_short = len(text) <= 400 and "\n" not in text
-    return is_short and not row.pinned and not row.invalid and not view.catalog.problems(row.path)
+    return is_short and not row.is_locked and not row.invalid and not view.catalog.problems(row.path)
 
 
 def _outdated(view: View, scope: str, text: str, named: str, own_path: str, pending: bool) -> list[Row]:

@@ -22,7 +22,7 @@ _TITLES = ("title", "name", "aliases")
 _PATHS = ("paths", "globs", "applyto")
 _OWN_FIELDS = frozenset(
     {"description", "kind", "type", "tags", "source", "pinned", "expires", "review", "invalid", "invalid_reason"}
-    | {"allow_secret", "supersedes", "proposal", "overrides", "imported_from", "alwaysapply"}
+    | {"allow_secret", "supersedes", "proposal", "overrides", "guard", "imported_from", "alwaysapply"}
     | {*_PATHS, *_CREATED, *_UPDATED, *_TITLES}
 )
 
@@ -41,6 +41,8 @@ class Document:
     tags: list[str] = field(default_factory=list)
     # The files that it comes with, in place of standing.
     paths: list[str] = field(default_factory=list)
+    # Which tool calls break its rule. One that cannot be used is left out, and named among the problems.
+    guard: list[dict[str, list[str] | bool]] = field(default_factory=list)
     source: str = ""
     imported_from: str = ""
     pinned: bool = False
@@ -157,7 +159,8 @@ class _Reader:
             titles="\n".join(title for name in _TITLES for title in self._each(name)) or "\n".join(page_names),
             properties=properties,
             kind=(self._text("kind") or self._text("type")).strip("[]").lower()
-            or ("instruction" if is_always else "fact"),
+            or ("instruction" if is_always or self.top.get("guard") else "fact"),
+            guard=self._guard(),
             paths=[] if is_always else self._paths(),
             tags=read_tags(self.fields.get("tags", page.get("tags", ""))),
             source=self._text("source"),
@@ -189,6 +192,19 @@ class _Reader:
             self._report(name, fault)
             return []
         return globs
+
+    def _guard(self) -> list[dict[str, list[str] | bool]]:
+        if not (value := self.top.get("guard")):
+            return []
+        from mdbrain.memory.guard import parse_guards, read_guards
+
+        # What is not YAML has been read as one line, so it is taken from the header again.
+        entry = re.search(r"(?im)^guard[ \t]*:(.*(?:\n(?:[ \t]|- ).*)*)", unix_lines(self.parts.header))
+        try:
+            return parse_guards(entry[1]) if entry and isinstance(value, str) else read_guards(value)
+        except InputError as error:
+            self._report("guard", Said("{message} {hint}", message=error.message, hint=error.hint))
+            return []
 
     def _flag(self, name: str) -> bool:
         word = self._text(name).lower()

@@ -18,7 +18,7 @@ from mdbrain.errors import InputError, Said
 from mdbrain.memory.header import LOADER, Parts, mask_bare_values, read_header, split
 
 # None removes a field.
-Field = str | bool | float | list[str] | None
+Field = str | bool | float | list[str] | dict[str, object] | list[dict[str, object]] | None
 
 _PLAIN = r"[^\W\d_][\w ./-]*(?<! )|\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?"
 _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
@@ -74,7 +74,11 @@ def edit_file(
     return edited.encode()
 
 
-def _as_read(value: Field, parts: Parts) -> object:
+def _as_read(value: object, parts: Parts) -> object:
+    if isinstance(value, dict):
+        return {name: _as_read(item, parts) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_as_read(item, parts) for item in value]
     return str(value).lower() if isinstance(value, bool | float) and not parts.is_toml else value
 
 
@@ -133,11 +137,14 @@ def value_end(node: yaml.Node) -> int:
     return int(node.end_mark.index)
 
 
-def _yaml(value: str | bool | float | list[str]) -> str:
+def _yaml(value: object) -> str:
     if isinstance(value, bool | int | float):
         return str(value).lower()
     if isinstance(value, list):
         return f"[{', '.join(_yaml(item) for item in value)}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_yaml(name)}: {_yaml(item)}' for name, item in value.items())}}}"
+    value = str(value)
     if re.fullmatch(_PLAIN, value) and value.lower() not in _YAML_WORDS:
         return value
     quoted = json.dumps(value, ensure_ascii=False)

@@ -10,7 +10,6 @@ from mdbrain.operations.status import HIDDEN_STATES, auto_sync_state, count_memo
 from mdbrain.operations.write.conflicts import conflict_copies, how_to_resolve
 from mdbrain.recall.at_files import globs_here
 from mdbrain.recall.context import last_injection, left_out, why_silent
-from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.results.health import Finding
 from mdbrain.settings import route_fault
 from mdbrain.store.cache import vectors
@@ -25,7 +24,7 @@ from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import WORKSPACE, is_team, place_of, team_place
 from mdbrain.store.state.faults import read_faults
 from mdbrain.store.store import BusyError, Store
-from mdbrain.store.view import View
+from mdbrain.store.view import View, checkout_folders
 from mdbrain.text.dates import format_time
 from mdbrain.text.globs import fixed_start
 

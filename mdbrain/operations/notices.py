@@ -46,9 +46,10 @@ def change_notice(store: Store, verb: str, text: str, change: Change | Lesson, *
         what += f" in place of {_some(change.supersedes)}"
     if elsewhere := overridden_by(change):
         what += f" (other projects keep {_some(elsewhere)})"
+    stops = "".join(f" {sentence}" for sentence in change.stops) if isinstance(change, Change) else ""
     if change.action == "pending":
         return f"{what} waits for your review: {_command(store, 'review', about=change.id)}"
-    return f"{verb} {what}. To undo: {_command(store, 'undo', (change.commit or '')[:8])}"
+    return f"{verb} {what}.{stops} To undo: {_command(store, 'undo', (change.commit or '')[:8])}"
 
 
 def _quoted(text: str) -> str:

@@ -10,7 +10,7 @@ import os
 import re
 from itertools import islice
 
-from mdbrain.store.projects.project import ancestors
+from mdbrain.store.view import checkout_folders as checkout_folders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,18 +61,6 @@ def missing_files(view: View, row: Row, text: str) -> list[str]:
         return []
     checkout = own_checkout(view) if view.workspace and row.scope == view.workspace.scope else None
     return list(islice(checkout.missing(text), _MAX_SHOWN)) if checkout else []
-
-
-def checkout_folders(view: View) -> list[str]:
-    """Return the folders from the chat's own up to the top of its checkout, which may be a worktree."""
-    if view.project is None:
-        return []
-    folders = ancestors(view.project.directory)
-    recorded = view.workspace.paths + view.workspace.links if view.workspace else []
-    is_in_git = view.project.root != view.project.directory or _has(folders[0], ".git")
-    tops = [folder for folder in folders if is_in_git and _has(folder, ".git")]
-    top = (tops or [folder for folder in folders if folder in recorded] or folders)[0]
-    return folders[: folders.index(top) + 1]
 
 
 def own_checkout(view: View) -> Checkout | None:

@@ -11,6 +11,7 @@ class Memory:
     In the list of what waits for review, `supersedes` names the memories that approving it would invalidate, and
     `appends_to` the one that its text would be added to.
     `given` counts the chats on this machine that were given it, and the times that an agent's tool fetched it.
+    `stops` says in words what its `guard` does, `stopped` counts those calls here, and `overridden` those repeated.
     """
 
     id: str
@@ -33,6 +34,10 @@ class Memory:
     appends_to: str = ""
     given: int = 0
     last_given: datetime | None = None
+    guard: list[dict[str, list[str] | bool]] = field(default_factory=list)
+    stops: list[str] = field(default_factory=list)
+    stopped: int = 0
+    overridden: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +59,7 @@ class Change:
     After saving a rule, `left_out` names the rules that do not fit into a chat.
     After any save, `similar` has the memories that it may reword or contradict. `supersedes` names those that it
     replaces, and `spared` those that an approval left alone, because they have been rewritten or pinned.
+    `stops` says in words what the memory's guard does.
     """
 
     id: str
@@ -66,6 +72,7 @@ class Change:
     similar: list[Memory] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
     spared: list[str] = field(default_factory=list)
+    stops: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +101,8 @@ class Context:
 
     `recalled` are its previews and pointers, `previewed` the first of those, and `left_out` the rules that did not fit.
     `nudge` says that the agent is asked to save what may be lasting in the prompt.
-    `explanation` is filled only on request.
+    `explanation` is filled only on request. For a command or an edit, `stopped` has the memories whose guards it
+    breaks, and the text is the reason that the agent would get.
     """
 
     text: str
@@ -104,3 +112,4 @@ class Context:
     previewed: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     nudge: bool = False
+    stopped: list[str] = field(default_factory=list)

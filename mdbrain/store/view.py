@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from mdbrain.errors import InputError, Said
 from mdbrain.settings import Settings, read_settings, unattended
 from mdbrain.store.cache.bookmarks import Bookmarks
@@ -12,7 +14,7 @@ from mdbrain.store.cache.scan import list_areas, workspace_folders
 from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
 from mdbrain.store.projects.identities import sibling_stores
 from mdbrain.store.projects.opt_outs import disabled_at, read_top_level, turned_off
-from mdbrain.store.projects.project import Project, find_project
+from mdbrain.store.projects.project import Project, ancestors, find_project
 from mdbrain.store.projects.team import attached_root, is_attached
 from mdbrain.store.projects.workspaces import Workspace, disabled_scopes, known_workspaces, match_workspace
 from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACES, Scope, is_team, visible_scopes
@@ -236,6 +238,22 @@ class View:
         # Every view scans the top-level files for itself.
         digests = {area: self.bookmarks.digest(area) for area in list_areas(self.layout) if area}
         return None if self.cache.is_private or "" in digests.values() else digests
+
+
+def checkout_folders(view: View) -> list[str]:
+    """Return the folders from the chat's own up to the top of its checkout, which may be a worktree."""
+    if view.project is None:
+        return []
+
+    def has_git(folder: str) -> bool:
+        return os.path.exists(os.path.join(folder.encode(), b".git"))
+
+    folders = ancestors(view.project.directory)
+    recorded = view.workspace.paths + view.workspace.links if view.workspace else []
+    is_in_git = view.project.root != view.project.directory or has_git(folders[0])
+    tops = [folder for folder in folders if is_in_git and has_git(folder)]
+    top = (tops or [folder for folder in folders if folder in recorded] or folders)[0]
+    return folders[: folders.index(top) + 1]
 
 
 def look(

@@ -1,7 +1,7 @@
 // mdbrain for DeepSeek Harness. This only carries messages: every decision is made in Python.
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import { Bridge, PROMPT_TIMEOUT_MS, UNREACHABLE, WORK_TIMEOUT_MS, clip, quietly } from './bridge.js'
+import { Bridge, GUARD_TIMEOUT_MS, PROMPT_TIMEOUT_MS, UNREACHABLE, WORK_TIMEOUT_MS, clip, quietly } from './bridge.js'
 
 export const name = 'mdbrain'
 export const inject = ['tools', 'llm']
@@ -67,6 +67,13 @@ export async function apply(ctx, config) {
     if (step.kind !== 'enter') return step
     const text = await quietly(() => call('recalled', agent.session, { prompt }, PROMPT_TIMEOUT_MS))
     return text ? { ...step, messages: [...step.messages, ownMessage([{ type: 'text', text }])] } : step
+  })
+
+  ctx.on('tools/pre-execute', async (exec, next) => {
+    const isWatched = WATCHED_TOOLS.has(exec.name) && exec.agent
+    const ask = () => call('using', exec.agent.session, toolUse(exec, {}), GUARD_TIMEOUT_MS)
+    const reason = isWatched && (await quietly(ask))
+    return reason ? { kind: 'deny', reason } : next()
   })
 
   ctx.on('tools/post-execute', async (exec, result, next) => {

@@ -1,6 +1,6 @@
 // mdbrain for OpenCode. This only carries messages: every decision is made in Python.
 import { readFileSync } from 'node:fs'
-import { Bridge, PROMPT_TIMEOUT_MS, UNREACHABLE, WORK_TIMEOUT_MS, clip, quietly } from './bridge.js'
+import { Bridge, GUARD_TIMEOUT_MS, PROMPT_TIMEOUT_MS, UNREACHABLE, WORK_TIMEOUT_MS, clip, quietly } from './bridge.js'
 
 // OpenCode asks for the tools only once, so a slow start is waited for.
 const START_TIMEOUT_MS = 30_000
@@ -90,13 +90,8 @@ export async function mdbrain({ client, directory }) {
 
     'tool.execute.after': async ({ tool, sessionID, callID, args }, result) => {
       if (!WATCHED_TOOLS.has(tool)) return
-      const { filePath: file, patchText: patch, command, workdir } = args
-      const failure = result.metadata?.exit ? clip(result.output) : ''
-      const use = { tool, file, patch: patch && clip(patch), command: command && clip(command), workdir, failure }
-      const { oldString: old, newString: written = args.content } = args
-      const edit = { old: old && clip(old), new: written && clip(written) }
-      const outcome = { call: callID, succeeded: !result.metadata?.exit }
-      const text = await call('used', await chatOf(sessionID), { ...use, ...edit, ...outcome })
+      const outcome = { failure: result.metadata?.exit ? clip(result.output) : '', succeeded: !result.metadata?.exit }
+      const text = await call('used', await chatOf(sessionID), { ...toolUse(tool, callID, args), ...outcome })
       if (text) result.output += `\n\n${text}`
     },
 
@@ -133,6 +128,25 @@ export async function mdbrain({ client, directory }) {
     dispose: () => bridge.close(),
   }
 
+  // To throw is to stop the call, so only a guard's reason may be thrown.
+  const guard = async ({ tool, sessionID, callID }, { args }) => {
+    if (!WATCHED_TOOLS.has(tool)) return
+    const reason = await quietly(async () => {
+      const chat = await chatOf(sessionID)
+      const answer = await call('using', chat, toolUse(tool, callID, args), GUARD_TIMEOUT_MS)
+      if (answer) quietly(() => showNotices(chat))
+      return answer
+    })
+    if (reason) throw new Error(reason)
+  }
+
   const quiet = Object.entries(hooks).map(([name, hook]) => [name, (...args) => quietly(() => hook(...args))])
-  return { ...Object.fromEntries(quiet), tool: Object.fromEntries(tools.map(tool => [tool.name, asTool(tool)])) }
+  const tool = Object.fromEntries(tools.map(each => [each.name, asTool(each)]))
+  return { ...Object.fromEntries(quiet), 'tool.execute.before': guard, tool }
+}
+
+function toolUse(tool, call, args) {
+  const { filePath: file, patchText: patch, command, workdir, oldString: old, newString: written = args.content } = args
+  const edit = { patch: patch && clip(patch), old: old && clip(old), new: written && clip(written) }
+  return { tool, call, file, command: command && clip(command), workdir, ...edit }
 }

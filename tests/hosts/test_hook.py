@@ -130,4 +130,4 @@ def test_a_command_with_nothing_to_say_loads_no_recall(linted, host, name):
     event = json.dumps({"hook_event_name": name, "tool_response": {}} | call).encode()
     loaded = subprocess.run([sys.executable, "-c", script, f"--host={host}"], input=event, capture_output=True).stdout
     assert b"mdbrain.hosts.adapters" in loaded
-    assert not [part for part in (b"mdbrain.recall", b"mdbrain.search", b"mdbrain.store.gate") if part in loaded]
+    assert not [part for part in (b"mdbrain.recall", b"mdbrain.search") if part in loaded]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 
+from mdbrain.guards.call import ToolKind
 from mdbrain.hosts.adapter import Adapter
-from mdbrain.hosts.event import ToolKind, text_field
+from mdbrain.hosts.event import text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -33,7 +33,7 @@ class Gemini(GeminiFamily):
     moments: ClassVar[Mapping[str, str]] = {
         **GeminiFamily.moments,
         "BeforeAgent": Moment.PROMPT,
-        "BeforeTool": Moment.SUBAGENT_START,
+        "BeforeTool": Moment.BEFORE_TOOL,
         "AfterTool": Moment.AFTER_TOOL,
         "AfterAgent": Moment.TURN_END,
     }
@@ -46,8 +46,6 @@ class Gemini(GeminiFamily):
         if self.field("tool_name") == _DELEGATION_TOOL:
             return event.at(Moment.SUBAGENT_START)
         match event.moment:
-            case Moment.SUBAGENT_START:
-                return None
             case Moment.START:
                 # Gemini would put text before the first prompt, and then leave that prompt out of a resumed chat.
                 event.takes_context = event.shows_notices = event.is_unattended = False
@@ -64,6 +62,9 @@ class Gemini(GeminiFamily):
                 # This also fires after a request that failed.
                 return event if event.answer != _NO_ANSWER else None
         return event
+
+    def stop_fields(self, reason: str) -> dict[str, object]:
+        return {"decision": "deny", "reason": reason}
 
     def expand(self, layout: Layout, event: Event) -> list[Event]:
         missed: list[Event] = []

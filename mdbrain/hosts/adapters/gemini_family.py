@@ -6,8 +6,9 @@ import os
 import re
 import time
 
+from mdbrain.guards.call import ToolKind
 from mdbrain.hosts.adapter import Adapter
-from mdbrain.hosts.event import Event, Moment, ToolKind, text_field
+from mdbrain.hosts.event import Event, Moment, text_field
 from mdbrain.store.chats.marks import LAST_INPUT, set_mark
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault

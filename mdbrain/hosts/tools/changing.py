@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import InputError
@@ -42,9 +42,25 @@ _HOW_TO_STAND = {
         "those words exactly in quote: two or more, from outside code blocks, and sharing a word with the text. "
         "Otherwise they can approve it with `mdbrain review`."
     ),
-    agent.PINNED: "It changes a pinned memory, so the user must approve it with `mdbrain review`.",
+    agent.PINNED: "It changes a pin or a strict guard, so the user must approve it with `mdbrain review`.",
     agent.REVIEWED: "The user must approve it with `mdbrain review`.",
 }
+_GUARD = (
+    "For a rule that one look at a tool call can check: the calls that always break it, which are then stopped. "
+    "A wrong guard is worse than none, so give none if the rule needs judgement, has exceptions that a call does not "
+    "show, or only says what to prefer. Each guard has one or more of: "
+    "run, command patterns: a program, its sub-commands and any options, with * as the only wildcard; list each "
+    'spelling ("git push --force", "git push -f"). '
+    "edit or read, globs of files that must not be changed or read. "
+    "text, regular expressions for a line that must not be added; with edit, only in those files. "
+    "after, with run: commands that must each have succeeded since the last edit "
+    '(run "git commit", after "make lint"). '
+    "branch, globs of the checked-out branches on which alone it holds."
+)
+_GUARD_KEYS = {
+    key: {"type": "array", "items": {"type": "string"}} for key in ("run", "edit", "read", "text", "after", "branch")
+}
+_GUARD_SCHEMA = {"type": "array", "items": {"type": "object", "properties": _GUARD_KEYS}}
 
 # pydantic reads this when the tools are defined. mypy cannot follow a Literal that is made from a tuple.
 ScopeOrAuto = Literal["auto", *SCOPE_NAMES]  # type: ignore[valid-type]
@@ -117,12 +133,15 @@ class Remember(_Changing):
     replaces: Annotated[
         list[MemoryId], Field(max_length=_MAX_IDS, description="Ids of memories that this makes untrue or needless.")
     ] = []
+    guard: Annotated[object, WithJsonSchema(_GUARD_SCHEMA), Field(description=_GUARD)] = None
 
     _lost = ""
 
     def run(self, store: Store) -> Page:
         self._caller = self._caller.quoting(self.quote)
-        self._caller.refuse_off_record(" ".join([self.text, self.key, self.description, *self.paths]))
+        self._caller.refuse_off_record(
+            " ".join([self.text, self.key, self.description, *self.paths, str(self.guard or "")])
+        )
         return super().run(store)
 
     def change(self, transaction: Transaction) -> tuple[Change, str]:
@@ -132,7 +151,7 @@ class Remember(_Changing):
             text=self.text,
             key=self.key or None,
             where=self._scope(view),
-            details=Details(kind=self.kind, description=description, paths=self.paths or None),
+            details=Details(kind=self.kind, description=description, paths=self.paths or None, guard=self._guard()),
             append=self.mode == "append",
             replaces=self.replaces,
             is_quoted=bool(self.quote.strip()),
@@ -153,6 +172,10 @@ class Remember(_Changing):
         verbs = {"replaced": "Rewrote a memory as", "appended": "Added", "merged": "Changed the header of"}
         verb = "Brought back" if change.restored else verbs.get(change.action, "Saved")
         return change_notice(store, verb, self.text, change, lost=self._lost)
+
+    def _guard(self) -> object:
+        """Models fill in an empty list for an argument that they mean to leave out, so only "" removes a guard."""
+        return self.guard if self.guard or self.guard == "" else None
 
     def _scope(self, view: View) -> str:
         """A save in a project stays there, unless it only repeats a global memory. Models often give an id as key."""

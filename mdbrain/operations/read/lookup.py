@@ -17,6 +17,7 @@ from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, Scope, is_team, 
 from mdbrain.store.store import Store
 from mdbrain.store.view import View, look
 from mdbrain.text.dates import to_datetime
+from mdbrain.text.guard_words import what_stops
 
 
 def check_text(value: str, what: str) -> str:
@@ -173,7 +174,8 @@ def as_own_memory(view: View, row: Row) -> Memory:
 def version_as_memory(view: View, path: str, fields: Fields, text: str, times: tuple[int, int]) -> Memory:
     """Return the result for any version of a memory. `times` is its (created, updated)."""
     created, updated = times
-    use = view.usage.of(path)
+    use, (stopped, overridden) = view.usage.of(path), view.usage.stops(path)
+    guard = json.loads(fields.guard)
     return Memory(
         id=folder_id(path) if scope_of(path) in view.elsewhere else id_of(path),
         key=key_of(path),
@@ -193,6 +195,10 @@ def version_as_memory(view: View, path: str, fields: Fields, text: str, times: t
         path=view.layout.shown(path),
         given=use.times,
         last_given=to_datetime(use.last) if use.times else None,
+        guard=guard,
+        stops=what_stops(guard),
+        stopped=stopped,
+        overridden=overridden,
     )
 
 

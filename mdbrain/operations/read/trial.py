@@ -1,8 +1,13 @@
 """What an agent would be told: the block for a prompt with its reasons, and where the last chat stopped."""
 
+import os
 from dataclasses import dataclass
+from functools import partial
 
 from mdbrain.errors import InputError, Said
+from mdbrain.guards.call import ToolCall, ToolKind
+from mdbrain.guards.checking import breaches
+from mdbrain.guards.listing import Places
 from mdbrain.operations.read.listing import find
 from mdbrain.operations.read.reach import for_its_paths, why_hidden
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
@@ -10,6 +15,7 @@ from mdbrain.recall.budget import estimate_tokens
 from mdbrain.recall.context import compose, compose_for_tool, left_out
 from mdbrain.recall.recap import Recap, last_chat
 from mdbrain.recall.standing import room_of
+from mdbrain.recall.stops import reason_for_stop, rule_of
 from mdbrain.results.learning import Handoff
 from mdbrain.results.memories import Choice, Context
 from mdbrain.search.query import Query, typed_part
@@ -19,7 +25,7 @@ from mdbrain.store.chats.handoffs import expire_handoffs
 from mdbrain.store.chats.sent import Sent
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.view import View
+from mdbrain.store.view import View, look
 from mdbrain.text.dates import to_datetime
 
 MOMENTS = ("prompt", "file", "failure")
@@ -46,6 +52,26 @@ def context(view: View, prompt: str, explain: bool, file: str | None = None, fai
         left_out=[row.id for row in left_out(view)] if is_crowded else [],
         explanation=_explain(view, block, None if is_for_tool else prompt, reasons) if explain else [],
     )
+
+
+def try_call(view: View, other_moment: str | None, run: str | None, edit: str | None) -> Context:
+    """Return what the guards would do about a command or an edit, in a chat that has run nothing yet."""
+    if other_moment or (run is not None and edit is not None):
+        raise InputError("A command or an edit is a moment of its own.", "Give only one.")
+    directory = view.directory or os.getcwd()
+    call = ToolCall(ToolKind.EDIT if run is None else ToolKind.SHELL, directory, command=run or "", files=[edit or ""])
+    broken = breaches(call, Places(view.layout, directory, view.now), {})
+    # A command may go to another project, whose rules this view would leave out.
+    rules = {
+        guard.path: look(view.layout, guard.directory, view.now, partial(_rule_at, guard.path)) for guard in broken
+    }
+    text = reason_for_stop(list(rules.values()), broken) if broken else ""
+    return Context(text=text, standing=[], recalled=[], explanation=[], stopped=list(map(id_of, rules)))
+
+
+def _rule_at(path: str, view: View) -> str:
+    row = view.catalog.at(path)
+    return rule_of(view, row) if row else ""
 
 
 def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, str]) -> list[Choice]:

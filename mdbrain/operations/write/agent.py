@@ -1,7 +1,8 @@
 """What an agent may do to a store. Every change that a chat's tool makes to a memory is decided here.
 
-It changes only what its chat was shown. A rule needs the person's words, and a pinned memory their approval: what lacks
-that waits for review, and changes nothing that is in force. What the person took back, only they bring back.
+It changes only what its chat was shown. A rule needs the person's words, and a pinned memory or a strict guard
+their approval: what lacks that waits for review, and changes nothing that is in force. What the person took back, only
+they bring back.
 """
 
 import os
@@ -72,6 +73,9 @@ def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Chan
     if request.is_quoted and not details.kind and not (there and (request.append or is_rule(there))):
         details = replace(details, kind="instruction")
     draft = saving.draft_save(transaction, target, details)
+    guard = read_document(draft.new).guard
+    if any(each.get("strict") for each in guard) and guard != read_document(draft.old or b"").guard:
+        raise InputError("Only the user can make a guard strict.", "Leave strict out.")
     if there and there.is_cut and draft.old:
         draft = replace(draft, new=gate.keeping_private(target.path, draft.old, draft.new))
     _refuse_taken_back(view, draft, there, leave)
@@ -99,7 +103,7 @@ def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Chan
 def take_back(transaction: Transaction, memory_id: str, action: str, reason: str, leave: Leave) -> tuple[Change, str]:
     """Invalidate or remove a memory for an agent. Return as `save` does."""
     row, _ = saving.load(transaction, memory_id)
-    if not row.pending and (cause := REVIEWED if leave.is_reviewed else PINNED if row.pinned else ""):
+    if not row.pending and (cause := REVIEWED if leave.is_reviewed else PINNED if row.is_locked else ""):
         return proposals.propose_taking_back(transaction, row, action, reason), cause
     if not leave.has_seen(row):
         raise UnseenError(row)
@@ -136,7 +140,7 @@ def _replaced(
         if row.path == target.path or row.invalid:
             continue
         if row.scope == GLOBAL != target.scope:
-            (overridden if leave.has_seen(row) and not row.pinned else spared).append(row)
+            (overridden if leave.has_seen(row) and not row.is_locked else spared).append(row)
         elif row.pending:
             spared.append(row)
         elif leave.has_seen(row):
@@ -153,7 +157,7 @@ def _why_waiting(draft: saving.Draft, there: Row | None, outdated: list[Row], le
         return ""
     if leave.is_reviewed:
         return REVIEWED
-    if any(row.pinned for row in (*changed, *outdated)):
+    if any(row.is_locked for row in (*changed, *outdated)):
         return PINNED
     makes_rule = draft.new != draft.old and (is_rule(read_document(draft.new)) or any(map(is_rule, changed)))
     if is_waiting and (not leave.asked_at or read_document(draft.new).proposal):

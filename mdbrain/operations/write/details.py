@@ -26,7 +26,8 @@ _MAX_DESCRIPTION_CHARS = 1000
 class Details:
     """Header fields to set. None leaves one alone; `tags` are added to those there, and `untags` taken away.
 
-    "never" clears an expiry, and an empty description or list of paths removes the one that is there.
+    "never" clears an expiry, and an empty description, guard or list of paths removes the one that is there.
+    A guard is YAML, or what that would be read as.
     """
 
     kind: str | None = None
@@ -36,6 +37,7 @@ class Details:
     description: str | None = None
     paths: Sequence[str] | None = None
     untags: Sequence[str] = ()
+    guard: object = None
 
     def fields(self, current: Document) -> dict[str, Field]:
         fields: dict[str, Field] = {}
@@ -54,7 +56,18 @@ class Details:
             fields["description"] = description
         if self.paths is not None and (paths := _globs(self.paths)) != current.paths:
             fields |= {"paths": paths or None, "globs": None, "applyto": None}
+        if self.guard is not None:
+            fields |= _guard_fields(self.guard, current)
         return fields
+
+
+def _guard_fields(given: object, current: Document) -> dict[str, Field]:
+    from mdbrain.memory.guard import as_written, parse_guards, read_guards
+
+    guards = parse_guards(check_text(given, "guard")) if isinstance(given, str) else read_guards(given)
+    for guard in guards:
+        gate.to_save("\n".join(text for value in guard.values() if isinstance(value, list) for text in value))
+    return {} if guards and guards == current.guard else {"guard": as_written(guards)}
 
 
 def _tags(given: Sequence[str]) -> list[str]:

@@ -47,11 +47,11 @@ def merge_memory(path: str, base: bytes, earlier: bytes, later: bytes) -> bytes 
 
 
 def _is_field(value: object) -> TypeGuard[Field]:
-    return (
-        value is None
-        or isinstance(value, str | bool)
-        or (isinstance(value, list) and all(isinstance(item, str) for item in value))
-    )
+    if isinstance(value, dict | list):
+        return all(
+            item is not None and _is_field(item) for item in (value.values() if isinstance(value, dict) else value)
+        )
+    return value is None or isinstance(value, str | bool)
 
 
 def _merge_fields(

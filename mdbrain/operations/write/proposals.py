@@ -20,6 +20,7 @@ from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import format_time
 from mdbrain.text.fingerprint import fingerprint
+from mdbrain.text.guard_words import what_stops
 
 REVIEW_FIELDS = ("review", "supersedes", "signals", "proposal")
 SUPERSEDED = "superseded by "
@@ -33,7 +34,7 @@ def propose_save(transaction: Transaction, draft: saving.Draft, details: Details
         change = replace(draft.change, action="pending", restored=False)
         return saving.commit_save(transaction, replace(draft, new=new, change=change))
     result = read_document(draft.new)
-    details = replace(details, kind=result.kind, paths=result.paths)
+    details = replace(details, kind=result.kind, paths=result.paths, guard=result.guard)
     action, replaced = ("append", outdated) if target.append else ("set", [there, *outdated])
     fields = proposal(replaced, target.path) | {"overrides": result.overrides or None}
     return _propose(transaction, there, action, target.text, details, fields)
@@ -56,7 +57,8 @@ def _propose(
     new = saving.new_memory(view, text, details, transaction.actor)
     new = edit_file(path, new, fields | {"proposal": f"{action} {changed.key}"})
     saving.check_file(new)
-    return Change(id=id_of(path), action="pending", commit=transaction.commit("remember", {path: new}))
+    commit = transaction.commit("remember", {path: new})
+    return Change(id=id_of(path), action="pending", commit=commit, stops=what_stops(read_document(new).guard))
 
 
 def _waiting_with(view: View, scope: str, text: str) -> list[str]:
@@ -98,7 +100,7 @@ def carry_out(
         files[changed.path] = edit_file(changed.path, old, invalidation(view.now, asked.text.partition(". ")[2]))
     elif action in ("set", "append"):
         description = None if asked.is_described_by_text else asked.description
-        details = Details(kind=asked.kind, description=description, paths=asked.paths)
+        details = Details(kind=asked.kind, description=description, paths=asked.paths, guard=asked.guard)
         also = revival(read_document(old), view.now) | ({"overrides": asked.overrides} if asked.overrides else {})
         new, _ = saving.edited(view, changed.path, old, details, asked.text, action == "append", also)
         files[changed.path] = gate.keeping_private(changed.path, old, new)

@@ -32,6 +32,7 @@ from mdbrain.store.write.hand_edits import unused_path
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import format_time
 from mdbrain.text.fingerprint import fingerprint
+from mdbrain.text.guard_words import what_stops
 from mdbrain.text.privacy.off_record import without_private
 from mdbrain.text.scoping import names_project
 
@@ -77,9 +78,9 @@ def check_file(data: bytes, *, is_from_history: bool = False) -> Document:
 
 def new_memory(view: View, text: str, details: Details, source: str) -> bytes:
     now = format_time(view.now)
-    return new_file(
-        {"kind": "fact", **details.fields(Document()), "created": now, "updated": now, "source": source}, text
-    )
+    fields = details.fields(Document())
+    kind = "instruction" if fields.get("guard") and not details.kind else "fact"
+    return new_file({"kind": kind, **fields, "created": now, "updated": now, "source": source}, text)
 
 
 def find_repeat(view: View, scope: str, text: str) -> Row | None:
@@ -199,7 +200,8 @@ def commit_save(transaction: Transaction, draft: Draft) -> Change:
     view, target = transaction.view, draft.target
     commit = _save(transaction, "remember", target.path, draft.new, target.files, is_append=target.append)
     similar = [as_memory(view, row) for row in similar_to(view, target.text, target.path)]
-    return replace(draft.change, commit=commit, left_out=crowded_out(view, target.path), similar=similar)
+    change = replace(draft.change, commit=commit, similar=similar, stops=what_stops(read_document(draft.new).guard))
+    return replace(change, left_out=crowded_out(view, target.path))
 
 
 def crowded_out(view: View, path: str) -> list[str]:
@@ -293,7 +295,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     if text is None and details == Details():
         raise InputError(
             Said("There is nothing to update."),
-            Said("Give new text, a description, a kind, a tag, a path, a pin or an expiry."),
+            Said("Give new text, a description, a kind, a tag, a path, a guard, a pin or an expiry."),
         )
     row, old = load(transaction, memory_id)
     current = read_document(old)
@@ -308,7 +310,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     new, dropped = edited(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})
     change = Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)
-    return replace(change, left_out=crowded_out(view, row.path))
+    return replace(change, left_out=crowded_out(view, row.path), stops=what_stops(read_document(new).guard))
 
 
 def forgetting(view: View, row: Row) -> dict[str, bytes | None]:

@@ -54,6 +54,8 @@ class Row(Fields):
     text_terms: int
     title_terms: int
     path_pattern: str
+    # Its guards as JSON, ready to be matched.
+    matching: str
     is_cut: int
     told_key: str
     created: int
@@ -134,6 +136,10 @@ class Catalog:
         """Return the memories that come with certain files, newest first."""
         where, values = self._condition(among)
         return list(self._rows(f"tier = ? AND {where}", (SCOPED_TIER, *values)))
+
+    def with_guards(self, among: Filter) -> list[Row]:
+        where, values = self._condition(among, by_scope=False)
+        return list(self._rows(f"id IN (SELECT id FROM memories WHERE guard != '[]') AND {where}", values, "path"))
 
     def scripts(self, roots: Sequence[str], *, english_too: bool) -> dict[str, int]:
         """Count the memories in each script. Without English, only a small index is read."""

@@ -20,7 +20,7 @@ else:
     import _sqlite3 as sqlite3
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 13
+VERSION = 14
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -49,7 +49,8 @@ CREATE TABLE memories (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, scope TEXT NOT NULL, folded_key TEXT NOT NULL,
     {field_columns()},
     tier INTEGER, fingerprint TEXT, point TEXT, is_short INTEGER, version INTEGER, script TEXT,
-    chars INTEGER, text_terms INTEGER, title_terms INTEGER, path_pattern TEXT, is_cut INTEGER, told_key TEXT,
+    chars INTEGER, text_terms INTEGER, title_terms INTEGER, path_pattern TEXT,
+    matching TEXT, is_cut INTEGER, told_key TEXT,
     length INTEGER, sections INTEGER, opening TEXT, header_created INTEGER, header_updated INTEGER, modified INTEGER,
     created INTEGER, updated INTEGER, sequence INTEGER
 );
@@ -60,6 +61,7 @@ CREATE INDEX memories_by_time ON memories (scope, created, length);
 CREATE INDEX memories_standing ON memories (
     scope, tier, updated DESC, sequence DESC, path, invalid, pending, expires, kind, source
 );
+CREATE INDEX memories_guarded ON memories (scope) WHERE guard != '[]';
 CREATE INDEX memories_overriding ON memories (overrides) WHERE overrides != '[]';
 CREATE INDEX memories_by_script ON memories (scope, script) WHERE script != '' AND script != 'English';
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL, titles TEXT NOT NULL, starts TEXT NOT NULL);

@@ -20,6 +20,7 @@ class Fields:
     description: str
     tags: str
     paths: str
+    guard: str
     overrides: str
     source: str
     pinned: int
@@ -27,6 +28,11 @@ class Fields:
     invalid: int
     invalid_reason: str
     expires: int | None
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether only the person may change it: it is pinned, or has a strict guard."""
+        return bool(self.pinned) or '"strict": true' in self.guard
 
     def state(self, now: float) -> str:
         if self.invalid:

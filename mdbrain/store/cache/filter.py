@@ -31,7 +31,8 @@ _OVERRIDDEN = """SELECT theirs.path FROM memories AS own CROSS JOIN json_each(ow
 
 
 def is_rule(memory: Fields | Document) -> bool:
-    return bool(memory.pinned) or memory.kind in KIND_TIERS
+    """Return whether a memory gives orders: it stands as a rule, or its guard stops calls."""
+    return bool(memory.pinned) or memory.kind in KIND_TIERS or memory.guard not in ([], "[]")
 
 
 class Filter:

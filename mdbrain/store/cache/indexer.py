@@ -18,6 +18,7 @@ from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import IN_STORE, KIND_TIERS, OTHER_TIER, PINNED_TIER, SCOPED_TIER, is_rule
 from mdbrain.store.cache.made_keys import key_to_tell, note_if_made
 from mdbrain.store.cache.postings import add_postings, drop_postings
+from mdbrain.store.chats.records import GUARD_LISTS
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
 from mdbrain.store.scopes import is_team, place_of, scope_of
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from mdbrain.store.cache.team_notes import TeamNotes
 
 MAX_FILE_BYTES = 1024 * 1024
+_HEADER_BYTES = 4096
 _INDEX_COPY = "is a copy of a generated MEMORY.md. Take out anything that you typed into it, then delete it."
 # Why a file is held out that was never a memory of its own.
 COPY_REASONS = (_INDEX_COPY, sync_copies.REASON)
@@ -96,6 +98,8 @@ def index_file(
         db.execute("UPDATE files SET signature = ? WHERE id = ?", (signature, known_id))
         return
     file_id = _empty_row(db, known_id, path, area)
+    if b"guard" in data[:_HEADER_BYTES].lower():  # the lists of guards watch only the files that had rules
+        GUARD_LISTS.clear(layout)
     if role == "index":
         data = memory_index.typed_text(data)
     held, parsed, problems = (held, None, []) if held else _read_content(db, file_id, path, role, data, modified)
@@ -227,6 +231,14 @@ def gives_orders(path: str, data: bytes) -> bool:
     return bool(is_rule(document) or document.paths or _is_rule_file(path, False))
 
 
+def _matching(guards: list[dict[str, list[str] | bool]]) -> str:
+    if not guards:
+        return "[]"
+    from mdbrain.memory.guard import for_matching
+
+    return json.dumps(for_matching(guards))
+
+
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:
     from mdbrain.memory.document import read_document
     from mdbrain.memory.keys import fold
@@ -270,6 +282,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         **vars(fields_of(document)),
         "tier": SCOPED_TIER if document.paths else tier,
         "path_pattern": as_pattern(document.paths) if document.paths else "",
+        "matching": _matching(document.guard),
         "point": point,
         "is_short": point == wording,
         "version": zlib.crc32(f"{point}\0{wording}".encode()),

@@ -62,6 +62,13 @@ class Folder:
             remove_file(file)
         return bool(expired)
 
+    def clear(self, layout: Layout) -> None:
+        try:
+            for file in self.files(layout):
+                remove_file(file)
+        except OSError:  # a read-only store has none that it could keep current
+            pass
+
     def _names(self, layout: Layout) -> list[str]:
         try:
             return os.listdir(layout.state_file(self.name))
@@ -79,9 +86,12 @@ OPEN_TURNS = Folder(names.OPEN_TURNS, _DAY_S)
 QUEUE = Folder(names.QUEUE, float("inf"))
 HANDOFFS = Folder(names.HANDOFFS, 14 * _DAY_S)
 HANDOFF_ORDER = Folder(names.HANDOFF_ORDER, 14 * _DAY_S, ending="")
+GUARDED = Folder(names.GUARDED, 30 * _DAY_S)
+# This one is kept by directory, and not by chat.
+GUARD_LISTS = Folder(names.GUARD_LISTS, 2 * _DAY_S)
 
 # Handoffs have their own sweep, since what was quoted from one goes with it.
-_SWEPT = (MARKS, PROMPTS, SENT, TYPED, OPEN_TURNS, HANDOFF_ORDER)
+_SWEPT = (MARKS, PROMPTS, SENT, TYPED, OPEN_TURNS, HANDOFF_ORDER, GUARDED, GUARD_LISTS)
 
 
 def expire_records(layout: Layout, now: float) -> None:

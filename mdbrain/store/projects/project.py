@@ -74,6 +74,17 @@ def _main_checkout(folder: str, git: str, config: GitConfig) -> str:
     return os.path.realpath(os.path.join(git, named[-1])) if named else git
 
 
+def repository_of(path: str) -> str:
+    """Return the top of the checkout that a real path lies in, or "". A repository of the home folder is no project."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    for folder in ancestors(path)[:-1]:
+        if folder == home:
+            break
+        if os.path.lexists(os.path.join(folder, ".git")):
+            return folder
+    return ""
+
+
 def current_checkout(project: Project) -> tuple[str, str]:
     """Return the top folder of the checkout in use, which may be a worktree, and its branch: "" if it is on none."""
     for folder in ancestors(project.directory):

@@ -36,6 +36,9 @@ NOTICES = "notices"
 HANDOFFS = "handoffs"
 HANDOFF_ORDER = "handoff-order"
 CHAT_MARKS = "chat-marks"
+# What each chat has run and been stopped at, as checksums, and the guards that hold in each directory.
+GUARDED = "guarded"
+GUARD_LISTS = "guard-lists"
 # How often each memory was given to an agent.
 USAGE_LOG = "usage.jsonl"
 USAGE_TOTALS = "usage.json"

@@ -1,4 +1,4 @@
-"""How often and when each memory was given to an agent. It holds checksums of names, and no text.
+"""How often each memory was given to an agent, or stopped one. It holds checksums of names, and no text.
 
 Each event is one appended line, so chats need no lock. Whoever finds the log long folds it into the totals.
 """
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mdbrain.store.view import View
 
 _FOLD_AT_BYTES = 64 * 1024
+_STOPS = "stops of "
 
 
 class Use:
@@ -53,7 +54,13 @@ class Usage:
     def _take(self, event: dict[str, list[int]], counted: set[tuple[int, str]]) -> None:
         if "moved" in event:
             old, new = map(str, event["moved"])
-            self._totals[new] = self._totals[old]
+            self._totals |= {
+                kind + new: self._totals[kind + old] for kind in ("", _STOPS) if kind + old in self._totals
+            }
+            return
+        if "stop" in event:
+            checksum, is_overridden = event["stop"]
+            self._totals.setdefault(f"{_STOPS}{checksum}", [0, 0])[is_overridden] += 1
             return
         time, chat = event["at"]
         for kind in ("recalled", "given"):
@@ -66,6 +73,11 @@ class Usage:
 
     def of(self, path: str) -> Use:
         return Use(*self._totals.get(str(_checksum(self._view, path)), ()))
+
+    def stops(self, path: str) -> tuple[int, int]:
+        """Return how many calls a memory's guard has stopped, and how many of those were repeated and went ahead."""
+        stopped, overridden = self._totals.get(f"{_STOPS}{_checksum(self._view, path)}", (0, 0))
+        return stopped, overridden
 
     def save(self) -> None:
         replace_file(self._file(USAGE_TOTALS), json.dumps(self._totals).encode())
@@ -83,6 +95,10 @@ def note_given(view: View, chat: str, given: Iterable[str], recalled: Iterable[s
     event["given"] = [_checksum(view, path) for path in given]
     event["recalled"] = [_checksum(view, path) for path in recalled]
     _append(view, event)
+
+
+def note_stop(view: View, path: str, *, is_overridden: bool) -> None:
+    _append(view, {"stop": [_checksum(view, path), int(is_overridden)]})
 
 
 def note_moved(view: View, old: str, new: str) -> None:
