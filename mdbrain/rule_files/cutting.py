@@ -16,6 +16,8 @@ from mdbrain.rule_files import wording
 
 # What belongs together is one rule up to this length. Beyond it, each part repeats what it stood under.
 _WHOLE_CHARS = 1200
+# Steps, tables and a topic's paragraphs stay one rule up to this length, which one hook can always carry.
+_MAX_CHARS = 4000
 # Code up to this length is part of its rule, however long that is.
 _EXAMPLE_CHARS = 400
 # What each rule of a list may repeat of the line that leads into it.
@@ -69,10 +71,7 @@ class _Block:
 
 
 def cut(text: str, *, is_topic: bool) -> list[Piece]:
-    """Return a file's pieces. The title of a file on one topic says what all of its rules are about.
-
-    They keep their order, but background comes last, so that it is the first to give way where room is short.
-    """
+    """Return a file's pieces in order. The title of a file on one topic says what all of its rules are about."""
     # Text pasted from a web page has no-break spaces where Markdown needs plain ones.
     text = re.sub(r"(?m)^[\t \xa0#*+\-\d.)]+", lambda opening: opening[0].replace("\xa0", " "), text)
     pieces: list[Piece] = []
@@ -82,7 +81,7 @@ def cut(text: str, *, is_topic: bool) -> list[Piece]:
         text = text[: match.start()] + "\n" * match[0].count("\n") + text[match.end() :]
     for headings, section in _sections(_blocks(textwrap.dedent(without_markup(text)), 1), is_topic):
         pieces += _pieces(section, headings, 0)
-    return sorted(pieces, key=lambda piece: (not piece.is_rule, any(map(wording.announces_background, piece.context))))
+    return sorted(pieces, key=lambda piece: piece.line)
 
 
 def _prose(text: str) -> str:
@@ -184,8 +183,8 @@ def _pieces(blocks: list[_Block], context: tuple[str, ...], depth: int) -> Itera
     groups = _groups(blocks)
     # Under one topic, a paragraph after the first may be an exception to all that came before it.
     has_remarks = any(group[0].kind == "paragraph" and not _leads_in(group[0]) for group in groups[1:])
-    if context and has_remarks and len(_joined(blocks)) <= _WHOLE_CHARS:
-        yield Piece(_joined(blocks), blocks[0].line, context)
+    if context and has_remarks and len(_joined(blocks)) <= _MAX_CHARS:
+        yield from _without_examples(blocks, context)
         return
     for group in groups:
         whole = Piece(_joined(group), group[0].line, context)
@@ -196,11 +195,35 @@ def _pieces(blocks: list[_Block], context: tuple[str, ...], depth: int) -> Itera
             for number, line in enumerate(whole.body.split("\n")):
                 yield Piece(line.strip(), whole.line + number, context)
         else:
-            yield from _without_examples(whole, group)
+            for part in _parts(group):
+                yield from _without_examples(part, context)
 
 
-def _without_examples(whole: Piece, group: list[_Block]) -> Iterator[Piece]:
+def _parts(group: list[_Block]) -> Iterator[list[_Block]]:
+    """Share out a list or table that is too long for one rule. Each part has what leads into it and follows it."""
+    longest = max(group, key=lambda block: len(block.text))
+    if len(_joined(group)) <= _MAX_CHARS:
+        yield group
+    elif len(_joined(group)) - len(longest.text) > _WHOLE_CHARS:
+        middle = len(group) // 2
+        yield from (*_parts(group[:middle]), *_parts(group[middle:]))
+    elif longest.kind in _CODE:
+        yield group
+    else:
+        rows = [item.text for item in longest.items] or longest.text.split("\n")
+        head = rows[:2] if longest.kind == "table" else []
+        runs: list[list[str]] = [[]]
+        for row in rows[len(head) :]:
+            if runs[-1] and sum(map(len, runs[-1])) + len(row) > _MAX_CHARS - _WHOLE_CHARS:
+                runs.append([])
+            runs[-1].append(row)
+        for run in runs:
+            yield [replace(block, text="\n".join(head + run)) if block is longest else block for block in group]
+
+
+def _without_examples(group: list[_Block], context: tuple[str, ...]) -> Iterator[Piece]:
     """Long examples would take the room of other rules, so the rule stands without them, and a note has it all."""
+    whole = Piece(_joined(group), group[0].line, context)
     kept = [block for block in group if not _is_example(block, len(whole.text) > _WHOLE_CHARS)]
     if len(kept) == len(group):
         yield whole
@@ -215,7 +238,9 @@ def _is_example(block: _Block, is_in_long_rule: bool) -> bool:
     """Commands and fenced prose are orders. A drawing of folders or a listing in some language only shows."""
     if block.kind not in _CODE or len(block.text) <= _EXAMPLE_CHARS:
         return False
-    return bool(re.search("[├└│]", block.text)) or (is_in_long_rule and not re.match(_SHELL_FENCE, block.text))
+    if len(block.text) > 2 * _MAX_CHARS or re.search("[├└│]", block.text):
+        return True
+    return is_in_long_rule and not re.match(_SHELL_FENCE, block.text)
 
 
 def _is_a_rule_a_line(block: _Block) -> bool:
@@ -229,10 +254,8 @@ def _stays_together(whole: Piece, group: list[_Block], place: int) -> bool:
     """Return whether a list is one thing: the steps of a task, the end of a sentence, or what a remark is about."""
     lead_in = _label(_joined(group[:place]))
     has_lead_in = not wording.is_generic(lead_in)
-    if group[place + 1 :] or len(lead_in) > _LEAD_CHARS:
+    if group[place + 1 :] or len(lead_in) > _LEAD_CHARS or group[place].kind == "ordered_list":
         return True
-    if group[place].kind == "ordered_list":
-        return has_lead_in or bool(whole.context)
     is_commands = all(_item_text(item).lstrip("*").startswith("`") for item in group[place].items)
     return (has_lead_in or (is_commands and len(group[place].items) > 1)) and len(whole.text) <= _WHOLE_CHARS
 

@@ -1,4 +1,4 @@
-"""What a rule file's wording shows. It shapes and orders the rules, and never keeps one from the agent."""
+"""What a rule file's wording shows. It shapes the rules, and never keeps one from the agent."""
 
 import re
 
@@ -11,21 +11,10 @@ _GENERIC_WORDS = frozenset(
         "rule rules standards the these this to user 规则 规范 项目规则 项目规范 开发规范 通用规则",
     )
 )
-# What a heading names is its last word: "API examples" is reference matter, and "Example requirements" is not.
-_REFERENCE_HEADING = (
-    r"(?i)^\W*about\b|(?:\b(?:overview|introduction|background|purpose|architecture|structure|layout|stack|technologies"
-    r"|director(?:y|ies)|(?:key|important|main|core) (?:files|components|modules|concepts)|features|glossary|history"
-    r"|references?|resources|links|examples?|contents|endpoints|data flow)"
-    r"|概述|简介|介绍|背景|架构|结构|技术栈|目录|示例|参考)\W{0,8}(?:$|[(（]|of )"
-)
 _CONTINUATION = (
     r"[a-z]+ |\W*(?i:(?:good|bad|wrong|right|correct|incorrect|examples?|for example|instead|why|reason|rationale"
     r"|where `|otherwise|except\w*|unless|this (?!file|document|project|repo)\w+)\b|例如|示例|正确|错误|原因|例外|除非)"
 )
-
-
-def announces_background(heading: str) -> bool:
-    return bool(re.search(_REFERENCE_HEADING, heading))
 
 
 def is_generic(heading: str) -> bool:

@@ -148,13 +148,13 @@ def test_a_rule_file_that_cannot_be_read_is_named_with_the_cause(brain, project,
         ("##\xa0Tests\n-\xa0Be quick.\n-\xa0Seed them.", ["Tests: Be quick.", "Tests: Seed them."]),
         ("Dates are UTC.\n---\nPrices are cents.\n---", ["Dates are UTC.", "Prices are cents."]),
         ("# Dates are UTC\n# To do\n", ["Dates are UTC"]),
-        ("## Rules\n1. Tag.\n2. Push.", ["Tag.", "Push."]),
+        ("## Rules\n1. Tag.\n2. Push.", ["1. Tag.\n2. Push."]),
         ("Log so:\n\n```\n- log(x)\n```", ["Log so:\n\n```\n- log(x)\n```"]),
         ("<!-- for people -->\nUse make.", ["Use make."]),
         ("## Overview\nA shop.\n\nNever deploy it.", ["Overview: A shop.\n\nNever deploy it."]),
         (
             "## Architecture\nViews call services.\n## Git\nRebase.",
-            ["Git: Rebase.", "Architecture: Views call services."],
+            ["Architecture: Views call services.", "Git: Rebase."],
         ),
         ("## Git\n- Rebase.\n- Squash.\n\nNot on main.", ["Git:\n\n- Rebase.\n- Squash.\n\nNot on main."]),
         ("Never push.\n\nExcept to a fork.", ["Never push.\n\nExcept to a fork."]),
@@ -205,6 +205,15 @@ def test_a_long_rule_needs_no_known_verb():
 )
 def test_a_long_order_is_one_rule(text):
     assert rules_in(text) == [text]
+
+
+@pytest.mark.parametrize(("head", "row"), [("", "{0}. Check {0} of many."), ("| Check |\n|---|\n", "| Check {0} |")])
+def test_what_is_too_long_for_one_rule_repeats_its_lead_in(head, row):
+    rows = [row.format(number) for number in range(1, 900)]
+    opening = f"Before a release:\n\n{head}"
+    rules = rules_in(opening + "\n".join(rows))
+    assert all(rule.startswith(opening) and len(rule) < 4000 for rule in rules)
+    assert [line for rule in rules for line in rule.removeprefix(opening).split("\n")] == rows
 
 
 def test_a_long_example_is_kept_as_a_note_and_its_order_stands(brain, project):
