@@ -318,6 +318,8 @@ def test_only_the_person_brings_back_what_they_took_back(say, send, tool, brain,
         ("Install dependencies with pnpm and commit the lock file", "Use bun instead of pnpm"),
         ("Format Python code with black before each commit", "Use ruff instead of black"),
         ("测试服务器的端口是 8080", "记住：测试服务器的端口现在是 9090"),
+        ("测试服务器的端口是 8080", "记住：测试服务器的端口改成 9090 了"),
+        ("本项目使用 MySQL", "记住：本项目改用 PostgreSQL，不用 MySQL 了"),
     ],
 )
 def test_the_rule_that_a_message_may_outdate_is_named(say, tool, brain, old, new):
