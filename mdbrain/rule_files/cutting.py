@@ -32,7 +32,7 @@ _MARKUP = r"(?m)<!--(?:(?!<!--)[\s\S])*?-->|^([ \t]*+)<(?:([A-Za-z][\w-]*)|/[\w-
 # What tools write of their own accord: a log of recent chats, and the line that opens a new CLAUDE.md.
 _FILLER = (
     r"(?ms)^<(claude-mem-context)>.*?^</\1>"
-    r"|^This file provides guidance to [^\n]{1,60} when working with (?:code in )?this repository\.$"
+    r"|^This file provides guidance to [^\n]{1,60} when working with (?:code in )?this repository\.[ \t]*$"
 )
 # Between two comments, of which the first says that a program keeps the block and the second that it ends.
 _GENERATED = (
