@@ -8,13 +8,12 @@ from mdbrain.consolidation.rules import Note
 from mdbrain.errors import Said
 from mdbrain.memory.keys import fold
 from mdbrain.operations.read.history import ids_among
-from mdbrain.operations.read.links import link_names, link_targets
+from mdbrain.operations.read.links import link_names, link_targets, linked_scopes
 from mdbrain.recall.missing_files import Checkout, own_checkout
 from mdbrain.results.consolidation import Report
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
 from mdbrain.store.projects.project import find_project
 from mdbrain.store.projects.workspaces import Workspace, known_workspaces, match_workspace
-from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.view import View
 from mdbrain.text.contradiction import Statement, compare, read_statement
 from mdbrain.text.dates import DAY_SECONDS
@@ -106,7 +105,7 @@ def _dead_links(view: View, notes: list[Note]) -> _Found:
     names = link_names(view) if linking else {}
     for note in linking:
         for target in link_targets(note.text):
-            if all((scope, fold(target)) not in names for scope in (note.row.scope, GLOBAL)):
+            if all((scope, fold(target)) not in names for scope in linked_scopes(view, note.row.scope)):
                 yield "dead link", Said("[[{target}]] leads to no memory", target=target), [note.row.path]
 
 

@@ -29,17 +29,22 @@ def link_names(view: View) -> dict[tuple[str, str], str]:
     return names
 
 
+def linked_scopes(view: View, root: str) -> list[str]:
+    """Return where a link from a scope may lead, nearest first: to each scope of a chat that sees it."""
+    return [root, *(view.roots[::-1] if root in view.roots else [GLOBAL])]
+
+
 def link_finder(view: View, row: Row) -> Callable[[str], str | None]:
     """Return what finds the id that a link in this memory leads to: a [[name]], or a file's relative path.
 
-    It looks beside the memory, then in its scope, then in the global one, and last for the file's name alone.
+    It looks beside the memory, then in its scope, then in the others of its chats, and last for the file's name alone.
     """
     names = link_names(view) if "[" in view.catalog.text(row) else {}
 
     def find(target: str) -> str | None:
         name = target.removesuffix(".md")
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(row.key), name))
-        tried = [(row.scope, beside), (row.scope, name), (GLOBAL, name)]
+        tried = [(row.scope, beside), *((scope, name) for scope in linked_scopes(view, row.scope))]
         tried += [(row.scope, posixpath.basename(name))] if name != target else []
         return next((id_of(path) for scope, key in tried if (path := names.get((scope, fold(key))))), None)
 
