@@ -195,7 +195,7 @@ class Chat(Moment):
         return self._tell_once(composing)
 
     def subagent_started(self) -> str:
-        return self._tell_once(compose_for_subagent)
+        return self._tell_once(lambda view, sent: compose_for_subagent(view, sent, self._delivery.parts))
 
     def turn_ended(
         self,

@@ -5,14 +5,16 @@ from __future__ import annotations
 from mdbrain.errors import InputError
 from mdbrain.recall.block import Block
 from mdbrain.recall.budget import UNLIMITED
-from mdbrain.recall.context import compose, note_injection
+from mdbrain.recall.context import compose, compose_further_part, note_injection
+from mdbrain.recall.parts import ALL, EACH, NO_LIMIT, PARTS
 from mdbrain.recall.recap import Recap
 from mdbrain.store.cache.refresh import PROMPT_READING_S, Deadline
 from mdbrain.store.chats.marks import UNATTENDED, marked_at
 from mdbrain.store.chats.records import SENT
-from mdbrain.store.chats.sent import Sent, load_sent, save_sent
+from mdbrain.store.chats.sent import Sent, forget_sent, load_sent, part_name, save_sent, take_in_parts
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
+from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View, look
 
 TYPE_CHECKING = False
@@ -24,15 +26,21 @@ if TYPE_CHECKING:
 
     Result = TypeVar("Result")
 
+_RENEW = "This agent's hooks cannot carry all your rules at once. Run `mdbrain install HOST` for it again."
+
 
 class Delivery:
     """How a host takes context.
 
     With `stays`, what is sent remains in the chat, so each memory is sent once. Otherwise the host asks afresh at each
     prompt, for the standing part and the recalled part apart. With `names_chat`, its tool calls say whose they are.
+    `part` is what a hook says of its room: "all", "2/5" for the second of five hooks, or nothing if it is the only one.
     """
 
-    def __init__(self, name: str, *, stays: bool, names_chat: bool = False, shows_notices: bool = True) -> None:
+    def __init__(
+        self, name: str, *, stays: bool, names_chat: bool = False, shows_notices: bool = True, part: str = ""
+    ) -> None:
+        self.part, self.parts = _read_part(part if stays else ALL)
         self.name = name
         self.stays = stays
         self.names_chat = names_chat
@@ -47,6 +55,13 @@ class Delivery:
         if not self.stays:
             self._started.add(chat)
         return is_first
+
+
+def _read_part(part: str) -> tuple[int, int]:
+    known = {name: (number, PARTS) for number, name in enumerate(EACH, 1)} | {"": (1, 1), ALL: (1, NO_LIMIT)}
+    if part not in known:
+        raise InputError(f"Unknown part {part!r:.40}.", f"Give {ALL}, or one of {EACH[0]} to {EACH[-1]}.")
+    return known[part]
 
 
 class Moment:
@@ -110,11 +125,34 @@ class Moment:
             return block.text(standing=prompt is None)
 
         sent = load_sent(self._layout, self._name) if self._name else None
-        block = compose(view, prompt or "", sent=sent, learns=learns, recap=self._recap)
+        if sent and prompt is not None and delivery.parts != NO_LIMIT:
+            self._keeping_record(lambda: take_in_parts(self._layout, self._name, sent, PARTS))
+        block = compose(view, prompt or "", sent=sent, parts=delivery.parts, learns=learns, recap=self._recap)
+        if block.is_overfull and prompt is None and delivery.parts == 1 and self._learns:
+            add_notice(self._layout, _RENEW)
         if block.entries and sent:
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
         self._note(view, block)
         return block.text()
+
+    def further_part(self, *, is_empty: bool) -> str:
+        """Return the rules that fall to a hook after the first. The first sees to all else that a start needs."""
+        layout, delivery = self._layout, self._delivery
+        name = part_name(self._name, delivery.part)
+
+        def answer(view: View) -> str:
+            own = Sent() if is_empty else load_sent(layout, name)
+            held = Sent() if is_empty else Sent(own.items | load_sent(layout, self._name).items)
+            is_wanted = view.settings.flag("context.subagents") or not self._is_subagent
+            block = compose_further_part(view, held, delivery.part, delivery.parts) if is_wanted else None
+            for entry in block.entries if block else ():
+                if entry.row:
+                    own.note(entry.row.path, entry.row.version, entry.told)
+            if self._name:
+                self._keeping_record(lambda: save_sent(layout, name, own) if own.items else forget_sent(layout, name))
+            return block.text() if block else ""
+
+        return self._look(answer)
 
     def _tell_once(self, composing: Callable[[View, Sent], Block]) -> str:
         """Tools run side by side, so a call that has something to say takes its turn, and looks again."""

@@ -49,12 +49,15 @@ class Adapter:
     }
     # The kind of each tool. Any other is taken to read the file that it names.
     tools: ClassVar[Mapping[str, str]] = {}
+    # How much the host takes, unless the hook says: see `Delivery`.
+    usual_part: ClassVar[str] = ""
 
     def __init__(self, host: str, message: Mapping[str, object], *, is_from_host: bool = True) -> None:
         self.host = host
         self.message = message
         self.is_from_host = is_from_host
         self.name = self.field("hook_event_name")
+        self.part = self.field("part") or self.usual_part
         self.transcript = self.field("transcript_path")
         arguments = message.get("tool_input")
         self.arguments: Mapping[str, object] = arguments if isinstance(arguments, dict) else {}

@@ -82,6 +82,8 @@ def respond(
     chat = Chat(
         layout, directory, now, delivery, name, is_subagent=event.is_subagent, is_genuine=event.is_genuine, warm=warm
     )
+    if delivery.part > 1 and event.moment in (Moment.START, Moment.RESTART, Moment.SUBAGENT_START):
+        return Reply("" if is_off else chat.further_part(is_empty=not event.is_resumed))
     if event.is_unattended is not None:
         chat.set_unattended(event.is_unattended, begins=event.settles_attendance)
 

@@ -29,10 +29,11 @@ if TYPE_CHECKING:
 MAX_EVENT_BYTES = 8 * 1024 * 1024
 _INPUT_WAIT_S = 2.0
 _READ_BYTES = 1024 * 1024
-_OPTIONS = ("--data-dir", "--identity", "--host")
-_USAGE = """Usage: mdbrain-hook [--data-dir DIR] [--identity NAME] [--host HOST]
+_OPTIONS = ("--data-dir", "--identity", "--host", "--part")
+_USAGE = """Usage: mdbrain-hook [--data-dir DIR] [--identity NAME] [--host HOST] [--part PART]
 
 Read a hook event from stdin and print the memories for it. Without --host, it is one of Claude Code or Codex.
+It prints at most 10,000 bytes, unless PART is `all`, or one of `1/5` to `5/5` for five hooks that share the rules.
 
 Example: echo '{"hook_event_name": "UserPromptSubmit", "prompt": "how do we lint?"}' | mdbrain-hook
 """
@@ -62,9 +63,10 @@ def serve() -> None:
         if arguments:
             # Some other store may have been meant, so nothing is served from this one.
             raise InputError(
-                f"Unknown argument {arguments[0]!r:.40}.", "The options are --data-dir, --identity and --host."
+                f"Unknown argument {arguments[0]!r:.40}.", "The options are --data-dir, --identity, --host and --part."
             )
         adapter = adapter_for(options.get("--host", ""), _read_message(layout))
+        adapter.part = options.get("--part", adapter.part)
         event = adapter.read()
         if event is None:
             return
@@ -110,7 +112,7 @@ def _output(
         return adapter.printed([verdict])
     from mdbrain.chat.life import Delivery
 
-    delivery = Delivery("hook", stays=True, names_chat=not adapter.is_from_host)
+    delivery = Delivery("hook", stays=True, names_chat=not adapter.is_from_host, part=adapter.part)
     return adapter.printed(
         [respond(layout, start, each, now, delivery, warm) for each in adapter.expand(layout, event)]
     )

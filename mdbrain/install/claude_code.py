@@ -9,6 +9,7 @@ from mdbrain.install.edits import NAME, Edits, edit_json, read_json, server_comm
 from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host, is_at_least
 from mdbrain.install.programs import Target, program
+from mdbrain.recall.parts import EACH
 from mdbrain.template import read_template
 
 _PERMISSION = f"mcp__{NAME}"
@@ -19,7 +20,7 @@ _CHAT = ("session_id", "agent_id", "cwd")
 _TOOL = (*_CHAT, "tool_name", "tool_input.command")
 _HOOKS = {
     # The server is not yet connected when a chat starts.
-    "SessionStart": Hook(),
+    "SessionStart": Hook(parts=EACH),
     "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt"), timeout_s=PROMPT_TIMEOUT_S),
     "PostToolUse": Hook(
         (*_TOOL, "tool_input.file_path", "tool_input.notebook_path"),
@@ -27,7 +28,7 @@ _HOOKS = {
         is_essential=False,
     ),
     "PostToolUseFailure": Hook((*_TOOL, "error"), matcher="Bash|PowerShell", is_essential=False),
-    "SubagentStart": Hook(_CHAT, is_essential=False),
+    "SubagentStart": Hook(_CHAT, is_essential=False, parts=EACH),
     "Stop": Hook((*_CHAT, "prompt_id", "last_assistant_message")),
     "PreCompact": Hook(),
     "PostCompact": Hook(is_essential=False),
@@ -107,5 +108,5 @@ class ClaudeCode(Host):
             hooks=commands,
             servers=server_commands(server),
             problems=[f"disableAllHooks is set in {self._settings}."] if is_off else [],
-            faults_of_age=hooks.faults_of_age(settings),
+            faults_of_age=hooks.faults_of_age(settings, needs_parts=True),
         )

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import MutableMapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,9 @@ from mdbrain.install.edits import (
     unreadable,
 )
 from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
-from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host, is_at_least
+from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host, version_of
 from mdbrain.install.programs import Target, program
+from mdbrain.recall.parts import ALL
 
 _SERVERS = "mcp_servers"
 # Codex passes a server only the variables that its entry lists.
@@ -42,8 +44,8 @@ _GRACE_LINE = f"{_GRACE} = 10000 # {OWN_FILE}\n"
 _APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
 # The oldest version whose hooks were seen to call the server.
 _CALLS_SERVER_SINCE = (0, 177, 3)
-# Codex fails a hook that names a field which the event lacks. So `agent_id` is named only where it is always there,
-# and elsewhere the server knows a sub-agent by the thread that calls it.
+# Codex fails a hook that names a field which the event lacks. So `agent_id` is not named, and
+# the server knows a sub-agent by the thread that calls it.
 _TURN = ("session_id", "turn_id", "cwd", "transcript_path")
 _HOOKS = {
     "SessionStart": Hook(),
@@ -53,11 +55,14 @@ _HOOKS = {
         matcher="Bash|apply_patch",
         is_essential=False,
     ),
-    "SubagentStart": Hook((*_TURN, "agent_id"), is_essential=False),
+    "SubagentStart": Hook(is_essential=False),
     "Stop": Hook((*_TURN, "last_assistant_message")),
     "PreCompact": Hook(),
     "PostCompact": Hook(is_essential=False),
 }
+# The events that bring every rule. Codex cuts what a server answers at 40,000 bytes, whatever the hook's own limit.
+# A version that is too old to call the server may not lift that limit at all.
+_WITHOUT_LIMIT = {event: replace(_HOOKS[event], parts=(ALL,)) for event in ("SessionStart", "SubagentStart")}
 
 
 class Codex(Host):
@@ -120,8 +125,10 @@ class Codex(Host):
         }
 
         def add(document: dict[str, Any]) -> None:
-            calls_server = is_at_least(self.program, _CALLS_SERVER_SINCE)
-            hooks.add_hooks(document, _HOOKS, hooks.hook_command(target), calls_server=calls_server)
+            version = version_of(self.program)
+            calls_server = (version or ()) >= _CALLS_SERVER_SINCE
+            wanted = _HOOKS if version and not calls_server else _HOOKS | _WITHOUT_LIMIT
+            hooks.add_hooks(document, wanted, hooks.hook_command(target), calls_server=calls_server)
 
         return edit_json(self._hooks, add) | self._set_server(server)
 
@@ -134,13 +141,14 @@ class Codex(Host):
         document = read_json(self._hooks)
         commands = hooks.configured_hooks(document)
         required = ["its server is marked as required, so Codex will not start if mdbrain is removed or slow"]
+        faults = hooks.faults_of_age(document, needs_parts=None in commands.values())
         approvals = config.get("hooks", {}).get("state", {})
         approved = all(any(f"{self._hooks}:{_snake_case(event)}:" in key for key in approvals) for event in commands)
         return Configured(
             hooks=commands,
             servers=server_commands(server),
             problems=[_APPROVE] if not approved else [],
-            faults_of_age=required if server and server.get("required") else hooks.faults_of_age(document),
+            faults_of_age=required if server and server.get("required") else faults,
             passed_variables=list(server.get("env_vars", [])) if server else None,
         )
 

@@ -6,10 +6,12 @@ A hook either starts `mdbrain-hook`, or calls the chat's running MCP server, whi
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 from mdbrain.install.edits import NAME
 from mdbrain.install.programs import Target, program, shell_command, with_failure_shown
+from mdbrain.recall.parts import ALL
 
 EVENT_TOOL = "brain_event"
 _PROGRAM = "mdbrain-hook"
@@ -17,7 +19,8 @@ _PROGRAM = "mdbrain-hook"
 _TIMEOUT_S = 10
 # A prompt may have to wait for the server to start, and may be a `/brain` command.
 PROMPT_TIMEOUT_S = 30
-_OWN_KEYS = ("type", "command", "server", "tool", "input")
+_OWN_KEYS = ("type", "command", "server", "tool", "input", "additionalContextLimit")
+_PART_OPTION = " --part "
 
 Handler = dict[str, Any]
 
@@ -27,23 +30,27 @@ class Hook:
     """How to hear of one event: the `fields` to send to the server, or none if it must be a command.
 
     A field with a dot is part of an object. `matcher` names the tools whose events are wanted. Without
-    a hook that `is_essential` a chat loses its memory; the others only add moments.
+    a hook that `is_essential` a chat loses its memory; the others only add moments. The event has a handler for each
+    of the `parts`, which tells the hook how much its host takes: see `Delivery`.
     """
 
     fields: tuple[str, ...] = ()
     matcher: str = ""
     is_essential: bool = True
     timeout_s: int = _TIMEOUT_S
+    parts: tuple[str, ...] = ("",)
 
 
 def hook_command(target: Target, *options: str) -> str:
     return shell_command([program(_PROGRAM), *target.options, *options])
 
 
-def _handler(event: str, hook: Hook, command: str, calls_server: bool) -> Handler:
+def _handler(event: str, hook: Hook, command: str, calls_server: bool, part: str) -> Handler:
+    # Codex alone has a limit that can be lifted.
+    lifted = {"additionalContextLimit": 0} if part == ALL else {}
     if not (calls_server and hook.fields):
-        return {"type": "command", "command": command}
-    template: dict[str, Any] = {"hook_event_name": event}
+        return {"type": "command", "command": command + (part and _PART_OPTION + part), **lifted}
+    template: dict[str, Any] = {"hook_event_name": event} | ({"part": part} if part else {})
     for field in hook.fields:
         parent, _, name = field.rpartition(".")
         (template.setdefault(parent, {}) if parent else template)[name] = f"${{{field}}}"
@@ -73,14 +80,17 @@ def _ours(document: dict[str, Any]) -> Iterator[tuple[str, Handler]]:
 def configured_hooks(document: dict[str, Any]) -> dict[str, str | None]:
     """Return mdbrain's command for each event that has a hook, or None where the hook calls the server."""
     return {
-        event: None if _calls_server(handler) else with_failure_shown(handler["command"])
+        event: None if _calls_server(handler) else with_failure_shown(handler["command"]).partition(_PART_OPTION)[0]
         for event, handler in _ours(document)
     }
 
 
-def faults_of_age(document: dict[str, Any]) -> list[str]:
-    is_unbounded = any("timeout" not in handler for _, handler in _ours(document))
-    return ["its hooks are from an earlier release, and one that fails can hold up the chat"] if is_unbounded else []
+def faults_of_age(document: dict[str, Any], *, needs_parts: bool = False) -> list[str]:
+    if any("timeout" not in handler for _, handler in _ours(document)):
+        return ["its hooks are from an earlier release, and one that fails can hold up the chat"]
+    starts = [str(handler.get("command")) for event, handler in _ours(document) if event == "SessionStart"]
+    is_narrow = needs_parts and any(_PART_OPTION not in command for command in starts)
+    return ["its hooks are from an earlier release, and carry only some 40 rules at once"] if is_narrow else []
 
 
 def add_hooks(
@@ -100,11 +110,16 @@ def add_hooks(
         ours = [handler for name, handler in _ours(document) if name == event]
         if not ours:
             ours = [{}]
-            document.setdefault("hooks", {}).setdefault(event, []).append({"hooks": ours})
-        for handler in ours:
+            document.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [*ours]})
+        further: list[Handler] = [{} for _ in hook.parts[len(ours) :]]
+        for group in document["hooks"][event]:
+            if any(handler is ours[0] for handler in group.get("hooks", [])):
+                group["hooks"] += further
+        ours = [*ours, *further]
+        for handler, part in zip(ours, cycle(hook.parts)):
             added_by_user = {key: value for key, value in handler.items() if key not in _OWN_KEYS}
             handler.clear()
-            handler.update(_handler(event, hook, command, calls_server) | dict(fields or {}) | added_by_user)
+            handler.update(_handler(event, hook, command, calls_server, part) | dict(fields or {}) | added_by_user)
             handler.setdefault("timeout", hook.timeout_s * units_a_second)
         for group in document["hooks"][event]:
             # The matcher of a group that the user's own handlers share is theirs.

@@ -9,23 +9,28 @@ import re
 from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, memory_entry
 from mdbrain.recall.missing_files import checkout_folders
+from mdbrain.recall.orders import rule_entries
+from mdbrain.recall.parts import add_names
 from mdbrain.search.keywords import Keywords
 from mdbrain.store.cache.catalog import Row
-from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.filter import Filter, is_rule
 from mdbrain.store.cache.postings import TITLE
-from mdbrain.store.chats.sent import NAMED, PINNED, POINTED, WHOLE, Sent
+from mdbrain.store.chats.sent import NAMED, ORDER, POINTED, WHOLE, Sent
 from mdbrain.store.view import View
 from mdbrain.text.compounds import whole_terms
 from mdbrain.text.globs import as_pattern, below_root
 
 _MAX_FILES = 20
-# A memory with `paths` is given whole up to this length.
+# Rules leave some of the block for the names of those that do not fit.
+_RULES_PERCENT = 88
+# A note with `paths` is given whole up to this length.
 _WHOLE_CHARS = 2000
 # Most mentions of a file are not worth telling, so a chat gets this many notes for them, and only for a file that few
 # notes name.
 _NOTES_A_CHAT = 3
 _FEW_NOTES = 3
-# Its name among what a chat has been sent.
+# Names among what a chat has been sent.
+_LEFT_OUT = "rules for files left out"
 _ALLOWANCE = "notes about files"
 
 
@@ -33,26 +38,43 @@ def add_for_files(view: View, block: Block, files: list[str], sent: Sent, reason
     paths = [path for file in files[:_MAX_FILES] if (path := _in_project(view, file))]
     if not paths:
         return
+    due = []
     for row in view.catalog.with_paths(Filter.injectable(view.roots)):
-        told = sent.told_of(row.path, row.version)
-        if WHOLE in told:
-            continue
-        pattern = _pattern_here(view, row)
-        matching = next((path for path in paths if re.match(pattern, path)), None)
-        if matching is None:
-            continue
-        part = _part_for(row, sent)
-        entries = [memory_entry(view, part, row, view.catalog.wording(row), WHOLE)] if row.chars <= _WHOLE_CHARS else []
-        if POINTED not in told:
-            entries.append(memory_entry(view, part, row, row.point.rstrip(".…") + SHORTENED, POINTED))
-        for entry in entries:
-            if not block.add(entry):
-                sent.note(row.path, row.version, entry.told)
+        if not sent.told_of(row.path, row.version) & {WHOLE, ORDER}:
+            pattern = _pattern_here(view, row)
+            if matching := next((path for path in paths if re.match(pattern, path)), None):
                 reasons[row.path] = Said("its paths match {path}", path=matching)
-                break
-
+                due.append(row)
+    due.sort(key=lambda row: (not row.home.is_in_store, not row.pinned, row.id))
+    _add_rules(view, block, [row for row in due if is_rule(row)], sent)
+    for row in (row for row in due if not is_rule(row)):
+        _add_note(view, block, row, sent)
     for path in paths:
         _add_note_about(view, block, path, sent, reasons)
+
+
+def _add_rules(view: View, block: Block, rows: list[Row], sent: Sent) -> None:
+    """Give the orders, and their reasons if all of those fit too. A rule that is left out comes with a later call."""
+    forms = [rule_entries(view, _part_for(row, sent), row) for row in rows]
+    share = block.budget.share(_RULES_PERCENT)
+    has_room = not share.lacks(tuple(map(sum, zip((0,) * 5, *(block.cost(whole) for _, whole in forms), strict=True))))
+    left_out = []
+    for row, (order, whole) in zip(rows, forms, strict=True):
+        entry = whole if has_room else order
+        if block.add(entry, share):
+            left_out.append(row.told_id)
+        else:
+            sent.note(row.path, row.version, entry.told)
+    add_names(block, left_out, sent, _LEFT_OUT)
+
+
+def _add_note(view: View, block: Block, row: Row, sent: Sent) -> None:
+    part = _part_for(row, sent)
+    entries = [memory_entry(view, part, row, view.catalog.wording(row), WHOLE)] if row.chars <= _WHOLE_CHARS else []
+    if POINTED not in sent.told_of(row.path, row.version):
+        entries.append(memory_entry(view, part, row, row.point.rstrip(".…") + SHORTENED, POINTED))
+    if entry := next((entry for entry in entries if not block.add(entry)), None):
+        sent.note(row.path, row.version, entry.told)
 
 
 def _part_for(row: Row, sent: Sent) -> str:
@@ -78,7 +100,7 @@ def globs_here(view: View, globs: list[str]) -> list[str]:
 def _add_note_about(view: View, block: Block, path: str, sent: Sent, reasons: dict[str, str]) -> None:
     used = len(sent.told(_ALLOWANCE))
     row = _note_about(view, path) if used < _NOTES_A_CHAT else None
-    if row is None or sent.told_of(row.path, row.version) - {NAMED, PINNED}:
+    if row is None or sent.told_of(row.path, row.version) - {NAMED, ORDER}:
         return
     part = _part_for(row, sent)
     shown, told = (row.point, WHOLE) if row.is_short else (row.point.rstrip(".…") + SHORTENED, POINTED)

@@ -109,18 +109,26 @@ def age_changes_at(view: View, row: Row) -> float:
 
 
 class Block:
-    """Entries gathered within a budget. With `frames=2` it leaves room to be sent as two blocks."""
+    """Entries gathered within the `overall` limits, and all but the standing rules within the `budget` too.
 
-    def __init__(self, budget: Budget, frames: int = 1) -> None:
+    With `frames=2` it leaves room to be sent as two blocks.
+    """
+
+    def __init__(self, budget: Budget, overall: Budget, frames: int = 1) -> None:
         self.entries: list[Entry] = []
         self.budget = budget
+        self.overall = overall
+        # The rules that its host's other hooks give, and whether any must wait because it has too few.
+        self.elsewhere: list[Entry] = []
+        self.is_overfull = False
         # Whether it is for the start or a prompt of a chat that has a person, who can be left a notice.
         self.is_for_prompt = False
         self._parts: set[str] = set()
         # Owed by the first of the team's entries.
         self._unpaid = _ON_TEAM * frames
         self._preamble = f"{OPENING}\n{read_template('context.txt')}"
-        budget.spend(size_of((self._preamble + CLOSING) * frames, memories=0))
+        for limits in (budget, overall):
+            limits.spend(size_of((self._preamble + CLOSING) * frames, memories=0))
 
     def cost(self, entry: Entry) -> Size:
         """Return what adding an entry would take, with its part's heading if it is the first."""
@@ -130,10 +138,11 @@ class Block:
     def add(self, entry: Entry, *shares: Budget) -> str:
         """Add an entry and return "", or return the limit that keeps it out. `shares` must hold it too."""
         cost = self.cost(entry)
-        for budget in (self.budget, *shares):
+        budgets = (self.overall, *shares) if entry.part in RULE_PARTS else (self.budget, self.overall, *shares)
+        for budget in budgets:
             if limit := budget.lacks(cost):
                 return limit
-        for budget in (self.budget, *shares):
+        for budget in budgets:
             budget.spend(cost)
         self.entries.append(entry)
         self._parts.add(entry.part)

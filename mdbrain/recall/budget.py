@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from mdbrain.errors import Said
+from mdbrain.settings import SETTINGS, Settings
 
 UNLIMITED = 1 << 60
 # Hosts cut what a hook prints at about 10,000 bytes, of which the JSON around the block takes some.
 HOOK_JSON_BYTES = 9780
+# The rules' own room, with their ids: enough for 150 of 160 characters, in any language.
+RULES_CHARS = 40000
 
 # A count of memories, then a text's characters, tokens, bytes, and bytes as a JSON string.
 Size = tuple[int, ...]
+
+
+def lowered(settings: Settings, name: str) -> int:
+    """Return a budget as it holds for rules: only one that the person has set below its default does."""
+    value, default = settings.number(name), SETTINGS[name].default
+    return value if isinstance(default, int) and value < default else UNLIMITED
 
 
 def estimate_tokens(text: str) -> int:

@@ -17,16 +17,18 @@ from mdbrain.recall.block import (
     list_item,
     memory_entry,
 )
-from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget, estimate_tokens
+from mdbrain.recall.budget import HOOK_JSON_BYTES, UNLIMITED, Budget, estimate_tokens, lowered
 from mdbrain.recall.held import add_held, tell_person, unreadable
 from mdbrain.recall.nudge import add_reminders
+from mdbrain.recall.orders import rule_entries
+from mdbrain.recall.parts import NO_LIMIT, add_names, split
 from mdbrain.recall.personality import guidance
 from mdbrain.recall.recalled import add_recalled
 from mdbrain.recall.recap import Recap
 from mdbrain.recall.standing import Standing
 from mdbrain.store.cache.catalog import Row
-from mdbrain.store.cache.filter import Filter
-from mdbrain.store.chats.sent import NAMED, PINNED, WHOLE, Sent
+from mdbrain.store.cache.filter import Filter, is_rule
+from mdbrain.store.chats.sent import NAMED, ORDER, WHOLE, Sent
 from mdbrain.store.layout import PERSONALITY_FILE, Layout, key_of, read_file, remove_file, replace_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.names import LAST_CONTEXT
@@ -34,11 +36,14 @@ from mdbrain.store.state.usage import note_given
 from mdbrain.store.view import View
 from mdbrain.text.privacy.off_record import asks_not_to_save, without_private
 
-# Its entries, and why each memory that was tried is not among them.
-_StandingPart = tuple[list[Entry], dict[str, str]]
+# The rules and the notes that stand, the rules that do not fit, and why each memory that was tried does not stand.
+_StandingPart = tuple[list[Entry], list[Entry], list[Row], dict[str, str]]
 
-# The name, among what a chat has been sent, of the line that counts what was left out.
+# The names, among what a chat has been sent, of the lines on the notes and the rules that were left out.
 _LEFT_OUT = "left out"
+_RULES_LEFT_OUT = "rules left out"
+# A changed rule that is longer than this may never find room among the corrections.
+_CHANGED_RULE_BYTES = HOOK_JSON_BYTES * 85 // 100
 
 
 def why_silent(view: View) -> str:
@@ -63,6 +68,7 @@ def compose(
     *,
     sent: Sent | None = None,
     json_bytes: int = HOOK_JSON_BYTES,
+    parts: int = NO_LIMIT,
     frames: int = 1,
     reasons: dict[str, str] | None = None,
     learns: bool = True,
@@ -71,13 +77,14 @@ def compose(
 ) -> Block:
     """Return the block for a prompt.
 
+    A host that limits each hook says how many `parts` it takes, and this is the first of them.
     `sent` is what the chat already holds: that is not repeated, and it is updated with what this block adds.
     `reasons` is filled with why memories were or were not chosen, by path. Unless the chat `learns`, its model is
     not asked to save anything. `recap` adds the handoff. `lasting` is for a host that takes each prompt's block back,
     but keeps what came with its tools: that is corrected, and not updated.
     """
     sent = sent or Sent()
-    block = Block(_budget(view, json_bytes), frames)
+    block = _block(view, json_bytes, frames, parts)
     if not view.is_disabled:
         _add_off_record(block, prompt)
         _add_personality(view, block, sent)
@@ -85,23 +92,15 @@ def compose(
         return block
     if view.unread:
         block.add(Entry("notices", f"Notes not read yet, and so left out here: {len(view.unread)}.\n"))
-    standing, refusals = _standing_part(view, json_bytes, frames)
+    rules, notes, unfitting, refusals = _standing_part(view, json_bytes, frames)
     if reasons is not None:
         reasons |= refusals
-    _add_corrections(view, block, sent, standing)
-    corrected = {entry.row.path for entry in block.entries if entry.row}
-    for entry in (entry for entry in standing if entry.part != "personality"):
+    _add_corrections(view, block, sent, rules + notes)
+    _add_rules(block, rules, unfitting, sent, parts)
+    for entry in notes:
         name, version = (entry.row.path, entry.row.version) if entry.row else (_LEFT_OUT, 0)
-        told = sent.told(name)
-        # A note that was only named before it became a rule is told again, as one.
-        is_news = not told or (entry.part in RULE_PARTS and entry.told == WHOLE and WHOLE not in told)
-        is_newly_pinned = entry.row and entry.row.pinned and not told & {WHOLE, PINNED}
-        if is_news or (is_newly_pinned and name not in corrected):
-            if block.add(entry):
-                continue
+        if not sent.told(name) and not block.add(entry):
             sent.note(name, version, entry.told)
-        if is_newly_pinned and entry.told != WHOLE:
-            sent.note(name, sent.version(name) or version, PINNED)
     add_held(view, block, sent)
     block.is_for_prompt = learns
     if lasting:
@@ -123,7 +122,7 @@ def compose_for_tool(
     view: View, files: list[str], failure: str, command: str, sent: Sent, reasons: dict[str, str]
 ) -> Block:
     """Return the block for a tool call that used some files, or ran a command that failed with this output."""
-    block = Block(_budget(view, HOOK_JSON_BYTES))
+    block = _block(view, parts=1)
     if why_silent(view) or not view.settings.flag("context.tools"):
         return block
     if files:
@@ -138,47 +137,75 @@ def compose_for_tool(
     return block
 
 
-def compose_for_subagent(view: View, sent: Sent) -> Block:
+def compose_for_subagent(view: View, sent: Sent, parts: int) -> Block:
     """Return the rules alone. A sub-agent has one task, and is told of notes as it meets their files."""
-    block = Block(_budget(view, HOOK_JSON_BYTES))
-    for entry in compose(view, "").entries if view.settings.flag("context.subagents") else ():
-        if entry.row and entry.part in RULE_PARTS and not sent.told(entry.row.path) and not block.add(entry):
-            sent.note(entry.row.path, entry.row.version, entry.told)
+    block = _block(view, parts=parts)
+    if view.settings.flag("context.subagents") and not why_silent(view):
+        rules, _, unfitting, _ = _standing_part(view)
+        view.confirm(rule.row.path for rule in rules if rule.row)
+        _add_rules(block, rules, unfitting, sent, parts)
+    return block
+
+
+def compose_further_part(view: View, sent: Sent, part: int, parts: int) -> Block:
+    """Return the rules that fall to one of a host's further hooks, and that the chat lacks."""
+    block = _block(view)
+    if not why_silent(view):
+        rules = _standing_part(view)[0]
+        view.confirm(rule.row.path for rule in rules if rule.row)
+        for rule in _lacking(split(rules, parts)[part - 1], sent):
+            block.add(rule)
     return block
 
 
 def left_out(view: View) -> list[Row]:
     """Return the rules that do not fit into a chat here."""
-    return [] if why_silent(view) else Standing(view, _with_personality(view, HOOK_JSON_BYTES)).left_out()
+    return [] if why_silent(view) else _standing_part(view)[2]
 
 
-def _with_personality(view: View, json_bytes: int, frames: int = 1) -> Block:
-    block = Block(_budget(view, json_bytes), frames)
-    if text := guidance(view):
-        block.add(Entry("personality", list_item(text)))
-    return block
+def _lacking(rules: list[Entry], sent: Sent) -> list[Entry]:
+    """A note that was only named before it became a rule is told again, as one."""
+    return [rule for rule in rules if rule.row and not sent.told(rule.row.path) & {WHOLE, ORDER}]
 
 
-def _standing_part(view: View, json_bytes: int, frames: int) -> _StandingPart:
+def _add_rules(block: Block, rules: list[Entry], unfitting: list[Row], sent: Sent, parts: int) -> None:
+    """Add the first part of the rules, and name those that no part has. A later block has room for the next ones."""
+    shared = split(rules if parts > 1 else _lacking(rules, sent), parts)
+    first, *further, waiting = (_lacking(part, sent) for part in shared)
+    for rule in first:
+        if block.add(rule):
+            waiting.append(rule)
+        elif rule.row:
+            sent.note(rule.row.path, rule.row.version, rule.told)
+    block.elsewhere = [rule for part in further for rule in part]
+    for rule in block.elsewhere:
+        block.overall.spend((*rule.size[:3], 0, 0))  # a lowered budget is for all the parts, and the bytes for each
+    block.is_overfull = bool(waiting)
+    rows = [*(rule.row for rule in waiting if rule.row), *unfitting]
+    add_names(block, [row.told_id for row in rows], sent, _RULES_LEFT_OUT)
+
+
+def _standing_part(view: View, json_bytes: int = HOOK_JSON_BYTES, frames: int = 1) -> _StandingPart:
     def make() -> _StandingPart:
-        block = _with_personality(view, json_bytes, frames)
-        return block.entries, Standing(view, block).reasons
+        block = _block(view, json_bytes, frames)
+        if text := guidance(view):
+            block.add(Entry("personality", list_item(text)))
+        standing = Standing(view, block)
+        return standing.rules, standing.notes, standing.left_out, standing.reasons
 
     def lasts_until(part: _StandingPart) -> float:
-        birthdays = (age_changes_at(view, entry.row) for entry in part[0] if entry.row)
+        birthdays = (age_changes_at(view, entry.row) for entry in part[0] + part[1] if entry.row)
         return min([view.catalog.next_expiry(view.roots), *birthdays])
 
     return view.kept(("standing", json_bytes, frames), make, lasts_until)
 
 
-def _budget(view: View, json_bytes: int) -> Budget:
-    number = view.settings.number
-    return Budget(
-        chars=number("context.max_chars"),
-        tokens=number("context.max_tokens"),
-        memories=number("context.max_memories"),
-        json_bytes=json_bytes,
-    )
+def _block(view: View, json_bytes: int = HOOK_JSON_BYTES, frames: int = 1, parts: int = NO_LIMIT) -> Block:
+    names = {limit: f"context.max_{limit}" for limit in ("chars", "tokens", "memories")}
+    budget = Budget(json_bytes=json_bytes, **{limit: view.settings.number(name) for limit, name in names.items()})
+    overall = Budget(**{limit: lowered(view.settings, name) for limit, name in names.items()})
+    overall.json_bytes = UNLIMITED if parts == NO_LIMIT else HOOK_JSON_BYTES
+    return Block(budget, overall, frames)
 
 
 def _add_off_record(block: Block, prompt: str) -> None:
@@ -214,15 +241,22 @@ def _add_corrections(view: View, block: Block, sent: Sent, standing: list[Entry]
             if not block.add(Entry("withdrawn", list_item(f"[{view.catalog.told_id(path)}]"))):
                 del sent.items[path]
         elif row.version != sent.version(path):
-            was_whole = WHOLE in sent.told(path)
-            if row.is_short or (was_whole and row.chars <= PREVIEW_CHARS * 3):
-                entry = memory_entry(view, "changed", row, view.catalog.wording(row), WHOLE)
-            else:
-                entry = memory_entry(
-                    view, "changed", row, f"(read it again) {row.point.rstrip('.…')}{SHORTENED}", NAMED
-                )
+            entry = _correction(view, row, was_whole=WHOLE in sent.told(path))
             if not block.add(entry):
                 sent.note(path, row.version, entry.told)
+
+
+def _correction(view: View, row: Row, *, was_whole: bool) -> Entry:
+    if is_rule(row):
+        order, whole = rule_entries(view, "changed", row)
+        if row.chars <= PREVIEW_CHARS * 3:
+            return whole
+        if order.size[-1] <= _CHANGED_RULE_BYTES:
+            return order
+        return Entry("changed", list_item(f"[{row.told_id}] (read it again)"), row, NAMED)
+    if row.is_short or (was_whole and row.chars <= PREVIEW_CHARS * 3):
+        return memory_entry(view, "changed", row, view.catalog.wording(row), WHOLE)
+    return memory_entry(view, "changed", row, f"(read it again) {row.point.rstrip('.…')}{SHORTENED}", NAMED)
 
 
 def _moved_to(view: View, path: str, sent: Sent) -> Row | None:
@@ -238,11 +272,12 @@ def note_injection(view: View, block: Block, chat: str) -> None:
     """Record a block that was handed to an agent: its size, and what it gave. A shortened index line gives nothing."""
     if chat and block.is_for_prompt:
         tell_person(view, block, chat)
-    if text := block.text():
+    if text := block.text() + "".join(rule.line for rule in block.elsewhere):
+        entries = block.entries + block.elsewhere
         recalled = [entry.row.path for entry in block.entries if entry.row and entry.part in RECALLED_PARTS]
-        standing = (entry for entry in block.entries if entry.part in RULE_PARTS or entry.told == WHOLE)
+        standing = (entry for entry in entries if entry.part in RULE_PARTS or entry.told == WHOLE)
         note_given(view, chat, [*view.own_roots, *(entry.row.path for entry in standing if entry.row)], recalled)
-        memories = sum(1 for entry in block.entries if entry.row)
+        memories = sum(1 for entry in entries if entry.row)
         size = {"time": int(view.now), "memories": memories, "chars": len(text), "tokens": estimate_tokens(text)}
         # Renaming over a file makes ext4 start a write to the disk first, which this record is not worth.
         remove_file(view.layout.state_file(LAST_CONTEXT))

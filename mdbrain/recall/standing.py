@@ -1,32 +1,33 @@
-"""The standing part: what every chat is told, in the same bytes whatever the prompt.
+"""The standing part: what every chat is told, in the same bytes whatever the prompt and the machine.
 
-Every rule gets a line before any rule gets its whole text, and other notes get what room is left. The team's rules
-get their lines after the user's own have had both, and their whole texts last of all.
+Every rule's order comes first, in a room of its own. Reasons and other notes then get what the orders leave of the
+ordinary budget, so that only orders make a block larger than that.
 """
 
 from __future__ import annotations
 
 from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
-from mdbrain.recall.budget import Budget, shorten, size_of
+from mdbrain.recall.budget import RULES_CHARS, Budget, lowered, shorten, size_of
+from mdbrain.recall.orders import rule_entries
 from mdbrain.store.cache.catalog import Row
-from mdbrain.store.cache.filter import OTHER_TIER, Filter
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.chats.sent import NAMED, WHOLE
 from mdbrain.store.scopes import is_team
 from mdbrain.store.view import View
 
-# How much of each limit the standing part may fill: with rules, with their whole texts, and with other notes.
+# How much of each limit the standing part may fill: with orders, with their reasons, and with other notes.
 # The rest is left for what a prompt recalls.
-_RULES_PERCENT = 88
-_WHOLE_RULES_PERCENT = 75
+_ORDERS_PERCENT = 88
+_REASONS_PERCENT = 75
 _INDEX_PERCENT = 55
 _KEPT_FOR_RECALL = 3
 _INDEX_LINE_CHARS = 160
-# A rule that is not pinned stands whole only up to this length.
-_WHOLE_RULE_CHARS = 1200
-# A short line may fit where a long one did not, so this many may fail before the rest are left out.
+_TEAM_LINE_CHARS = 280
+# A rule must fit into one hook's output, and what stands is the same for every host.
+_RULE_CHARS = 9500
+# A short note may fit where a long one did not, so this many may fail before the rest are left out.
 _TRIES = 5
-_LEFT_OUT = "Not shown here: {}. brain_search finds them.\n"
 
 
 def room_of(is_project: bool) -> str:
@@ -34,110 +35,139 @@ def room_of(is_project: bool) -> str:
     return "context.index_bytes" if is_project else "context.profile_bytes"
 
 
+def rules_chars(view: View) -> int:
+    """Return the size of the rules' own room. It grows with a budget that is set above it."""
+    return max(RULES_CHARS, view.settings.number("context.max_chars") * _ORDERS_PERCENT // 100)
+
+
 class Standing:
-    """Fills a block with the standing part. `reasons` says why a memory that was tried is not in it, by path."""
+    """Chooses the `rules` and `notes` that stand, given a block that has only the personality and no host's limit.
+
+    `left_out` are the rules that did not fit, and `reasons` says why a memory that was tried does not stand, by path.
+    A scope that has been given no room at all is meant to be left out, and is not counted.
+    """
 
     def __init__(self, view: View, block: Block) -> None:
+        self.rules: list[Entry] = []
+        self.notes: list[Entry] = []
+        self.left_out: list[Row] = []
+        self.reasons: dict[str, str] = {}
         self._view = view
         self._block = block
-        self.reasons: dict[str, str] = {}
-        rooms = {is_project: Budget(bytes=view.settings.number(room_of(is_project))) for is_project in (False, True)}
-        self._scopes = {scope.root: scope for scope in view.scopes if rooms[scope.is_project].bytes}
-        self._rooms = {root: rooms[scope.is_project] for root, scope in self._scopes.items()}
+        self._roots = [scope.root for scope in view.scopes if view.settings.number(room_of(scope.is_project))]
         self._said: set[str] = set()
-        # Memories whose text is in the block under another id.
-        self._repeats: list[Row] = []
+        self._reasons_share = block.budget.share(_REASONS_PERCENT)
+        self._index_share = block.budget.share(_INDEX_PERCENT)
+        self._rooms = {kind: Budget(bytes=view.settings.number(room_of(kind))) for kind in (False, True)}
 
-        shares = [block.budget.share(percent) for percent in (_RULES_PERCENT, _WHOLE_RULES_PERCENT, _INDEX_PERCENT)]
-        shares[0].spend(size_of(_LEFT_OUT * 2, memories=0))
-        shares[0].memories = block.budget.memories - min(_KEPT_FOR_RECALL, block.budget.memories // _KEPT_FOR_RECALL)
-        self._fill(shares, [root for root, scope in self._scopes.items() if scope.is_in_store], rules=True)
-        self._lengthen_rules(shares, "rules")
-        self._fill(shares, [root for root, scope in self._scopes.items() if not scope.is_in_store], rules=True)
-        self._fill(shares[::-1], list(self._scopes), rules=False)
-        self._lengthen_rules(shares, "team rules")
-        self._count_the_rest()
+        wholes = self._add_orders()
+        self._add_reasons(wholes, "rules")
+        self._add_notes()
+        self._add_reasons(wholes, "team rules")
 
     def _among(self, roots: list[str], *, rules: bool) -> Filter:
         among = Filter.injectable(roots)
-        among.rules, among.overridden_in = rules, list(self._scopes)
+        among.rules, among.overridden_in = rules, self._roots
         return among
 
-    def _fill(self, shares: list[Budget], roots: list[str], *, rules: bool) -> None:
-        """Add lines while they fit the first share, charging the others too. Scopes take turns, so none starves."""
-        limit = max(0, shares[0].memories) + _TRIES
-        queue = [
-            (row.tier, turn, row)
-            for root in roots
-            for turn, row in enumerate(self._view.catalog.each(self._among([root], rules=rules), "standing", limit))
-        ]
-        failures = dict.fromkeys(roots, 0)
-        for _, _, row in sorted(queue, key=lambda item: item[:2]):
-            if row.fingerprint in self._said and row.text_terms:
-                self.reasons[row.path] = Said("another memory in the block says the same")
-                self._repeats.append(row)
-            elif failures[row.scope] < _TRIES and (reason := self._add(self._line(row), shares)):
-                self.reasons[row.path] = Said("there is no room in the standing part ({reason})", reason=reason)
-                failures[row.scope] += 1
+    def _rules_in_turn(self) -> list[Row]:
+        """The user's come before the team's, and scopes take turns. Times differ by machine, so ids give the order."""
+        queue = []
+        for root in self._roots:
+            rows = self._view.catalog.select(self._among([root], rules=True), "standing")
+            rows.sort(key=lambda row: (row.tier, row.key, row.path))
+            queue += [(is_team(root), row.tier, turn, row) for turn, row in enumerate(rows)]
+        return [item[-1] for item in sorted(queue, key=lambda item: item[:-1])]
+
+    def _notes_in_turn(self) -> list[Row]:
+        limit = max(0, self._index_share.memories) + _TRIES
+        queue: list[tuple[int, Row]] = []
+        for root in self._roots:
+            among = self._among([root], rules=False)
+            queue += enumerate(self._view.catalog.each(among, "dated" if is_team(root) else "standing", limit))
+        return [row for _, row in sorted(queue, key=lambda item: item[0])]
+
+    def _add_orders(self) -> list[Entry]:
+        """Add each order that fits, and return the same rules with their reasons."""
+        overall = self._block.overall
+        share = overall.share(_ORDERS_PERCENT)
+        share.memories = overall.memories - min(_KEPT_FOR_RECALL, overall.memories // _KEPT_FOR_RECALL)
+        rooms = {kind: Budget(bytes=lowered(self._view.settings, room_of(kind))) for kind in (False, True)}
+        chars = rules_chars(self._view)
+        wholes = []
+        for row in self._rules_in_turn():
+            if self._is_repeat(row):
+                continue
+            order, whole = rule_entries(self._view, "team rules" if is_team(row.path) else "rules", row)
+            room = rooms[row.home.is_project]
+            if len(order.line) > min(chars, _RULE_CHARS):
+                self._refuse(row, Said("the room for rules"))
+            elif self._add(order, share, room):
+                chars -= len(order.line)
+                room.spend(order.size)
+                self.rules.append(order)
+                wholes.append(whole)
+                continue
+            self.left_out.append(row)
+        return wholes
+
+    def _add_reasons(self, wholes: list[Entry], part: str) -> None:
+        """Give one part's rules their reasons while there is room, unless that room was denied to a rule."""
+        for place, whole in enumerate(wholes if not self.left_out else ()):
+            order = self.rules[place]
+            if whole is order or whole.part != part or not whole.row or len(whole.line) > _RULE_CHARS:
+                continue
+            extra = tuple(after - before for after, before in zip(whole.size, order.size, strict=True))
+            limits = (self._reasons_share, self._rooms[whole.row.home.is_project])
+            if not any(budget.lacks(extra) for budget in limits):
+                self.rules[place] = whole
+                for budget in (*limits, self._index_share):
+                    budget.spend(extra)
+
+    def _add_notes(self) -> None:
+        failures = dict.fromkeys(self._roots, 0)
+        unshown = self._view.catalog.count(self._among(self._roots, rules=False))
+        for row in self._notes_in_turn():
+            if self._is_repeat(row):
+                unshown -= 1
+            elif failures[row.scope] < _TRIES:
+                line = self._line(row)
+                if self._add(line, self._index_share, self._rooms[row.home.is_project]):
+                    self.notes.append(line)
+                    unshown -= 1
+                else:
+                    failures[row.scope] += 1
+        if unshown:
+            count = f"{unshown} other note{'s' * (unshown > 1)}"
+            self.notes.append(Entry("left out", f"Not shown here: {count}. brain_search finds them.\n"))
 
     def _line(self, row: Row) -> Entry:
-        if row.tier != OTHER_TIER:
-            part, shown = "rules", row.point
-        else:
-            part = "index" if row.home.is_project else "profile"
-            shown = shorten(row.point, _INDEX_LINE_CHARS, "")
-        if is_team(row.path):
-            part = f"team {part}"
+        part = "team index" if is_team(row.path) else "index" if row.home.is_project else "profile"
+        shown = shorten(row.point, _INDEX_LINE_CHARS, "")
         if row.is_short and shown == row.point:
             return memory_entry(self._view, part, row, shown, WHOLE)
         return memory_entry(self._view, part, row, shown.rstrip(".…") + SHORTENED, NAMED)
 
-    def _add(self, entry: Entry, shares: list[Budget]) -> str:
-        """Add an entry and return "", or return the setting that keeps it out."""
+    def _is_repeat(self, row: Row) -> bool:
+        if is_repeat := bool(row.text_terms) and row.fingerprint in self._said:
+            self.reasons[row.path] = Said("another memory in the block says the same")
+        return is_repeat
+
+    def _add(self, entry: Entry, share: Budget, room: Budget) -> bool:
+        """Add an entry if it fits a share of the block and its scope's room, and charge what comes after it."""
         assert entry.row
-        room, cost = self._rooms[entry.row.scope], self._block.cost(entry)
-        if room.lacks(entry.size):
-            return room_of(entry.row.home.is_project)
-        if limit := self._block.add(entry, shares[0]):
-            return limit
-        room.spend(entry.size)
-        for share in shares[1:]:
-            share.spend(cost)
+        is_project, cost = entry.row.home.is_project, self._block.cost(entry)
+        if limit := room_of(is_project) if room.lacks(entry.size) else self._block.add(entry, share):
+            self._refuse(entry.row, limit)
+            return False
+        self._reasons_share.spend(cost)
+        # However long a team's rule is, it takes no more than a line from the user's notes.
+        line = size_of(entry.line[:_TEAM_LINE_CHARS]) if entry.is_teams else None
+        self._rooms[is_project].spend(line or entry.size)
+        if share is not self._index_share:
+            self._index_share.spend(line if line and len(entry.line) > _TEAM_LINE_CHARS else cost)
         self._said.add(entry.row.fingerprint)
-        return ""
+        return True
 
-    def _lengthen_rules(self, shares: list[Budget], part: str) -> None:
-        """Give one part's shortened rules their whole text while there is room; pinned ones first."""
-        entries = self._block.entries
-        share = shares[1]
-        for place, entry in enumerate(entries):
-            row = entry.row
-            if not row or entry.part != part or entry.told == WHOLE or share.chars <= 0:
-                continue
-            if row.chars - len(row.point) > share.chars or (row.chars > _WHOLE_RULE_CHARS and not row.pinned):
-                continue
-            whole = memory_entry(self._view, entry.part, row, self._view.catalog.wording(row), WHOLE)
-            extra = tuple(after - before for after, before in zip(whole.size, entry.size, strict=True))
-            budgets = (self._block.budget, self._rooms[row.scope])
-            if not any(budget.lacks(extra) for budget in (*budgets, share)):
-                entries[place] = whole
-                for budget in (*budgets, *shares):
-                    budget.spend(extra)
-
-    def _covered(self) -> list[Row]:
-        return [*(entry.row for entry in self._block.entries if entry.row), *self._repeats]
-
-    def _count_the_rest(self) -> None:
-        counts = []
-        for noun, rules in (("rule", True), ("other note", False)):
-            covered = sum((row.tier != OTHER_TIER) == rules for row in self._covered())
-            if count := self._view.catalog.count(self._among(list(self._scopes), rules=rules)) - covered:
-                counts.append(f"{count} {noun}{'s' * (count > 1)}")
-        if counts:
-            self._block.add(Entry("left out", _LEFT_OUT.format(" and ".join(counts))))
-
-    def left_out(self) -> list[Row]:
-        """Return the rules that did not fit. A scope that has been given no room at all is meant to be left out."""
-        covered = {row.path for row in self._covered()}
-        rules = self._view.catalog.each(self._among(list(self._scopes), rules=True), "standing")
-        return [row for row in rules if row.path not in covered]
+    def _refuse(self, row: Row, limit: str) -> None:
+        self.reasons[row.path] = Said("there is no room in the standing part ({reason})", reason=limit)

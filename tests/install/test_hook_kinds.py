@@ -56,7 +56,16 @@ def test_hooks_call_the_server_only_where_the_host_is_known_to(brain, home, host
     brain.install(host)
     events = set(hooks_in(home, host))
     assert {"PostToolUse", "SubagentStart", *FIRST_EVENTS} <= events
-    assert calling_server(home, host) == (events - {"SessionStart", "PreCompact", "PostCompact"} if is_new else set())
+    commands = {"SessionStart", "PreCompact", "PostCompact", *(["SubagentStart"] if host == "codex" else [])}
+    assert calling_server(home, host) == (events - commands if is_new else set())
+
+
+@pytest.mark.parametrize(("version", "limit"), [("9.0.0", 0), ("unknown", 0), ("0.1.0", None)])
+def test_codex_gets_every_rule_at_once_unless_it_is_too_old_to_lift_its_limit(brain, home, hosts_run, version, limit):
+    hosts_run(version)
+    brain.install("codex")
+    (handler,) = hooks_in(home, "codex")["SessionStart"][0]["hooks"]
+    assert (handler.get("additionalContextLimit"), "--part all" in handler["command"]) == (limit, limit == 0)
 
 
 def test_a_host_that_hangs_gets_commands(brain, home, hosts_run, monkeypatch):
@@ -89,7 +98,7 @@ def test_doctor_only_notes_what_an_earlier_install_lacks(brain, home, store):
     assert "is damaged" in problems(brain)
     write(plugin, "package.json", '{"name": "dsh-mdbrain"}')
     findings = brain.doctor()
-    assert sum(finding.level == "note" and finding.message.endswith("` again.") for finding in findings) == 2
+    assert sum(finding.level == "note" and finding.message.endswith("` again.") for finding in findings) == 3
     assert not problems(brain)
 
 
@@ -138,6 +147,7 @@ def test_installing_again_gives_earlier_hooks_a_time_limit_and_todays_tools(brai
     file = home / FILES.get(host, f".{host}/settings.json")
     current, earlier = json.loads(file.read_bytes()), json.loads(file.read_bytes())
     for (group,) in earlier["hooks"].values():
+        del group["hooks"][1:]
         (handler,) = group["hooks"]
         assert unit <= handler.pop("timeout") <= 30 * unit
         handler["command"] = with_failure_shown(handler["command"])

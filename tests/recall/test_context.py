@@ -59,34 +59,23 @@ def test_forty_rules_stand_whoever_wrote_them(brain, store, project, rule):
     assert all(f"{rule.format(number)}.\n" in sent for number in range(40))
 
 
-def test_every_long_or_pinned_rule_has_its_description(brain, store):
-    for number in range(21):
-        header = f"description: The point of rule {number}\nmetadata:\n  type: feedback"
-        write(store, f"global/rule-{number}.md", f"---\n{header}\n---\nWhy {number}. " + "Reasons. " * 400)
-    for number in range(3):
-        brain.remember(f"Pinned note {number}.\n\n" + "Details. " * 900, scope="workspace", pin=True)
-    text = brain.context().text
-    assert all(f"The point of rule {number}… [shortened]" in text for number in range(21))
-    assert all(f"Pinned note {number}" in text for number in range(3))
-
-
 def test_rules_that_do_not_fit_are_counted_and_named(brain, cli):
     brain.configure({"context.max_memories": 2})
     brain.remember("A fact", key="fact")
-    for key in ("oldest", "older"):
+    for key in ("a", "c"):
         assert brain.remember(f"Rule {key}", key=key, kind="instruction").left_out == []
-    assert brain.remember("Rule new", key="new", kind="instruction").left_out == ["global/oldest"]
-    assert "Not shown here: 1 rule and 1 other note. brain_search" in brain.context().text
-    assert brain.context().left_out == brain.status().left_out == ["global/oldest"]
-    assert "do not fit into a chat: global/oldest" in problems(brain)
-    assert "1 rule does not fit into a chat: global/oldest" in cli("status")
-    assert brain.update("fact", pin=True).left_out == ["global/older", "global/oldest"]
+    assert brain.remember("Rule new", key="b", kind="instruction").left_out == ["global/c"]
+    assert "gives each): [global/c].\nNot shown here: 1 other note. brain_search" in brain.context().text
+    assert brain.context().left_out == brain.status().left_out == ["global/c"]
+    assert "do not fit into a chat: global/c" in problems(brain)
+    assert "1 rule does not fit into a chat: global/c" in cli("status")
+    assert brain.update("fact", pin=True).left_out == ["global/b", "global/c"]
 
 
 def test_the_hook_sends_the_very_block_that_context_shows(brain, store, project):
     brain.configure({"context.max_chars": 50000, "context.max_tokens": 16000, "context.profile_bytes": 50000})
     for number in range(12):
-        write(store, f"global/pin-{number}.md", f"---\npinned: true\n---\nPin {number}: " + '"quoted"\n' * 150)
+        write(store, f"global/pin-{number}.md", f"---\npinned: true\n---\nPin {number}: " + '"quoted"\n' * 40)
     write(store, "global/kafka.md", "---\nupdated: 2001-01-01\n---\nBilling events go through Kafka")
     context = brain.context("why is kafka lagging?")
     assert (len(context.standing), context.recalled) == (12, ["global/kafka"])
@@ -140,7 +129,7 @@ def test_hidden_memories_never_appear_and_explain_says_why(brain, store):
     write(store, "global/d.md", "Lint\n<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")
     context = brain.context("lint", explain=True)
     reasons = {choice.id: choice.reason for choice in context.explanation if not choice.chosen}
-    assert context.text == ""
+    assert "Lint" not in context.text
     for key, word in {"a": "invalid", "b": "expired", "c": "review", "d": "conflict"}.items():
         assert word in reasons[f"global/{key}"]
 
@@ -157,7 +146,7 @@ def test_a_learned_instruction_is_not_pushed_out_by_later_likings(brain):
         brain.learn(said)
     assert brain.context().standing == [
         "global/以后请用中文回答",
-        "global/i-prefer-small-commits",
         "global/i-like-green-tea",
+        "global/i-prefer-small-commits",
         "global/i-prefer-zsh",
     ]

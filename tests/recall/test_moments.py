@@ -183,13 +183,13 @@ def test_a_commands_name_alone_explains_no_failure(brain, chat, command):
 LONG_NOTE = "# Heron ledger\n\nThe heron ledger lease is renewed by walrus.\n\n{}\n\nThe last line."
 
 
-@pytest.mark.parametrize(("sentences", "fits"), [(30, True), (400, False)])
-def test_a_previewed_note_is_given_as_a_rule_once_it_is_pinned(brain, chat, sentences, fits):
+@pytest.mark.parametrize("sentences", [30, 400])
+def test_a_previewed_note_is_given_as_a_rule_once_it_is_pinned(brain, chat, sentences):
     brain.remember(LONG_NOTE.format("Filler words go on. " * sentences), key="heron", scope="workspace")
     assert "Relevant to this request" in chat().prompt("heron ledger lease?")
     brain.update("heron", pin=True)
     told = chat().prompt("go on")
-    assert ("rules\n- [workspace/heron]" in told, "The last line" in told) == (True, fits)
+    assert ("rules\n- [workspace/heron]" in told, "The last line" in told) == (True, True)
     assert "heron" not in chat().prompt("go on")
 
 

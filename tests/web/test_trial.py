@@ -11,7 +11,7 @@ def test_a_prompt_shows_the_exact_block_for_the_chosen_workspace(page, brain):
     page.get_by_label("Prompt").fill("how do we lint?")
     press(page, "Try it")
     assert page.text_content("#block") == brain.context("how do we lint?").text
-    assert page.locator("meter").count() == 5
+    assert page.locator("meter").count() == 6
     page.get_by_label("Workspace").select_option("")
     press(page, "Switch")
     assert "ruff" not in text(page)

@@ -34,6 +34,7 @@ class GeminiFamily(Adapter):
         "edit": ToolKind.EDIT,
         "notebook_edit": ToolKind.EDIT,
     }
+    usual_part = "all"
     # The argument that names the folder in which a command runs.
     folder_argument: ClassVar[str]
 

@@ -22,7 +22,7 @@ _STATE_REASONS = {
 # By whether a memory is a rule, and whether it stands whole.
 _STANDING_REASONS = {
     (True, True): Said("it is a rule, so every chat gets all of it"),
-    (True, False): Said("it is a rule, so every chat gets one line on it"),
+    (True, False): Said("it is a rule, so every chat gets it, though without its reasons"),
     (False, True): Said("it is one of the newest notes, so every chat gets all of it"),
     (False, False): Said("it is one of the newest notes, so every chat gets one line on it"),
 }

@@ -11,10 +11,10 @@ from mdbrain.guards.listing import Places
 from mdbrain.operations.read.listing import find
 from mdbrain.operations.read.reach import for_its_paths, why_hidden
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
-from mdbrain.recall.budget import estimate_tokens
+from mdbrain.recall.budget import UNLIMITED, estimate_tokens, lowered
 from mdbrain.recall.context import compose, compose_for_tool, left_out
 from mdbrain.recall.recap import Recap, last_chat
-from mdbrain.recall.standing import room_of
+from mdbrain.recall.standing import room_of, rules_chars
 from mdbrain.recall.stops import reason_for_stop, rule_of
 from mdbrain.results.learning import Handoff
 from mdbrain.results.memories import Choice, Context
@@ -148,17 +148,33 @@ def try_moment(view: View, moment: str, text: str) -> Trial:
     """`text` is the prompt, the file's path or the failed command's output, as the `moment` is."""
     file, failure = text.strip() if moment == "file" else None, text if moment == "failure" else None
     result = context(view, text if moment == "prompt" else "", True, file, failure)
-    entries = compose(view, "").entries
+    entries = compose(view, "").entries if moment == "prompt" else []
+    rules = "".join(entry.line for entry in entries if entry.part in RULE_PARTS)
+
+    def counts_rules(name: str) -> bool:
+        """Rules have their own room, and count against a budget only if it was lowered."""
+        return lowered(view.settings, f"context.{name}") != UNLIMITED
+
     used = {
-        "max_memories": len(result.standing) + len(result.recalled),
-        "max_chars": len(result.text),
-        "max_tokens": estimate_tokens(result.text),
+        name: amount - (0 if counts_rules(name) else of_rules)
+        for name, amount, of_rules in (
+            (
+                "max_memories",
+                len(result.standing + result.recalled),
+                sum(entry.part in RULE_PARTS for entry in entries),
+            ),
+            ("max_chars", len(result.text), len(rules)),
+            ("max_tokens", estimate_tokens(result.text), estimate_tokens(rules)),
+        )
     }
     for is_project in (False, True) if moment == "prompt" else ():
-        roots = [scope.root for scope in view.scopes if scope.is_project == is_project]
-        lines = (entry.line for entry in entries if entry.row and entry.row.scope in roots)
-        used[room_of(is_project).removeprefix("context.")] = len("".join(lines).encode())
+        name = room_of(is_project).removeprefix("context.")
+        counted = (entry for entry in entries if counts_rules(name) or entry.part not in RULE_PARTS)
+        lines = (entry.line for entry in counted if entry.row and entry.row.home.is_project == is_project)
+        used[name] = len("".join(lines).encode())
     budgets = [(name, amount, view.settings.number(f"context.{name}")) for name, amount in used.items()]
+    if moment == "prompt":
+        budgets.append(("rules", len(rules), rules_chars(view)))
     return Trial(result, budgets)
 
 

@@ -17,13 +17,15 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Literal
 
-    Order = Literal["newest", "pinned", "standing", "indexed"]
+    Order = Literal["newest", "pinned", "standing", "dated", "indexed"]
 
 _NEWEST_FIRST = "updated DESC, sequence DESC, path"
 _ORDERS = {
     "newest": _NEWEST_FIRST,
     "pinned": f"pinned DESC, {_NEWEST_FIRST}",
-    "standing": f"tier, {_NEWEST_FIRST}",
+    # These two are the same on every machine, unlike the order in which commits came or a checkout's file times.
+    "standing": "tier, updated DESC, path",
+    "dated": "header_updated DESC, path",
     "indexed": "id",
 }
 

@@ -20,7 +20,7 @@ else:
     import _sqlite3 as sqlite3
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 14
+VERSION = 15
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -59,7 +59,7 @@ CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
 CREATE INDEX memories_by_time ON memories (scope, created, length);
 -- The last columns let the memories that may reach a prompt be counted from the index alone.
 CREATE INDEX memories_standing ON memories (
-    scope, tier, updated DESC, sequence DESC, path, invalid, pending, expires, kind, source
+    scope, tier, updated DESC, path, invalid, pending, expires, kind, source
 );
 CREATE INDEX memories_guarded ON memories (scope) WHERE guard != '[]';
 CREATE INDEX memories_overriding ON memories (overrides) WHERE overrides != '[]';

@@ -12,8 +12,8 @@ _BEFORE_TURN = " before this turn"
 
 # How much of a memory has been told: all of it, its line in the standing part, a pointer, or from 1 up, that section.
 WHOLE, NAMED, POINTED = -2, -1, 0
-# Beside those: it has been given among the rules since it was pinned.
-PINNED = -3
+# Or a rule without its reasons.
+ORDER = -3
 
 
 class Sent:
@@ -48,6 +48,20 @@ def load_sent(layout: Layout, chat: str) -> Sent:
 
 def save_sent(layout: Layout, chat: str, sent: Sent) -> None:
     replace_file(SENT.file(layout, chat), json.dumps({"told": sent.items}).encode())
+
+
+def part_name(chat: str, part: int) -> str:
+    """Return the name of the record that a further hook keeps. Hooks run side by side, so they cannot share one."""
+    return f"{chat} part {part}"
+
+
+def take_in_parts(layout: Layout, chat: str, sent: Sent, parts: int) -> None:
+    """Add to a chat's record what its further hooks have given. What one of them failed to give is then still due."""
+    for name in (part_name(chat, part) for part in range(2, parts + 1)):
+        if given := load_sent(layout, name).items:
+            sent.items = given | sent.items
+            save_sent(layout, chat, sent)
+            forget_sent(layout, name)
 
 
 def open_revocable_turn(layout: Layout, chat: str, *, is_empty: bool = False) -> None:
