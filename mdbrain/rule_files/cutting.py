@@ -191,16 +191,13 @@ def _pieces(blocks: list[_Block], context: tuple[str, ...], depth: int) -> Itera
         place = next((index for index, block in enumerate(group[:2]) if block.items), None)
         if place is not None and depth < _MAX_DEPTH and not _stays_together(whole, group, place):
             yield from _list_pieces(group[:place], group[place], context, depth)
-        elif len(group) == 1 and _is_a_rule_a_line(group[0]):
-            for number, line in enumerate(whole.body.split("\n")):
-                yield Piece(line.strip(), whole.line + number, context)
         else:
             for part in _parts(group):
                 yield from _without_examples(part, context)
 
 
 def _parts(group: list[_Block]) -> Iterator[list[_Block]]:
-    """Share out a list or table that is too long for one rule. Each part has what leads into it and follows it."""
+    """Share out a list, table or paragraph that is too long for one rule. Each part has what leads into it and follows it."""
     longest = max(group, key=lambda block: len(block.text))
     if len(_joined(group)) <= _MAX_CHARS:
         yield group
@@ -241,13 +238,6 @@ def _is_example(block: _Block, is_in_long_rule: bool) -> bool:
     if len(block.text) > 2 * _MAX_CHARS or re.search("[├└│]", block.text):
         return True
     return is_in_long_rule and not re.match(_SHELL_FENCE, block.text)
-
-
-def _is_a_rule_a_line(block: _Block) -> bool:
-    """Tell lines that are each a rule from a paragraph that was wrapped, in which some line starts mid-sentence."""
-    lines = [line.strip() for line in block.text.split("\n")]
-    is_wrapped = any(line[:1].islower() or line.endswith((",", "，", ":", "：", ">")) for line in lines)
-    return block.kind == "paragraph" and len(lines) > 2 and not is_wrapped
 
 
 def _stays_together(whole: Piece, group: list[_Block], place: int) -> bool:

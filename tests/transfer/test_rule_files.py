@@ -141,7 +141,7 @@ def test_a_rule_file_that_cannot_be_read_is_named_with_the_cause(brain, project,
     ("text", "rules"),
     [
         ("## Tests\n- Be quick.\n- Seed them.", ["Tests: Be quick.", "Tests: Seed them."]),
-        ("Use make.\nUse tabs.\nUse zsh.", ["Use make.", "Use tabs.", "Use zsh."]),
+        ("Keep a log.\nIt is brief.\nDate it.", ["Keep a log.\nIt is brief.\nDate it."]),
         ("Use make for\nall that you\nbuild.", ["Use make for\nall that you\nbuild."]),
         ("Never touch:\n- `gen/`\n- `vendor/`", ["Never touch:\n\n- `gen/`\n- `vendor/`"]),
         ("## Releasing\n1. Tag.\n2. Push.", ["Releasing:\n\n1. Tag.\n2. Push."]),
