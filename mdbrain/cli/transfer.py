@@ -76,7 +76,7 @@ def _preview(result: Import, policy: str, *, will_ask: bool) -> str:
 @click.option(
     "--scope",
     type=SCOPE,
-    help="Where rule files go, and memories of no project.  [default: a rule file's project, or global]",
+    help="Where files go, and memories of no project.  [default: a file's own project, or global]",
 )
 @click.option("--skip-profile", is_flag=True, help="Leave out global memories.")
 @click.option("--take-personality", is_flag=True, help="Replace the personality with the source's.")
