@@ -21,6 +21,8 @@ from mdbrain.text.compounds import whole_terms
 from mdbrain.text.globs import as_pattern, below_root
 
 _MAX_FILES = 20
+# A name that only a wildcard matches.
+_ANY_NAME = "\ufffd" * 8
 # Rules leave some of the block for the names of those that do not fit.
 _RULES_PERCENT = 88
 # A note with `paths` is given whole up to this length.
@@ -51,6 +53,13 @@ def add_for_files(view: View, block: Block, files: list[str], sent: Sent, reason
         _add_note(view, block, row, sent)
     for path in paths:
         _add_note_about(view, block, path, sent, reasons)
+
+
+def rules_for_folder(view: View) -> list[Row]:
+    """Return the rules whose `paths` cover the chat's own folder, whatever a file in it may be called."""
+    any_file = _in_project(view, os.path.join(_ANY_NAME, _ANY_NAME))
+    rows = view.catalog.with_paths(Filter.injectable(view.roots))
+    return [row for row in rows if is_rule(row) and re.match(_pattern_here(view, row), any_file)]
 
 
 def _add_rules(view: View, block: Block, rows: list[Row], sent: Sent) -> None:

@@ -197,7 +197,7 @@ def _standing_part(view: View, json_bytes: int = HOOK_JSON_BYTES, frames: int = 
         birthdays = (age_changes_at(view, entry.row) for entry in part[0] + part[1] if entry.row)
         return min([view.catalog.next_expiry(view.roots), *birthdays])
 
-    return view.kept(("standing", json_bytes, frames), make, lasts_until)
+    return view.kept(("standing", view.directory, json_bytes, frames), make, lasts_until)
 
 
 def _block(view: View, json_bytes: int = HOOK_JSON_BYTES, frames: int = 1, parts: int = NO_LIMIT) -> Block:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.budget import RULES_CHARS, Budget, lowered, shorten, size_of
+from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.recall.orders import rule_entries
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
@@ -73,11 +74,20 @@ class Standing:
     def _rules_in_turn(self) -> list[Row]:
         """The user's come before the team's, and scopes take turns. Times differ by machine, so ids give the order."""
         queue = []
+        here = self._rules_for_folder()
         for root in self._roots:
             rows = self._view.catalog.select(self._among([root], rules=True), "standing")
+            rows += [row for row in here if row.scope == root]
             rows.sort(key=lambda row: (row.tier, row.key, row.path))
             queue += [(is_team(root), row.tier, turn, row) for turn, row in enumerate(rows)]
         return [item[-1] for item in sorted(queue, key=lambda item: item[:-1])]
+
+    def _rules_for_folder(self) -> list[Row]:
+        if len(checkout_folders(self._view)) < 2:  # at a project's top, which is where most chats are
+            return []
+        from mdbrain.recall.at_files import rules_for_folder
+
+        return rules_for_folder(self._view)
 
     def _notes_in_turn(self) -> list[Row]:
         limit = max(0, self._index_share.memories) + _TRIES

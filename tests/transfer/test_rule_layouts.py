@@ -100,3 +100,24 @@ def test_the_persons_own_notes_are_global_though_kept_in_git(brain, home, folder
     write(notes, mark, "{}")
     write(notes, "tea.md", "Green tea.")
     assert take(brain, notes).added == ["global/tea"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "stands"),
+    [
+        ("pkg/api", {"make", "tabs"}),
+        ("pkg/api/src", {"make", "tabs"}),
+        ("pkg", {"tabs"}),
+        ("pkg/old", set()),
+        ("", set()),
+    ],
+)
+def test_a_rule_stands_in_a_chat_that_starts_in_a_folder_that_it_covers(store, tmp_path, folder, stands):
+    project = make_project(tmp_path / "blog")
+    write(project, "pkg/api/AGENTS.md", "Use make.")
+    write(project, ".claude/rules/style.md", "---\npaths: [pkg, '!pkg/old']\n---\nUse tabs.")
+    write(project, ".claude/rules/types.md", "---\npaths: ['pkg/**/*.py']\n---\nUse mypy.")
+    take(Brain(store, project), project)
+    (project / folder).mkdir(exist_ok=True)
+    told = Brain(store, project / folder).context("add a health endpoint").text
+    assert {word for word in ("make", "tabs", "mypy") if f"Use {word}." in told} == stands
