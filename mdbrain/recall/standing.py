@@ -9,13 +9,12 @@ from __future__ import annotations
 from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
 from mdbrain.recall.budget import RULES_CHARS, Budget, lowered, shorten, size_of
-from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.recall.orders import rule_entries
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.chats.sent import NAMED, WHOLE
 from mdbrain.store.scopes import is_team
-from mdbrain.store.view import View
+from mdbrain.store.view import View, checkout_folders
 
 # How much of each limit the standing part may fill: with orders, with their reasons, and with other notes.
 # The rest is left for what a prompt recalls.

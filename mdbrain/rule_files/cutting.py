@@ -197,7 +197,7 @@ def _pieces(blocks: list[_Block], context: tuple[str, ...], depth: int) -> Itera
 
 
 def _parts(group: list[_Block]) -> Iterator[list[_Block]]:
-    """Share out a list, table or paragraph that is too long for one rule. Each part has what leads into it and follows it."""
+    """Share out a block that is too long for one rule. Each part has what leads into it and follows it."""
     longest = max(group, key=lambda block: len(block.text))
     if len(_joined(group)) <= _MAX_CHARS:
         yield group
