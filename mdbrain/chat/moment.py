@@ -67,7 +67,8 @@ def _read_part(part: str) -> tuple[int, int]:
 class Moment:
     """One chat at one moment. `name` is the host's id for it, or "" if it gives none.
 
-    Unless the moment `is_genuine`, a model may have made it up: it is answered, and nothing is kept of it.
+    Unless the moment `is_genuine`, a model may have made it up: it is answered, and nothing is kept of it. It is not
+    told the rules that `host`, if given, loads by itself.
     """
 
     def __init__(
@@ -78,6 +79,7 @@ class Moment:
         delivery: Delivery,
         name: str = "",
         *,
+        host: str = "",
         is_subagent: bool = False,
         is_genuine: bool = True,
         warm: Warm | None = None,
@@ -88,6 +90,7 @@ class Moment:
         self._now = now
         self._delivery = delivery
         self._name = name
+        self._host = host
         self._warm = warm
         # A sub-agent's task looks like a prompt, but a model wrote it, so nothing is learned from it.
         self._learns = bool(name) and is_genuine and not is_subagent
@@ -101,7 +104,7 @@ class Moment:
     def _look(self, operation: Callable[[View], Result]) -> Result:
         # A host that asks twice for each prompt shares the time between the two.
         deadline = Deadline(PROMPT_READING_S if self._delivery.stays else PROMPT_READING_S / 2)
-        return look(self._layout, self._directory, self._now, operation, deadline, self._warm)
+        return look(self._layout, self._directory, self._now, operation, deadline, self._warm, self._host)
 
     def _tell(self, view: View, prompt: str | None, *, is_typed: bool = True) -> str:
         delivery = self._delivery

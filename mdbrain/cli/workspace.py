@@ -69,12 +69,12 @@ def link(app: App, name: str | None, new: bool) -> None:
 
 
 @workspace.command()
-@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(file_okay=False))
+@click.argument("folders", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @pass_app
 def attach(app: App, folders: tuple[str, ...]) -> None:
-    """Trust folders of notes in this project, and give them to your agent as the team scope.
+    """Trust rule files or folders of notes in this project, and give them to your agent as the team scope.
 
-    Example: mdbrain workspace attach docs/solutions
+    Example: mdbrain workspace attach CLAUDE.md docs/solutions
     """
     result = app.brain.attach(*folders)
     count = render.plural(app.brain.status().counts.get(TEAM, 0))
@@ -85,10 +85,10 @@ def attach(app: App, folders: tuple[str, ...]) -> None:
 
 
 @workspace.command()
-@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path())
+@click.argument("folders", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @pass_app
 def detach(app: App, folders: tuple[str, ...]) -> None:
-    """Stop reading folders of team notes. Their files stay.
+    """Stop reading attached files or folders. They stay in the project.
 
     Example: mdbrain workspace detach docs/solutions
     """

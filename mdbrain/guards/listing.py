@@ -16,6 +16,7 @@ from mdbrain.store.chats.records import GUARD_LISTS
 from mdbrain.store.layout import Layout, read_file, replace_file
 from mdbrain.store.projects.default_branch import ref_reader, refs_state
 from mdbrain.store.projects.project import git_folders, repository_of
+from mdbrain.store.scopes import PIECE_MARK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,7 +107,13 @@ def _list(view: View) -> dict[str, Any]:
     guarded = view.catalog.with_guards(Filter.injectable(view.roots)) if is_on else []
     rules = Filter(view.roots)
     rules.rules = True
-    paths = list({row.path for row in (*guarded, *view.catalog.each(rules, "standing", _MAX_RULES))})
+    paths = list(
+        {
+            row.path
+            for row in (*guarded, *view.catalog.each(rules, "standing", _MAX_RULES))
+            if PIECE_MARK not in row.path
+        }
+    )
     view.confirm(paths)
     folders = [folder for root in view.roots for each in view.layout.folders(root).values() for folder in _below(each)]
     return {
@@ -116,9 +123,11 @@ def _list(view: View) -> dict[str, Any]:
         "since": view.now,
         "until": view.now if view.unread else min(view.catalog.next_expiry(view.roots), view.now + GUARD_LISTS.kept_s),
         "store": [view.layout.head(), view.bookmarks.digest("")],
-        "refs": refs_state(top) if view.team else None,
+        "refs": refs_state(top) if view.team or view.rule_files else None,
         "files": view.catalog.signatures(paths),
-        "times": _times([*folders, os.path.join(git_folders(top)[1] or os.path.join(top, ".git"), "config")]),
+        "times": _times(
+            [*folders, *view.rule_files, os.path.join(git_folders(top)[1] or os.path.join(top, ".git"), "config")]
+        ),
     }
 
 

@@ -79,8 +79,19 @@ def respond(
         directory, is_off, crossing = start, True, error
 
     name = _record_name(event, delivery)
+    # A host loads the rule files of the place where its chat began, and does not give them to every sub-agent.
+    has_own_rules = event.moment in (Moment.START, Moment.RESTART, Moment.PROMPT) and not event.is_subagent
+    host = event.host if has_own_rules and directory == start else ""
     chat = Chat(
-        layout, directory, now, delivery, name, is_subagent=event.is_subagent, is_genuine=event.is_genuine, warm=warm
+        layout,
+        directory,
+        now,
+        delivery,
+        name,
+        host=host,
+        is_subagent=event.is_subagent,
+        is_genuine=event.is_genuine,
+        warm=warm,
     )
     if delivery.part > 1 and event.moment in (Moment.START, Moment.RESTART, Moment.SUBAGENT_START):
         return Reply("" if is_off else chat.further_part(is_empty=not event.is_resumed))

@@ -5,8 +5,11 @@ The hook reads this table, so each function here imports what it needs only when
 
 from __future__ import annotations
 
+import os
+
 from mdbrain.store.chats.turns import queue_length
 from mdbrain.store.state import background
+from mdbrain.store.state.names import FOLLOWED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,6 +60,20 @@ def _learn(store: Store, _: str) -> None:
     from mdbrain.jobs.learning import drain
 
     drain(store)
+
+
+def _has_source_changed(view: View, _: str) -> bool:
+    if not os.path.isdir(view.layout.state_file(FOLLOWED)):
+        return False
+    from mdbrain.store.state.followed import followed_sources
+
+    return any(followed.has_changed for followed in followed_sources(view.layout))
+
+
+def _follow(store: Store, _: str) -> None:
+    from mdbrain.transfer.refreshing import refresh_sources
+
+    refresh_sources(store)
 
 
 def _consolidate(store: Store, moment: str) -> None:
@@ -118,6 +135,7 @@ def _remind(store: Store, _: str) -> None:
 JOBS = (
     Job("indexing", lambda *_: False, _index, at=()),
     Job("learning", lambda view, _: queue_length(view.layout), _learn, at=(TURN, COMPACTION), locks_itself=True),
+    Job("following", _has_source_changed, _follow, at=(START, TURN, IDLE)),
     Job("consolidation", lambda view, _: not background.why_not_due(view), _consolidate),
     Job("embedding", _is_embedding_due, _embed),
     Job("packing", lambda view, _: background.is_packing_due(view.layout), _pack),

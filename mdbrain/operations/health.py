@@ -147,10 +147,12 @@ def _check_team(view: View) -> Iterator[Finding]:
         yield note(suggestion(folders))
     reachable = view.layout.folders(view.team)
     for folder in team_place(view.team)[1]:
+        if os.path.isfile(view.layout.file(f"{view.team}/{folder}")):
+            continue
         if f"{view.team}/{folder}" not in reachable:
             yield problem(f"{folder} is attached, but is now behind a link, so its notes are not read.")
         elif not os.access(reachable[f"{view.team}/{folder}"], os.R_OK):
-            yield note(f"{folder} is attached, but this checkout has no such folder that can be read.")
+            yield note(f"{folder} is attached, but this checkout has no such folder or file that can be read.")
     if view.team and (waiting := TeamNotes(view.layout, view.team).waiting()):
         yield note(
             "These rules stand as they are merged into the default branch, and not as this checkout has them: "

@@ -232,7 +232,7 @@ class Layout:
         if not is_team(area):
             return {area: self.file(area)}
         files = {path: self.file(path) for path in (f"{area}/{folder}" for folder in team_place(area)[1])}
-        return {path: file for path, file in files.items() if is_unlinked(file)}
+        return {path: file for path, file in files.items() if is_unlinked(file) and not os.path.isfile(file)}
 
     def shown(self, path: str) -> str:
         return self.file(path).decode("utf-8", "replace")

@@ -26,6 +26,8 @@ READABLE_SCOPE_NAMES = (*SCOPE_NAMES, TEAM)
 _TEAM_START, _TEAM_BETWEEN, _TEAM_END = "/", "\x1f", "\x1e"
 # In a team note's path, what follows this is its key. Without it, the key includes the attached folder.
 KEY_MARK = "/./"
+# In the path of a rule that was cut from a file, this follows the file's place.
+PIECE_MARK = "\x1d"
 
 
 class Scope:
@@ -52,8 +54,13 @@ def visible_scopes(workspace_root: str | None, team: str = "") -> list[Scope]:
 def team_root(checkout: str, folders: list[str]) -> str:
     """Return the root of the notes in some folders of a checkout, or "" if there can be none."""
     names = [checkout, *folders]
-    is_spellable = not any(mark in name for name in names for mark in (_TEAM_BETWEEN, _TEAM_END))
+    is_spellable = not any(mark in name for name in names for mark in (_TEAM_BETWEEN, _TEAM_END, PIECE_MARK))
     return _TEAM_START + _TEAM_BETWEEN.join(names) + _TEAM_END if folders and is_spellable else ""
+
+
+def bare_root(checkout: str) -> str:
+    """Return the root for rules that are read in place where nothing is attached. `checkout` is "" in no project."""
+    return _TEAM_START + checkout + _TEAM_END
 
 
 def team_place(root: str) -> tuple[str, list[str]]:
@@ -79,4 +86,4 @@ def scope_of(path: str) -> str:
 
 def place_of(path: str) -> str:
     """Return a path as a person knows it: below the store or, for a team note, below the checkout."""
-    return path[len(scope_of(path)) + 1 :].replace(KEY_MARK, "/") if is_team(path) else path
+    return path[len(scope_of(path)) + 1 :].partition(PIECE_MARK)[0].replace(KEY_MARK, "/") if is_team(path) else path

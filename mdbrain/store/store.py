@@ -99,7 +99,9 @@ class Store:
             with suppress(BrainError, OSError):
                 self._transact(lambda _: None, wait=False, scanned=scanned)
             with self._view() as view:
-                if not (scanned and scanned == view.scanned() and is_settled(view)):
+                if scanned and scanned == view.scanned() and is_settled(view):
+                    view.follow_files()
+                else:
                     view.refresh_everything()
                 return operation(view)
 

@@ -11,6 +11,7 @@ from mdbrain.store.cache.catalog import Catalog
 from mdbrain.store.cache.database import Cache, despite_damage
 from mdbrain.store.cache.refresh import Deadline, drop_area, refresh, stale_areas
 from mdbrain.store.cache.scan import list_areas, workspace_folders
+from mdbrain.store.following import Following
 from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
 from mdbrain.store.projects.identities import sibling_stores
 from mdbrain.store.projects.opt_outs import disabled_at, read_top_level, turned_off
@@ -50,7 +51,7 @@ class View:
     # Whether an opt-out here could not be known, because a store's workspaces are on a drive that is away.
     is_in_doubt: bool
     scopes: list[Scope]
-    # The root of the team's notes, or "" if no folder is attached here.
+    # The root of the team's notes, or "" if nothing is attached here and no rule is read in place.
     team: str
     # The roots of other projects' workspaces, once a person has asked to look everywhere.
     elsewhere: frozenset[str] = frozenset()
@@ -62,6 +63,7 @@ class View:
     # The sentence model, in a process that stays up.
     encoder: PromptEncoder | None = None
     is_unattended = False
+    _following: Following | None = None
 
     def __init__(
         self,
@@ -208,7 +210,28 @@ class View:
 
         Threads share the value, so it is not to be changed.
         """
-        return self.trust.kept(name, make, lasts_until) if self.trust else make()
+        if not self.trust:
+            return make()
+        # Rule files that are read in place are no part of any scan.
+        pieces = frozenset(self._following.pieces if self._following else ())
+        return self.trust.kept((name, pieces, self.catalog.outdated, self.catalog.loaded), make, lasts_until)
+
+    def follow_files(self, host: str = "") -> None:
+        """Take in the rule files that are attached or were imported. The view's scopes must be current.
+
+        With `host`, also find which rules that host has loaded by itself.
+        """
+        self._following = following = Following(self)
+        self.catalog.outdated = tuple(following.outdated)
+        if following.pieces and not self.team:
+            self.team = following.root
+            self.scopes = [*self.scopes, Scope(self.team)]
+        self.catalog.loaded = tuple(following.loaded_by(host)) if host else ()
+
+    @property
+    def rule_files(self) -> list[str]:
+        """Every file on disk that the rules which are read in place depend on."""
+        return self._following.files_asked_for() if self._following else []
 
     def refresh_scopes(self, deadline: Deadline, roots: list[str]) -> bool:
         """Take in as much of these scopes as there is time for, and return whether that was everything."""
@@ -228,6 +251,7 @@ class View:
             if not is_attached(root, known_workspaces(self.catalog)):
                 drop_area(self.cache, root)
         refresh(self.layout, self.cache, sorted(areas - elsewhere), writer=self._writer)
+        self.follow_files()
 
     def scanned(self) -> dict[str, str] | None:
         """Return each area's digest as the last scan left it, or None if other views cannot rely on that scan.
@@ -263,6 +287,7 @@ def look(
     operation: Callable[[View], Result],
     deadline: Deadline | None = None,
     warm: Warm | None = None,
+    host: str = "",
 ) -> Result:
     """Run something on a chat's own scopes as they are on disk. This is the prompt path: no lock, and no commit.
 
@@ -277,6 +302,7 @@ def look(
                 is_complete = warm.refresh(view, reading, trusting=trusting)
             else:
                 is_complete = view.refresh_scopes(reading, view.roots)
+            view.follow_files(host)
             result = operation(view)
         if not is_complete:
             from mdbrain.store.state.background import start_job

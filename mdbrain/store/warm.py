@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from mdbrain.store.cache.refresh import Deadline
 from mdbrain.store.cache.scan import signatures_of
 from mdbrain.store.projects.default_branch import refs_state
-from mdbrain.store.scopes import is_team, scope_of, team_place
+from mdbrain.store.scopes import PIECE_MARK, is_team, scope_of, team_place
 from mdbrain.store.view import OutdatedError, View
 from mdbrain.store.watches import Mark, Watches
 
@@ -83,7 +83,8 @@ class Trust:
 
     def confirm(self, paths: Iterable[str]) -> None:
         """Raise OutdatedError unless these files are as the cache has them. An event may still be on its way."""
-        wanted = [path for path in paths if scope_of(path) in self._unscanned]
+        # A file that is cut into rules is checked by every view.
+        wanted = [path for path in paths if scope_of(path) in self._unscanned and PIECE_MARK not in path]
         known = self._catalog.signatures(wanted) if wanted else {}
         if any(known.get(path) != signature for path, signature in signatures_of(self._layout, wanted).items()):
             raise OutdatedError

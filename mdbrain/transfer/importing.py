@@ -18,9 +18,13 @@ from mdbrain.operations.write.plan import Edit, Step, files_of, token_of
 from mdbrain.operations.write.saving import check_file, check_size, require_room
 from mdbrain.operations.write.tombstones import Tombstones, tombstone_content
 from mdbrain.results.transfer import Blocked, Import
+from mdbrain.rule_files.places import is_tool_folder
+from mdbrain.store.cache.cutting import top_of
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import PERSONALITY_FILE, blob_id, is_safe_path, key_of, read_file, role_of, tombstone_path
+from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.scopes import GLOBAL, WORKSPACE, scope_of
+from mdbrain.store.state.followed import Followed
 from mdbrain.store.store import Store
 from mdbrain.store.sync_copies import is_sync_copy
 from mdbrain.store.view import View
@@ -30,7 +34,7 @@ from mdbrain.text.fingerprint import fingerprint
 from mdbrain.text.privacy.secrets import find_secret
 from mdbrain.transfer import bundle, origins
 from mdbrain.transfer.mapping import Maps, map_projects, remarks_on, without_others
-from mdbrain.transfer.readers import markdown, rules
+from mdbrain.transfer.readers import claude_projects, markdown, rules
 from mdbrain.transfer.readers.detect import read_source
 from mdbrain.transfer.source import Item, Source
 
@@ -63,7 +67,7 @@ def run_import(
     if options.scope not in (None, GLOBAL, WORKSPACE):
         raise InputError(f"{options.scope!r:.40} is not a scope to import into.", f"Use {GLOBAL} or {WORKSPACE}.")
     place = Path(os.path.abspath(os.path.expanduser(origin)))
-    source = without_others(store.layout, place, read_source(place, is_global=options.scope == GLOBAL))
+    source = read_for(store, place, options)
 
     def preview(view: View) -> Import:
         plan = _Planner(view, source, options, progress)
@@ -82,11 +86,53 @@ def run_import(
         require_room(transaction.view, len(result.added))
         if len(plan.steps) >= _PROGRESS_EVERY:
             progress(f"Committing and indexing {len(plan.steps)} files")
-        return replace(
-            result, commit=transaction.commit("import", files_of(plan.steps), actor="import", times=plan.times)
-        )
+        commit = transaction.commit("import", files_of(plan.steps), actor="import", times=plan.times)
+        if not options.chat_only and _is_a_hosts_own(place):
+            _follow(store, place, options, source, plan.blobs_kept())
+        return replace(result, commit=commit)
 
     return store.read(preview) if token is None else store.write(apply)
+
+
+def read_for(store: Store, place: Path, options: Options) -> Source:
+    source = without_others(store.layout, place, read_source(place, is_global=options.scope == GLOBAL))
+    source.warnings += origins.unmerged_warnings(store.layout, source.files_read)
+    return source
+
+
+def blobs_of(source: Source) -> set[str]:
+    return {blob_id(item.data) for item in source.items}
+
+
+def import_changes(store: Store, source: Source, options: Options, before: frozenset[str]) -> tuple[Import, list[str]]:
+    """Take in how a source differs from the blobs that it gave `before`. Return that, and the blobs that it adds."""
+
+    def apply(transaction: Transaction) -> tuple[Import, list[str]]:
+        plan = _Planner(transaction.view, source, options, lambda _: None, before)
+        plan.declined = []
+        result = plan.result()
+        require_room(transaction.view, len(result.added))
+        commit = transaction.commit("import", files_of(plan.steps), actor="import", times=plan.times)
+        return replace(result, commit=commit), plan.blobs_kept()
+
+    return store.write(apply)
+
+
+def _is_a_hosts_own(place: Path) -> bool:
+    """Return whether a source is Markdown that a host keeps for the person, and not in any project."""
+    if not place.is_dir() and place.suffix.lower() != ".md":
+        return False
+    if claude_projects.is_memory_folder(place) or (place.is_dir() and claude_projects.project_folders(place)):
+        return True
+    return any(is_tool_folder(folder) and not top_of(folder.parent) for folder in (place, *place.parents))
+
+
+def _follow(store: Store, place: Path, options: Options, source: Source, kept: list[str]) -> None:
+    followed = Followed(str(place))
+    followed.directory, followed.scope, followed.skip_profile = store.directory, options.scope, options.skip_profile
+    followed.maps = {name: os.path.abspath(os.path.expanduser(path)) for name, path in options.maps.items()}
+    followed.blobs, followed.added = sorted(blobs_of(source)), kept
+    followed.save(store.layout)
 
 
 def _is_same(item: Item, offered: Document, local: Document) -> bool:
@@ -101,7 +147,17 @@ def _is_same(item: Item, offered: Document, local: Document) -> bool:
 
 
 class _Planner:
-    def __init__(self, view: View, source: Source, options: Options, progress: Callable[[str], None]) -> None:
+    """With `before`, the blobs that the source last gave, it plans only for what has changed there since."""
+
+    def __init__(
+        self,
+        view: View,
+        source: Source,
+        options: Options,
+        progress: Callable[[str], None],
+        before: frozenset[str] | None = None,
+    ) -> None:
+        self._before = before
         self._view = view
         self._source = source
         self._options = options
@@ -127,11 +183,14 @@ class _Planner:
             if number % _PROGRESS_EVERY == 0:
                 progress(f"Checked {number} of {len(source.items)}")
             try:
-                if item.project in self._scopes:
+                if item.project in self._scopes and not (before and blob_id(item.data) in before):
                     self._add_item(item, self._scopes[item.project])
             except InputError as refusal:
                 self._blocked.append(Blocked(item=item.label, reason=refusal.message))
-        self._drop_rules()
+        if before is None:
+            self._drop_rules()
+        elif not source.damaged:
+            self._drop_blobs(before - blobs_of(source))
         if options.take_personality and source.personality:
             self._add_personality(source.personality)
 
@@ -144,6 +203,9 @@ class _Planner:
             for name, scope in scopes.items()
             if not (scope == GLOBAL and options.skip_profile) and (scope in (GLOBAL, here) or not options.chat_only)
         }
+        if self._before is not None:  # nothing is saved by itself where memory is off
+            off = disabled_scopes(known_workspaces(view.catalog))
+            allowed = {name: scope for name, scope in allowed.items() if scope not in off}
         return allowed, records
 
     def _step(self, action: str, scope: str, path: str, expected: str | None, content: bytes) -> Step:
@@ -179,7 +241,15 @@ class _Planner:
         for row in local:
             path = row.path
         blob = view.catalog.committed(path) if local else None
-        if local and (blob == blob_id(item.data) or (local[0].fingerprint == mark and not is_own)):
+        # What the source itself put there, or took away, it may change.
+        is_sources = (
+            self._before is not None
+            and bool(local)
+            and (blob in self._before or local[0].invalid_reason == origins.DROPPED_REASON)
+        )
+        if is_sources and blob != blob_id(item.data) and not self._tombstones.block(scope, document.text):
+            self.steps.append(self._step("replace", scope, path, blob, item.data))
+        elif local and (blob == blob_id(item.data) or (local[0].fingerprint == mark and not is_own)):
             self._unchanged.append(path)
         elif self._tombstones.block(scope, document.text):
             raise InputError("Its text was forgotten.")
@@ -251,6 +321,21 @@ class _Planner:
             else:
                 # A time here would make the token differ between the preview and the import.
                 self._edit("invalidate", rule, {"invalid": True, "invalid_reason": origins.DROPPED_REASON})
+
+    def _drop_blobs(self, gone: frozenset[str]) -> None:
+        """Invalidate each memory that is, byte for byte, something that the source no longer has."""
+        view = self._view
+        staying = {*self._unchanged, *(step.edits[0].path for step in self.steps)}
+        for path, blob, _, _ in view.catalog.committed_files() if gone else ():
+            if blob in gone and path not in staying and view.history.last_action(path) == "import":
+                data = read_file(view.layout.file(path)) or b""
+                rule = origins.EarlierRule(path, data, read_document(data))
+                self._edit("invalidate", rule, {"invalid": True, "invalid_reason": origins.DROPPED_REASON})
+
+    def blobs_kept(self) -> list[str]:
+        """Return the blobs of the memories that stand for the source, once the plan is carried out."""
+        paths = {*self._unchanged, *(step.edits[0].path for step in self.steps)}
+        return sorted(filter(None, map(self._view.catalog.committed, paths)))
 
     def _edit(self, action: str, rule: origins.EarlierRule, fields: dict[str, Field]) -> None:
         content = edit_file(rule.path, rule.data, fields)

@@ -1,25 +1,20 @@
-"""Ties an imported rule to its file, so that importing the file again can tell what it no longer says.
+"""Ties an imported rule to its file, so that importing the file again can tell what it no longer says."""
 
-A rule's header has `imported_from: <file>#<digest>`. The digest is of the rule as it was imported, so one that the
-person has since changed is known to be theirs, on any machine and under any key.
-"""
-
-import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mdbrain.memory.document import Document, read_document, tidy_text
+from mdbrain.memory.origin import DROPPED_REASON as DROPPED_REASON
+from mdbrain.memory.origin import FIELD as FIELD
+from mdbrain.memory.origin import rule_digest, split_origin
+from mdbrain.store.cache.cutting import top_of, trusted_bytes
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.layout import read_file
+from mdbrain.store.layout import Layout, read_file
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.store.view import View
 from mdbrain.text.fingerprint import fingerprint
-
-FIELD = "imported_from"
-DROPPED_REASON = "no longer in its rule file"
-_DIGEST_CHARS = 8
 
 
 def name_of(path: Path) -> str:
@@ -35,16 +30,30 @@ def name_of(path: Path) -> str:
     return opening + as_text("/".join(path.relative_to(top).parts))
 
 
+def unmerged_warnings(layout: Layout, files: Iterable[Path]) -> list[str]:
+    """Name the rule files that a checkout has otherwise than its default branch, since anyone can offer a branch."""
+    warnings = []
+    for file in sorted({file.parent.resolve() / file.name for file in files}):
+        if (top := top_of(file.parent)) and (top / ".git").exists() and file.resolve().is_relative_to(top):
+            trusted = trusted_bytes(layout, as_text(str(top)), str(file))
+            if trusted is None or trusted.splitlines() != (read_file(str(file)) or b"").splitlines():
+                warnings.append(
+                    f"{as_text(file.relative_to(top).as_posix())} is not as the default branch has it, so these may be "
+                    "someone else's rules. Where the default branch has the file, its rules stand until this is merged."
+                )
+    return warnings
+
+
 def origin_of(file_name: str, text: str, kind: str, paths: Sequence[str]) -> str:
     return f"{file_name}#{_digest(tidy_text(text), kind, paths)}"
 
 
 def _digest(text: str, kind: str, paths: Sequence[str]) -> str:
-    return hashlib.sha256("\n".join([fingerprint(text), kind, *paths]).encode()).hexdigest()[:_DIGEST_CHARS]
+    return rule_digest(fingerprint(text), kind, paths)
 
 
 def digest_in(document: Document) -> str:
-    return document.imported_from.rpartition("#")[2]
+    return split_origin(document.imported_from)[1]
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,7 @@ class EarlierRule:
 
     @property
     def file_name(self) -> str:
-        return self.document.imported_from.rpartition("#")[0]
+        return split_origin(self.document.imported_from)[0]
 
     @property
     def is_dropped(self) -> bool:

@@ -60,6 +60,8 @@ class Source:
     projects: dict[str, ProjectClues] = field(default_factory=dict)
     # The project of each rule file that was read whole, by the name that its rules know it by.
     rule_files: dict[str, str] = field(default_factory=dict)
+    # Those files and the ones that they include.
+    files_read: set[Path] = field(default_factory=set)
     # The folder that was searched for rule files, if it was a folder that was imported.
     folder: Path | None = None
     tombstones: list[Tombstone] = field(default_factory=list)

@@ -31,6 +31,7 @@ def test_what_the_file_no_longer_says_stops_standing_until_it_returns(brain, cli
     result = take(brain, write(project, "CLAUDE.md", first))
     assert (result.added, result.invalidated) == (["workspace/use-npm"], ["workspace/use-pnpm"])
     brain.undo()
+    file.unlink()  # or it would have the last word
     assert standing(brain) == ["Use pnpm.", "Use tabs.", "Use zsh."]
 
 

@@ -1,11 +1,13 @@
-"""Attaching a project's own folders of notes as the team scope. It is the person's act of trust in what they say."""
+"""Attaching a project's own rule files and folders of notes as the team scope. It is the person's act of trust."""
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.operations.workspaces.linking import claim, list_workspaces, record_change
 from mdbrain.results.health import Workspace
+from mdbrain.rule_files.places import is_rule_file
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import is_legal_path
 from mdbrain.store.projects.project import as_text, current_checkout
@@ -80,6 +82,14 @@ def _checked(view: View, name: str) -> str:
     for folder in _readings(view, name):
         root = team_root(checkout, [folder])
         is_usable = root and is_legal_path(folder) and ".git" not in folder.lower().split("/")
+        file = Path(checkout, folder)
+        if (
+            is_usable
+            and is_rule_file(file, any_case=True)
+            and file.is_file()
+            and file.resolve().is_relative_to(checkout)
+        ):
+            return folder
         if is_usable and any(map(os.path.isdir, view.layout.folders(root).values())):
             if (count := len(scan(view.layout, root))) > MAX_NOTES:
                 raise InputError(
@@ -87,7 +97,10 @@ def _checked(view: View, name: str) -> str:
                 )
             return folder
     if not os.path.isdir(os.path.join(view.require_project().directory, os.path.expanduser(name))):
-        raise InputError(f"{name!r:.200} is not a folder.", "Give one that holds the team's notes, or make it first.")
+        raise InputError(
+            f"{name!r:.200} is not a folder, or a rule file of this project.",
+            "Give a folder that holds the team's notes, or a file such as CLAUDE.md.",
+        )
     raise InputError(
         f"{name!r:.200} is not one of the folders below {checkout}, or is a link that leads out of them.",
         "Give a folder of notes such as docs/solutions. For notes from elsewhere, use `mdbrain import`.",

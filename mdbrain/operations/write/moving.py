@@ -1,5 +1,7 @@
 """Renaming a memory, or moving it to another scope."""
 
+import os
+
 from mdbrain.errors import ConflictError, InputError, Said, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import check_key, fold
@@ -14,9 +16,11 @@ from mdbrain.results.memories import Change
 from mdbrain.store import gate
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
 from mdbrain.store.layout import blob_id, id_of, key_of, read_file
+from mdbrain.store.projects.team import refuse_team_note
 from mdbrain.store.projects.trusted import trusted_in
 from mdbrain.store.scopes import (
     KEY_MARK,
+    PIECE_MARK,
     READABLE_SCOPE_NAMES,
     TEAM,
     is_team,
@@ -92,6 +96,8 @@ def _movable(transaction: Transaction, row: Row) -> bytes:
         raise InputError(
             Said("{id} was {reason}.", id=row.id, reason=DESCENT_REASON), Said("Purge or restore it first.")
         )
+    if PIECE_MARK in row.path:
+        refuse_team_note(row.path)
     data = transaction.read(row.path) if row.home.is_in_store else read_file(view.layout.file(row.path))
     if data is None or blob_id(data) != view.catalog.on_disk(row.path):
         if is_team(row.path) and trusted_in(view.layout, row.scope).mark(place_of(row.path)):
@@ -105,7 +111,10 @@ def _movable(transaction: Transaction, row: Row) -> bytes:
 
 def _team_path(view: View, row: Row, key: str) -> str:
     """A key may begin with an attached folder. If not, a team note stays in its own, and others go to the first."""
-    folders = team_place(view.roots_named(TEAM)[0])[1]
+    checkout, places = team_place(view.roots_named(TEAM)[0])
+    folders = [place for place in places if not os.path.isfile(os.path.join(checkout, place).encode())]
+    if not folders:
+        raise InputError("No folder of team notes is attached here.", "Run `mdbrain workspace attach DIR` first.")
     named = [folder for folder in folders if key.startswith(f"{folder}/")]
     own = [folder for folder in folders if is_team(row.path) and place_of(row.path).startswith(f"{folder}/")]
     folder = [*named, *own, *folders][0]

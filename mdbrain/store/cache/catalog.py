@@ -97,6 +97,10 @@ class Catalog:
     A question that is given no root or path is about the store's own files, and leaves team notes out.
     """
 
+    # The rowids that a filter leaves out if it `is_current`, and if it `is_new_to_host`. A view finds them.
+    outdated: tuple[int, ...] = ()
+    loaded: tuple[int, ...] = ()
+
     def __init__(self, cache: Cache, now: float) -> None:
         self._cache = cache
         self._now = now
@@ -110,7 +114,10 @@ class Catalog:
             from mdbrain.memory.keys import fold
 
             self._cache._db.create_function("fold", 1, fold)
-        return condition(among, self._now, by_scope=by_scope)
+        where, values = condition(among, self._now, by_scope=by_scope)
+        if left_out := [*(self.outdated if among.is_current else ()), *(self.loaded if among.is_new_to_host else ())]:
+            return f"{where} AND id NOT IN (SELECT value FROM json_each(?))", [*values, str(left_out)]
+        return where, values
 
     def each(self, among: Filter, order: Order = "newest", limit: int = -1) -> Iterator[Row]:
         return self._rows(*self._condition(among), _ORDERS[order], limit)

@@ -20,7 +20,7 @@ else:
     import _sqlite3 as sqlite3
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 15
+VERSION = 16
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -43,6 +43,9 @@ CREATE TABLE files (
 CREATE INDEX files_by_area ON files (area);
 CREATE INDEX files_changed ON files (id) WHERE blob IS NOT committed;
 CREATE INDEX files_forgotten ON files (path) WHERE role = 'tombstone';
+-- For rule files that are read in place: see `readings.py`.
+CREATE INDEX files_cut ON files (area) WHERE role = 'rules';
+CREATE INDEX files_pieces ON files (area, path) WHERE role = 'piece';
 CREATE INDEX files_held ON files (path) WHERE held IS NOT NULL;
 
 CREATE TABLE memories (
@@ -52,7 +55,7 @@ CREATE TABLE memories (
     chars INTEGER, text_terms INTEGER, title_terms INTEGER, path_pattern TEXT,
     matching TEXT, is_cut INTEGER, told_key TEXT,
     length INTEGER, sections INTEGER, opening TEXT, header_created INTEGER, header_updated INTEGER, modified INTEGER,
-    created INTEGER, updated INTEGER, sequence INTEGER
+    created INTEGER, updated INTEGER, sequence INTEGER, imported_from TEXT, digest TEXT
 );
 CREATE INDEX memories_by_key ON memories (scope, folded_key);
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
@@ -62,6 +65,7 @@ CREATE INDEX memories_standing ON memories (
     scope, tier, updated DESC, path, invalid, pending, expires, kind, source
 );
 CREATE INDEX memories_guarded ON memories (scope) WHERE guard != '[]';
+CREATE INDEX memories_imported ON memories (imported_from) WHERE imported_from != '';
 CREATE INDEX memories_overriding ON memories (overrides) WHERE overrides != '[]';
 CREATE INDEX memories_by_script ON memories (scope, script) WHERE script != '' AND script != 'English';
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL, titles TEXT NOT NULL, starts TEXT NOT NULL);
@@ -132,6 +136,7 @@ class Cache:
         self._hurried = hurried
         self._depth = 0
         self.is_private = False
+        self._hidden: set[str] = set()
         self._db = sqlite3.connect(":memory:", isolation_level=None)
         try:
             self._open(layout.state_file(CACHE))
@@ -221,13 +226,21 @@ class Cache:
         return True
 
     def hide(self, paths: set[str]) -> None:
-        """Keep these files' memories out of this connection's answers. It cannot index anything afterwards."""
+        """Keep these files' memories out of this connection's answers. It cannot index anything meanwhile."""
+        self._hidden = paths
         self._db.executescript("PRAGMA temp_store = MEMORY; CREATE TEMP TABLE hidden (path TEXT PRIMARY KEY)")
         self._db.executemany("INSERT INTO hidden VALUES (?)", zip(paths))
         # SQLite looks a name up among the temporary ones first, so every query gets this in place of the table.
         self._db.execute(
             "CREATE TEMP VIEW memories AS SELECT id AS rowid, * FROM main.memories WHERE path NOT IN hidden"
         )
+
+    def unhide(self) -> set[str]:
+        """Undo `hide`, and return what was hidden."""
+        hidden, self._hidden = self._hidden, set()
+        if hidden:
+            self._db.executescript("DROP VIEW IF EXISTS temp.memories; DROP TABLE IF EXISTS temp.hidden")
+        return hidden
 
     def copy_to_memory(self) -> None:
         self._db.rollback()

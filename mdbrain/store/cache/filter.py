@@ -60,6 +60,9 @@ class Filter:
     containing: str | None = None
     paths: Sequence[str] | None = None
     except_path: str | None = None
+    # To leave out the imported rules that their file no longer has, and those that the chat's host loads by itself.
+    is_current = False
+    is_new_to_host = False
 
     def __init__(
         self, roots: Sequence[str] | None = None, *, invalid: bool | None = None, pending: bool | None = None
@@ -72,14 +75,14 @@ class Filter:
     def valid(cls, roots: Sequence[str] | None) -> Filter:
         """Those that are in force: not invalid, not waiting for review and not expired."""
         among = cls(roots, invalid=False, pending=False)
-        among.expired = False
+        among.expired, among.is_current = False, True
         return among
 
     @classmethod
     def injectable(cls, roots: Sequence[str] | None) -> Filter:
         """Those that may reach a prompt. Feedback on style acts only through the personality, which moves slowly."""
         among = cls.valid(roots)
-        among.feedback = False
+        among.feedback, among.is_new_to_host = False, True
         among.overridden_in = roots or ()
         return among
 

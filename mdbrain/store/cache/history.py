@@ -1,5 +1,6 @@
 """Questions about commits and what each one changed, answered from the cache. `timeline.py` fills it."""
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -134,6 +135,14 @@ class History:
         query = "SELECT action FROM files JOIN commits USING (sequence) WHERE path = ?"
         found = self._cache._db.execute(query, (path,)).fetchone()
         return found[0] if found else None
+
+    def has_kept_any(self, blobs: list[str]) -> bool:
+        """Return whether a file that was once one of these blobs is still there."""
+        query = (
+            "SELECT 1 FROM changes JOIN files USING (path)"
+            " WHERE new IN (SELECT value FROM json_each(?)) AND committed NOTNULL"
+        )
+        return self._cache._db.execute(query, (json.dumps(blobs),)).fetchone() is not None
 
     def audit_records(self) -> list[tuple[str, str | None]]:
         """Return the path of each audit record and its commit, newest first."""

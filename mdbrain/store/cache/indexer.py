@@ -10,6 +10,7 @@ import zlib
 from itertools import pairwise
 
 from mdbrain.errors import packed
+from mdbrain.memory.origin import rule_digest
 from mdbrain.store import gate, memory_index, sync_copies
 from mdbrain.store.cache.bookmarks import believable
 from mdbrain.store.cache.database import Cache
@@ -18,6 +19,7 @@ from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import IN_STORE, KIND_TIERS, OTHER_TIER, PINNED_TIER, SCOPED_TIER, is_rule
 from mdbrain.store.cache.made_keys import key_to_tell, note_if_made
 from mdbrain.store.cache.postings import add_postings, drop_postings
+from mdbrain.store.cache.readings import CUT_ROLE
 from mdbrain.store.chats.records import GUARD_LISTS
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
 from mdbrain.store.scopes import is_team, place_of, scope_of
@@ -100,6 +102,9 @@ def index_file(
     file_id = _empty_row(db, known_id, path, area)
     if b"guard" in data[:_HEADER_BYTES].lower():  # the lists of guards watch only the files that had rules
         GUARD_LISTS.clear(layout)
+    if team and role == "memory":
+        role = CUT_ROLE if not held and team.is_cut(path, data) else role
+        db.execute("UPDATE files SET role = ? WHERE id = ?", (role, file_id))
     if role == "index":
         data = memory_index.typed_text(data)
     held, parsed, problems = (held, None, []) if held else _read_content(db, file_id, path, role, data, modified)
@@ -113,6 +118,16 @@ def index_file(
     # is a MEMORY.md that someone has typed into: that must be noticed, so that the text is saved as a memory.
     if role == "config" or (role == "index" and not data):
         db.execute("UPDATE files SET committed = blob WHERE id = ?", (file_id,))
+    restamp(db, path)
+
+
+def index_piece(db: sqlite3.Connection, path: str, data: bytes, modified: int) -> None:
+    """Give rows to one rule of a file that is read in place."""
+    drop_file(db, path)
+    query = "INSERT INTO files (path, area, role, blob) VALUES (?, ?, 'piece', ?)"
+    file_id = db.execute(query, (path, scope_of(path), blob_id(data))).lastrowid or 0
+    held, problems = _index_memory(db, file_id, path, data, modified)
+    db.execute("UPDATE files SET held = ?, problems = ? WHERE id = ?", (_kept(held), _all_kept(problems), file_id))
     restamp(db, path)
 
 
@@ -274,6 +289,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     wording = document.text or document.description
     point = document.point(key)
     tier = PINNED_TIER if document.pinned else KIND_TIERS.get(document.kind, OTHER_TIER)
+    mark = fingerprint(own.text)
     row = {
         "id": file_id,
         "path": path,
@@ -290,7 +306,9 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         "chars": len(wording),
         "text_terms": sum(map(len, sections)),
         "title_terms": len(title),
-        "fingerprint": fingerprint(own.text),
+        "fingerprint": mark,
+        "imported_from": own.imported_from,
+        "digest": rule_digest(mark, own.kind, own.paths),
         "is_cut": document is not own,
         "told_key": told_key,
         "header_created": document.created,

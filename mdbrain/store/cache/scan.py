@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from mdbrain.store.layout import AUDIT, INDEX_FILE, LINKABLE, RECORD_FILE, ROOT_FILES, TEAM_ENDINGS, TOMBSTONES, Layout
 from mdbrain.store.projects.trusted import trusted_in
-from mdbrain.store.scopes import GLOBAL, KEY_MARK, WORKSPACES, is_team, place_of, scope_of, team_place
+from mdbrain.store.scopes import GLOBAL, KEY_MARK, PIECE_MARK, WORKSPACES, is_team, place_of, scope_of, team_place
 from mdbrain.store.sync_copies import PLACEHOLDER_ENDING, is_evicted
 
 # A file changed twice within one tick of its file system's clock keeps its signature. So a signature
@@ -80,6 +80,14 @@ def signatures_of(layout: Layout, paths: list[str]) -> dict[str, int | None]:
     return signatures
 
 
+def signature_of(file: str, now: int) -> int | None:
+    """Return the signature of a file anywhere, or of the one that it is a link to; None if there is none."""
+    try:
+        return _signature(_stamp(os.stat(file)), now)
+    except (OSError, ValueError):
+        return None
+
+
 def digest(listing: Listing) -> str:
     """Return a short value that differs when any file does, or "" if some signature cannot be trusted yet."""
     signatures = tuple(listing.values())
@@ -130,7 +138,7 @@ def _scan_team(layout: Layout, root: str, now: int) -> Listing:
         found.update(_files_below(top, now) if top else {})
         for name, signature in found.items():
             # An agent's MEMORY.md only lists the notes beside it.
-            if name.rpartition("/")[2] != INDEX_FILE and name.lower().endswith(TEAM_ENDINGS):
+            if name.rpartition("/")[2] != INDEX_FILE and name.lower().endswith(TEAM_ENDINGS) and PIECE_MARK not in name:
                 mark = trusted.mark(f"{folder}/{name}")
                 is_new = bool(mark) and not trusted.unmerged.get(f"{folder}/{name}", ("", ""))[1]
                 notes.append((is_new, order, name, folder, _with_mark(signature, mark) or UNTRUSTED))

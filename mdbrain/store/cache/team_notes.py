@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import os
+
+from mdbrain.errors import InputError
 from mdbrain.store.cache.indexer import gives_orders
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import Layout
 from mdbrain.store.projects.trusted import trusted_in
 from mdbrain.store.scopes import place_of
+
+_MEMORY_FIELDS = frozenset({"kind", "type", "guard", "when", "pinned", "expires", "invalid", "review", "allow_secret"})
 
 
 class TeamNotes:
@@ -23,7 +28,32 @@ class TeamNotes:
     def served(self, path: str) -> bytes | None:
         """Return the bytes that count for an unmerged file, or None for no note."""
         on_disk, trusted = self._trusted.on_disk(place_of(path)), self._trusted.read(place_of(path))
-        return trusted if any(data and gives_orders(path, data) for data in (trusted, on_disk)) else on_disk
+        is_orders = any(data and (gives_orders(path, data) or self.is_cut(path, data)) for data in (trusted, on_disk))
+        return trusted if is_orders else on_disk
+
+    def is_cut(self, path: str, data: bytes) -> bool:
+        """Return whether a file is an agent's rule file, to be cut into rules.
+
+        One that mdbrain's own fields describe is a memory, and so is one that makes the same single rule either way.
+        """
+        from pathlib import Path
+
+        from mdbrain.rule_files.places import is_rule_file
+
+        file = Path(os.fsdecode(self._layout.file(path)))
+        if not is_rule_file(file, any_case=False):
+            return False
+        from mdbrain.memory.header import read_header, split
+        from mdbrain.rule_files.reading import RuleFile
+
+        try:
+            if _MEMORY_FIELDS.intersection(map(str.lower, read_header(split(data.decode())).fields)):
+                return False
+            found = RuleFile(file, file.name, None, {file: data}.get)
+        except (InputError, UnicodeError):  # reading it as a memory says what is wrong
+            return False
+        is_single = [rule.kind == "instruction" for rule in found.rules] == [gives_orders(path, data)]
+        return not is_single or b"@" in data
 
     def waiting(self) -> list[str]:
         """Return the places of the rules that this checkout has otherwise than they stand."""

@@ -35,6 +35,10 @@ def _name_of(project: Project) -> str:
     return project.remotes[0] if project.remotes else project.root
 
 
+def remotes_of(project: Project) -> list[str]:
+    return list(_as_repository(project).remotes)
+
+
 def entries_in_force(workspace: Workspace, project: Project) -> list[str]:
     """Return the entries that were made for this repository, under any of its addresses and paths."""
     project = _as_repository(project)
@@ -59,9 +63,8 @@ def attached_root(workspace: Workspace, project: Project) -> str:
 def is_attached(root: str, workspaces: list[Workspace]) -> bool:
     """Return whether some chat may still use a root that the cache has."""
     checkout, folders = team_place(root)
-    return os.path.isdir(checkout.encode()) and any(
-        set(folders) == set(map(folder_of, workspace.team)) for workspace in workspaces
-    )
+    is_wanted = not folders or any(set(folders) == set(map(folder_of, each.team)) for each in workspaces)
+    return is_wanted and (not checkout or os.path.isdir(checkout.encode()))
 
 
 def refuse_team_note(path: str) -> None:

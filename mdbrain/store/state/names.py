@@ -44,6 +44,8 @@ USAGE_LOG = "usage.jsonl"
 USAGE_TOTALS = "usage.json"
 # The folders of team notes that the user has been told of.
 SUGGESTED = "suggested"
+# A folder: the imported sources that a job keeps the store up to date with.
+FOLLOWED = "followed"
 # A folder: for each checkout, the files that its default branch has otherwise.
 UNMERGED = "unmerged"
 
@@ -70,7 +72,17 @@ CLAIM_ENDING = ".started"
 _KEPT_BY_PURGE = frozenset(
     {
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, ARRIVALS),
-        *(CHAT_MARKS, SUGGESTED, PROMPTS, LEARNED_TURNS, LAST_CONTEXT, LAST_CONSOLIDATION, HOST_HOMES, IDENTITIES),
+        *(
+            CHAT_MARKS,
+            FOLLOWED,
+            SUGGESTED,
+            PROMPTS,
+            LEARNED_TURNS,
+            LAST_CONTEXT,
+            LAST_CONSOLIDATION,
+            HOST_HOMES,
+            IDENTITIES,
+        ),
         *(STORE_LOCK, USAGE_LOG, USAGE_TOTALS),
     }
 )

@@ -74,6 +74,7 @@ def write_memory_index(view: View, scope: str, *, saved: bytes = b"") -> None:
         drop_untracked(view.cache, path)
         return
     among = Filter.valid([scope])
+    among.is_current = False  # the index is the same whichever checkout a write comes from
     among.except_path = path
     rows = view.catalog.select(among, "pinned", memory_index.MAX_LINES)
     wanted = memory_index.render(rows, view.catalog.count(among))

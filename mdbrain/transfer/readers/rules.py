@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mdbrain.rule_files.places import Place, place_of
 from mdbrain.rule_files.reading import RuleFile
+from mdbrain.store.cache.cutting import top_of
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.transfer import origins
@@ -22,7 +23,7 @@ def read(folder: Path, files: Mapping[str, Path], source: Source, *, is_global: 
     # A file that has several names is read once, under its own if that is one of them.
     for name, file in sorted(files.items(), key=lambda named: named[1].is_symlink()):
         with source.record(name):
-            place = place_of(file, folder, _top_of, is_global=is_global)
+            place = place_of(file, folder, top_of, is_global=is_global)
             if (file.resolve(), place) not in done:
                 found = RuleFile(file, name, place, _load)
                 seen |= _add(source, file, found, _project(source, place))
@@ -54,6 +55,7 @@ def _add(source: Source, file: Path, found: RuleFile, project: str) -> set[Path]
         # The newest rules are told first, so a second between them keeps the file's order.
         times = (modified - number, modified - number)
         source.items.append(Item(rule.label, data, project, times=times, key_words=rule.key_words, is_rule=True))
+    source.files_read |= {file, *found.seen}
     source.warnings += found.warnings
     source.damaged += found.damaged
     if not found.damaged:
@@ -63,11 +65,6 @@ def _add(source: Source, file: Path, found: RuleFile, project: str) -> set[Path]
 
 def _load(file: Path) -> bytes | None:
     return read_bytes(file, MAX_FILE_BYTES) if file.is_file() else None
-
-
-def _top_of(folder: Path) -> Path | None:
-    project = find_project(str(folder), by_path=True)
-    return Path(current_checkout(project)[0]) if project else None
 
 
 def _project(source: Source, place: Place | None) -> str:

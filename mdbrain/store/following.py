@@ -1,0 +1,170 @@
+"""Keeps what came from a rule file from outliving it, and finds the rules that a host loads by itself.
+
+A file that is attached, or that rules were imported from, is read in place. Those of its rules that the store has no
+copy of stand as the team's, and copies that it no longer has are set aside for this view. Nothing is written to the
+store, so machines that have different versions of the file do not fight.
+"""
+
+from __future__ import annotations
+
+import os
+
+from mdbrain.memory.origin import DROPPED_REASON, split_origin
+from mdbrain.store.cache.readings import ON_DISK, ON_DISK_ALONE, TRUSTED, Copy, Reading, Readings
+from mdbrain.store.projects.project import ancestors, as_text, current_checkout
+from mdbrain.store.projects.team import remotes_of
+from mdbrain.store.scopes import GLOBAL, PIECE_MARK, bare_root, place_of, team_place
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mdbrain.store.view import View
+
+_OVERRIDE = "AGENTS.override.md"
+
+
+class Following:
+    """The rule files of one view. Making this brings the cache up to date with them."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._readings = Readings(view.layout, view.cache)
+        self._copies = self._readings.copies(view.roots)
+        self._checkout = current_checkout(view.project)[0] if view.project and (self._copies or view.team) else ""
+        # Where rules that are read in place have their rows, whether or not anything is attached.
+        self.root = view.team or bare_root(self._checkout)
+        # The rowids of the copies that their file no longer has, and the paths of the rules that stand in place.
+        self.outdated: list[int] = []
+        self.pieces: set[str] = set()
+        self._files = self._attached()
+        self._imported = self._find_imported()
+        self._add_overrides()
+        if self._files or view.team:
+            self._readings.bring_up_to_date(list(self._files.values()))
+            self._set_aside()
+            self._index(self._wanted())
+
+    def _reading(self, file: str, way: str, top: str = "", *, is_global: bool = False) -> Reading:
+        place = as_text(file).removeprefix(os.path.join(self._checkout, "")).replace(os.sep, "/")
+        top = top or self._checkout or os.path.dirname(file)
+        return Reading(self.root, place, file, way, top, is_global=is_global)
+
+    def _attached(self) -> dict[str, Reading]:
+        if not self._view.team:
+            return {}
+        places = [*team_place(self.root)[1], *map(place_of, self._readings.cut_files(self.root))]
+        files = (os.fsdecode(self._view.layout.file(f"{self.root}/{place}")) for place in places)
+        return {file: self._reading(file, TRUSTED) for file in files if not os.path.isdir(file)}
+
+    def _find_imported(self) -> dict[str, Reading]:
+        """Return the files that copies came from and that this machine may have, by the name that they know it by."""
+        by_name: dict[str, list[Copy]] = {}
+        for copy in self._copies:
+            by_name.setdefault(split_origin(copy.imported_from)[0], []).append(copy)
+        imported = {}
+        for name, copies in sorted(by_name.items()):
+            if file := self._file_named(name):
+                is_global = all(copy.scope == GLOBAL for copy in copies)
+                reading = self._reading(file, TRUSTED, _top_for(file, copies) if is_global else "", is_global=is_global)
+                imported[name] = self._files.setdefault(file, reading)
+        return imported
+
+    def _add_overrides(self) -> None:
+        """An AGENTS.override.md takes the place of the AGENTS.md beside it, whenever it appears."""
+        names = {reading: name for name, reading in self._imported.items()}
+        for file, reading in list(self._files.items()):
+            folder, name = os.path.split(file)
+            if name.upper() == "AGENTS.MD":
+                other = self._reading(
+                    os.path.join(folder, _OVERRIDE), TRUSTED, reading.top, is_global=reading.is_global
+                )
+                other = self._files.setdefault(other.file, other)
+                if reading in names:
+                    self._imported.setdefault(names[reading][: -len(name)] + _OVERRIDE, other)
+
+    def _file_named(self, name: str) -> str:
+        view = self._view
+        name = os.fsdecode(name.encode())
+        if name.startswith("~/"):
+            return os.path.normpath(os.path.join(os.path.realpath(os.path.expanduser("~")), name[2:]))
+        if os.path.isabs(name):
+            return os.path.normpath(name)
+        remote, _, place = name.rpartition("//")
+        is_here = view.project and remote in remotes_of(view.project)
+        return os.path.normpath(os.path.join(self._checkout, place)) if is_here and ".." not in place.split("/") else ""
+
+    def _set_aside(self) -> None:
+        """A rule may have moved to another file. One that the person has changed, pinned or restored is theirs."""
+        said = {digest for reading in self._files.values() for digest in reading.rules or ()}
+        for copy in self._copies:
+            name, digest = split_origin(copy.imported_from)
+            is_read = name in self._imported and self._imported[name].rules is not None
+            is_untouched = copy.digest == digest and not copy.is_pinned and not copy.reason
+            if (
+                is_read
+                and is_untouched
+                and digest not in said
+                and self._view.history.last_action(copy.path) != "restore"
+            ):
+                self.outdated.append(copy.rowid)
+
+    def _wanted(self) -> dict[str, Reading]:
+        """Return, by digest, the file of each rule that nothing else stands for, and that was not forgotten."""
+        copied = {split_origin(copy.imported_from)[1] for copy in self._copies if copy.reason != DROPPED_REASON}
+        wanted: dict[str, Reading] = {}
+        own: dict[str, str] = {}
+        imported = set(self._imported.values())
+        for reading in self._files.values():
+            for digest, fingerprint in (reading.rules or {}).items():
+                if digest not in copied and wanted.setdefault(digest, reading) in imported:
+                    own[digest] = fingerprint
+        if own:
+            roots = self._view.own_roots
+            forgotten = self._readings.forgotten(roots, own.values())
+            saved = {digest for _, digest, origin in self._readings.saying(roots, own) if not origin}
+            for digest in own:
+                if digest in saved or own[digest] in forgotten:
+                    del wanted[digest]
+        return wanted
+
+    def _index(self, wanted: dict[str, Reading]) -> None:
+        present = self._readings.pieces(self.root)
+        missing = {f"{self.root}/{reading.place}{PIECE_MARK}{digest}": digest for digest, reading in wanted.items()}
+        leaving = {path for path in present if not missing.pop(path[: path.index("/", path.rindex(PIECE_MARK))], "")}
+        if missing or leaving:
+            from mdbrain.store.cache.cutting import index_rules
+
+            # A file's other rules are dated again with its new ones, so that they keep its order.
+            changed = {wanted[digest] for digest in missing.values() if wanted[digest].blobs}
+            digests = {reading: {key for key in wanted if wanted[key] is reading} for reading in changed}
+            if digests or leaving:
+                index_rules(self._view.layout, self._view.cache, self.root, digests, leaving)
+                present = self._readings.pieces(self.root)
+        self.pieces = present
+
+    def files_asked_for(self) -> list[str]:
+        return [file for reading in self._files.values() for file in reading.signatures]
+
+    def loaded_by(self, host: str) -> list[int]:
+        """Return the rowids of the rules that a host has from its own files, as they are checked out."""
+        view = self._view
+        if not self._files and not view.team:
+            return []
+        from mdbrain.store.projects.host_files import habits_of, loaded_files
+
+        if (habits := habits_of(host)) is None:
+            return []
+        files = loaded_files(host, habits, self._checkout, view.project.directory if view.project else "")
+        readings = [self._reading(file, ON_DISK if habits.includes else ON_DISK_ALONE) for file in files]
+        self._readings.bring_up_to_date(readings)
+        rules = {digest: mark for reading in readings for digest, mark in (reading.rules or {}).items()}
+        return sorted(rowid for rowid, _, _ in self._readings.saying(view.roots, rules))
+
+
+def _top_for(file: str, copies: list[Copy]) -> str:
+    """Return the folder that was imported for every project. Rules from below it have `paths` that begin there."""
+    folder = os.path.dirname(file)
+    for top in ancestors(folder)[1:]:
+        below = os.path.relpath(folder, top).replace(os.sep, "/")
+        if any(f'"{below}/' in copy.paths for copy in copies):
+            return top
+    return folder
