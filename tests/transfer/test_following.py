@@ -11,8 +11,11 @@ from mdbrain.chat.life import Delivery
 from mdbrain.hosts.dispatch import respond
 from mdbrain.hosts.event import Event, Moment
 from mdbrain.jobs.runner import run_job
+from mdbrain.store.cache.filter import Filter
+from mdbrain.store.cache.refresh import Deadline
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.notices import take_notices
+from mdbrain.store.view import View
 from mdbrain.store.warm import Warm
 from tests.support import git, make_project, not_on_windows, problems, traces, write
 from tests.transfer.test_readers import take
@@ -255,3 +258,19 @@ def test_a_hosts_memory_folder_is_offered_and_then_followed(brain, home, project
     assert "added workspace/tests; updated workspace/installs; invalidated workspace/editor" in follow(store)
     assert told("codex") == ["Run the tests.", "Use bun, not npm.", "Use fish."]
     assert follow(store) == ""
+
+
+def test_a_prompt_that_cannot_read_every_note_still_has_the_files_new_rules(brain, project, store):
+    take(brain, write(project, "CLAUDE.md", "Use npm."))
+    for wording in ("first", "second"):
+        for number in range(4):
+            write(store, f"global/long-{number}.md", f"The {wording} note {number}. " * 3000)
+        if wording == "first":
+            brain.list()
+    write(project, "CLAUDE.md", "Use bun.")
+    with View(Layout(store), str(project), time.time(), hurried=True) as view:
+        assert not view.refresh_scopes(Deadline(0), view.roots)
+        view.follow_files()
+        rows = view.catalog.select(Filter.injectable(view.roots))
+        assert [row.point for row in rows if row.kind == "instruction"] == ["Use bun."]
+        assert not any("first" in row.point for row in rows)
