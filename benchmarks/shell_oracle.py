@@ -3,21 +3,28 @@
 Usage: python benchmarks/shell_oracle.py CALLS.jsonl SHFMT
 
 A line breaks a guard if shfmt finds a command in it whose first words are the pattern's, once wrappers and git's own
-options are taken off. The chats are split in two by their id, and only the first half is for tuning.
+options are taken off. The chats are split in two by their id, and only the first half is for tuning. Each pattern is a
+guard in a real store. It is tried alone, so that no other gets a line past the quick look that spares the parser.
 """
 
 import json
 import os
 import subprocess
 import sys
+import tempfile
+import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mdbrain.text.shell.lines import read_line
-from mdbrain.text.shell.patterns import Pattern
+from guarded_chat import Checkout
+
+from mdbrain.guards.call import ToolCall, ToolKind
+from mdbrain.guards.checking import breaches
+from mdbrain.guards.guard import Guard
+from mdbrain.guards.listing import Places
 
 PATTERNS = [
     "npm",
@@ -84,15 +91,31 @@ def unwrapped(shfmt: str, words: list[str]) -> Iterator[list[str]]:
         yield from unwrapped(shfmt, rest)
 
 
-def main(calls: str, shfmt: str) -> None:
+def stopping(line: str, places: Places, guards: list[Guard]) -> set[str]:
+    call = ToolCall(ToolKind.SHELL, places.own.top, command=line)
+    stops = set()
+    for guard in guards:
+        places.own.guards = [guard]
+        stops |= {broken.run[0] for broken in breaches(call, places, {})}
+    return stops
+
+
+def main(calls: str, shfmt: str, checkout: Checkout) -> None:
+    for number, pattern in enumerate(PATTERNS):
+        checkout.brain.remember(f"Never run {pattern}.", key=f"rule-{number}", guard=f"run: {pattern}")
+    places = Places(checkout.layout, str(checkout.top), time.time())
+    guards = places.own.guards
     counts: Counter[tuple[int, str]] = Counter()
     for row in map(json.loads, Path(calls).read_text(encoding="utf-8").splitlines()):
         if row["tool"] != "Bash" or (tree := parsed(shfmt, row["command"])) is None:
             continue
         half = zlib.crc32(row["chat"].encode()) % 2
-        theirs, ours = list(commands_in(shfmt, tree)), read_line(row["command"])[0]
+        theirs = list(commands_in(shfmt, tree))
         breaks = {text for text in PATTERNS if any(words[: len(text.split())] == text.split() for words in theirs)}
-        stops = {text for text in PATTERNS if any(map(Pattern(text).matches, ours))}
+        stops = stopping(row["command"], places, guards)
+        counts[half, "the hook differs"] += bool(stops) != bool(
+            checkout.stop(row["chat"], "Bash", {"command": row["command"]}, agent_id=str(counts[half, "lines"]))
+        )
         for name, count in {"lines": 1, "breaches": len(breaks), "missed": len(breaks - stops)}.items():
             counts[half, name] += count
         counts[half, "wrongly stopped"] += bool(stops - breaks)
@@ -103,4 +126,5 @@ def main(calls: str, shfmt: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1], sys.argv[2], Checkout(Path(scratch)))
