@@ -83,7 +83,7 @@ def _listed(layout: Layout, directory: str, now: float, warm: Warm | None) -> di
     file = GUARD_LISTS.file(layout, directory)
     try:
         listed: dict[str, Any] = json.loads(read_file(file) or "")
-        if listed["since"] <= now < listed["until"] and _is_current(layout, listed):
+        if listed["since"] <= now < listed["until"] and _is_current(layout, listed, warm):
             return listed
     except (ValueError, LookupError, TypeError):
         pass
@@ -124,6 +124,7 @@ def _list(view: View) -> dict[str, Any]:
         "until": view.now if view.unread else min(view.catalog.next_expiry(view.roots), view.now + GUARD_LISTS.kept_s),
         "store": [view.layout.head(), view.bookmarks.digest("")],
         "refs": refs_state(top) if view.team or view.rule_files else None,
+        "roots": list(view.roots),
         "files": view.catalog.signatures(paths),
         "times": _times(
             [*folders, *view.rule_files, os.path.join(git_folders(top)[1] or os.path.join(top, ".git"), "config")]
@@ -152,13 +153,18 @@ def _times(files: list[str]) -> dict[str, int | None]:
     return times
 
 
-def _is_current(layout: Layout, listed: dict[str, Any]) -> bool:
+def _is_current(layout: Layout, listed: dict[str, Any], warm: Warm | None) -> bool:
+    def has_same_rules() -> bool:
+        return bool(signatures_of(layout, list(listed["files"])) == listed["files"])
+
     store = [layout.head(), digest(scan(layout, ""))]
+    folders = (folder for root in listed["roots"] for folder in layout.folders(root).values())
+    name = ("rules", listed["top"], listed["since"])
     return (
         bool(store[1])
         and store == listed["store"]
         and None not in listed["times"].values()
         and _times(list(listed["times"])) == listed["times"]
         and (listed["refs"] is None or listed["refs"] == refs_state(listed["top"]))
-        and signatures_of(layout, list(listed["files"])) == listed["files"]
+        and (warm.while_still(name, folders, has_same_rules) if warm else has_same_rules())
     )

@@ -56,6 +56,18 @@ class Warm:
         view.trust = Trust(view, unscanned, kept if may_keep else None, state)
         return is_complete
 
+    def while_still(self, name: Hashable, folders: Iterable[bytes], make: Callable[[], Result]) -> Result:
+        """Return what `make` gave before, unless something has happened in these folders since."""
+        kept, marks = self._kept, tuple(map(self._watches.mark, folders))
+        if None in marks:
+            return make()
+        value: Result | None = kept.get((name, marks))
+        if value is None:
+            if len(kept) >= _MAX_KEPT:
+                kept.clear()
+            value = kept[name, marks] = make()
+        return value
+
     def _mark(self, view: View, root: str) -> Mark | None:
         marks = tuple(map(self._watches.mark, view.layout.folders(root).values()))
         # A commit, a fetch or a merge changes which rules stand, and may change no file.
