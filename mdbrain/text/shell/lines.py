@@ -61,6 +61,8 @@ class _Reader:
         # The commands that `&&` has joined to the next one, and those that held when its statement began.
         self._chain: tuple[Command, ...] = ()
         self._floor: tuple[Command, ...] = ()
+        # After `set -e`, statements are joined as if by `&&`.
+        self._ends_on_failure = False
         # The grammar hangs a redirection on a whole list, though it belongs to the last command.
         self._redirections: dict[int, list[Node]] = {}
         self._piped = ""
@@ -94,9 +96,9 @@ class _Reader:
         elif node.type == "variable_assignment":
             self._assign(node.child_by_field_name("name"), node.children_by_field_name("value"))
         elif node.type in _SUBSHELLS:
-            directory, piped = self.directory, self._piped
+            outside = self.directory, self._piped, self._ends_on_failure
             self._block(node)
-            self.directory, self._piped = directory, piped
+            self.directory, self._piped, self._ends_on_failure = outside
         else:
             self._block(node)
         self._depth -= 1
@@ -117,6 +119,7 @@ class _Reader:
             if child.is_named:
                 self._chain, self._piped = self._floor, ""
                 self._walk(child)
+                self._floor = self._chain if self._ends_on_failure else self._floor
         self._floor = outer
         if node.type in ("negated_command", "if_statement"):
             self._chain = entered
@@ -125,13 +128,19 @@ class _Reader:
         parts = parts[::-1]
         while parts[-1].type == "list":  # a long list is as deep as it is long
             parts += parts.pop().children[::-1]
+        tried = None
         for part in reversed(parts):
             if part.type in ("|", "|&"):
                 self._piped = self.commands[-1].printed if self.commands else ""
-            elif part.type in ("&&", "||"):
-                self._chain, self._piped = self._chain if part.type == "&&" else self._floor, ""
+            elif part.type == "&&":
+                self._piped = ""
+            elif part.type == "||":
+                tried, self._chain, self._piped = self._chain, self._floor, ""
             else:
                 self._walk(part)
+        # What comes after `a || exit` is reached only if `a` succeeded.
+        if tried and self.commands[-1].program == "exit":
+            self._chain = self._floor = tried
 
     def _redirected(self, node: Node) -> None:
         redirections = [child for child in node.children if child.type.endswith("_redirect")]
@@ -181,12 +190,15 @@ class _Reader:
             inner.globs, inner.fed = command.globs, command.fed
             self._run(inner)
         if not self._is_spent and (script := script_of(command)):
-            directory = self.directory
+            outside = self.directory, self._ends_on_failure
             self.read(script)
-            self.directory = directory
+            self.directory, self._ends_on_failure = outside
         self._depth -= 1
         self._chain = (*self._chain, command)
         self._change_folder(command)
+        for word in command.words[1:] if command.program == "set" else ():
+            if re.fullmatch(r"[-+][a-z]*e[a-z]*", word):
+                self._ends_on_failure = word.startswith("-")
 
     def _redirect(self, command: Command, node: Node) -> list[Node]:
         """Give a command one redirection. Return the arguments after it, which the grammar takes for part of it."""
