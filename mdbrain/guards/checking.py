@@ -42,10 +42,15 @@ def breaches(call: ToolCall, places: Places, passed: Passed) -> dict[Guard, list
     # By checkout: the branch that the line has switched to, and its commands since its last edit there.
     branches: dict[str, str] = {}
     since_edit: dict[str, list[Command]] = {}
+    # The folders that the line has made repositories of their own.
+    new_tops: list[str] = []
     for step in call.steps:
         if command := step.command:
             place = places.of(step.directory)
-            for guard in (guard for guard in place.guards if matches_any(guard.run, command)):
+            new_tops += [top for top in _repositories_made(step) if top != place.top]
+            is_apart = any(Place(top, []).holds(step.directory) for top in new_tops)
+            holding = (guard for guard in place.guards if guard.is_global or not is_apart)
+            for guard in (guard for guard in holding if matches_any(guard.run, command)):
                 due = _still_due(guard, command, passed.get(place.top, []), since_edit.get(place.top))
                 if (due or not guard.after) and _holds(guard, place, branches) and _is_within(guard, step, place):
                     broken[guard] = due
@@ -106,13 +111,20 @@ def _holds(guard: Guard, place: Place, branches: dict[str, str]) -> bool:
 
 
 def _is_within(guard: Guard, step: Step, place: Place) -> bool:
-    """A memory with `paths` holds for a command that runs in such a folder, or that names such a file or folder."""
-    if not guard.within:
+    """A memory holds for a command that runs in its project and its `paths`, or that names a file or folder there."""
+    if guard.is_global and not guard.within:
         return True
     words = step.command.words[1:] if step.command else []
     named = (joined(step.directory, word.rpartition("=")[2]) for word in words if UNKNOWN not in word)
     paths = [step.directory, *filter(os.path.exists, named)]
     return any(place.holds(path) and guard.holds_for(place.below(path)) for path in paths)
+
+
+def _repositories_made(step: Step) -> list[str]:
+    if not (step.command and matches_any(["git init"], step.command)):
+        return []
+    named = split_options(step.command.words[1:], "-C -c -b --initial-branch")[1][1:]
+    return _real([joined(step.directory, "".join(named[:1]))])
 
 
 def _switches_to(command: Command, place: Place) -> str:

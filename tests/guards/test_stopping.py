@@ -3,11 +3,15 @@
 import json
 import os
 import time
+from contextlib import closing
 
 import pytest
 
 from mdbrain import Brain
 from mdbrain.guards import listing
+from mdbrain.guards.listing import Places
+from mdbrain.store.layout import Layout
+from mdbrain.store.warm import Warm
 from tests.support import git, make_project, not_on_windows, run, traces, write
 
 
@@ -248,3 +252,59 @@ def test_a_file_brings_the_rules_of_its_own_repository_and_of_no_other(chat_in, 
     assert "no longer true" not in str(above.send("UserPromptSubmit", prompt="Go on"))
     told = chat_in(project, "two").ran("cat vendor/lib/src/pay/a.py")
     assert "floats" in told and "whole cents" not in told
+
+
+@pytest.mark.parametrize(
+    ("line", "is_stopped"),
+    [
+        ("cd .. && mkdir trial && cd trial && git init && git commit", False),
+        ("git -C ../trial commit", False),
+        ("cd $(mktemp -d) && git init -q && git add . && git commit", False),
+        ("git init -b main trial && cd trial/src && git commit", False),
+        ("(cd trial && git init && git commit) && git commit", True),
+        ("git init && git commit", True),
+        ("cd $SOMEWHERE && git commit", True),
+        ("cd .. && git --git-dir=shop/.git commit --file=shop", True),
+    ],
+)
+def test_a_projects_guard_leaves_a_scratch_folder_alone_but_a_global_one_does_not(agent, guard, line, is_stopped):
+    guard("run: git commit")
+    assert bool(agent.runs(line)) == is_stopped
+    guard("run: git commit", "Never commit.", key="everywhere", scope="global")
+    assert agent.runs(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_stopped"),
+    [
+        ("set -e; make lint; git commit", False),
+        ("set -euo pipefail\nmake lint\ngit add .\ngit commit", False),
+        ("make lint || exit 1; git commit", False),
+        ("make lint || { echo failed; exit 1; }\ngit commit", False),
+        ("set -e; make lint || true; git commit", True),
+        ("set -e; set +e; make lint; git commit", True),
+        ("(set -e); make lint; git commit", True),
+        ("set -x; make lint; git commit", True),
+        ("set -e; make lint; touch a.py; git commit", True),
+    ],
+)
+def test_a_step_counts_if_its_failure_would_end_the_line(agent, guard, line, is_stopped):
+    guard("{run: git commit, after: make lint}")
+    assert bool(agent.runs(line)) == is_stopped
+
+
+def test_a_server_that_spares_itself_a_look_at_each_rule_still_sees_one_change(chat_in, store, project, monkeypatch):
+    monkeypatch.setattr("mdbrain.guards.listing._SETTLED_NS", -1)
+    chat_in(project)
+    rule = "---\nkind: instruction\nguard: {{run: {}}}\n---\nUse pnpm.\n"
+    write(store, "global/rule.md", rule.format("npm"))
+
+    def guarded(warm):
+        return [guard.run for guard in Places(Layout(store), str(project), time.time(), warm).own.guards]
+
+    with closing(Warm()) as warm:
+        time.sleep(0.1)
+        assert [guarded(warm) for _ in range(3)] == [[["npm"]]] * 3
+        write(store, "global/rule.md", rule.format("yarn"))
+        # The watch's event comes on another thread.
+        assert any(guarded(warm) == [["yarn"]] or time.sleep(0.05) for _ in range(200))
