@@ -97,6 +97,7 @@ class Brain:
         expires: str | date | None = None,
         description: str | None = None,
         paths: Sequence[str] | None = None,
+        when: Sequence[str] | None = None,
         guard: str | Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
     ) -> Change:
         """Save a memory. A key that exists is replaced or appended to; with no key, a repeat merges."""
@@ -104,7 +105,7 @@ class Brain:
         from mdbrain.operations.write.details import Details
 
         refuse_if_switched_off()
-        details = Details(kind, tags, pin or None, expires, description, paths, guard=guard)
+        details = Details(kind, tags, pin or None, expires, description, paths, guard=guard, when=when)
         return self._store.write(saving.remember, text, key, scope, details, append)
 
     def update(
@@ -119,13 +120,14 @@ class Brain:
         expires: str | date | None = None,
         description: str | None = None,
         paths: Sequence[str] | None = None,
+        when: Sequence[str] | None = None,
         guard: str | Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
     ) -> Change:
         """Change a memory's text or details. Tags are added; `expires="never"` or an empty value clears."""
         from mdbrain.operations.write import saving
         from mdbrain.operations.write.details import Details
 
-        details = Details(kind, tags or (), pin, expires, description, paths, untags or (), guard)
+        details = Details(kind, tags or (), pin, expires, description, paths, untags or (), guard, when)
         return self._store.write(saving.update, memory_id, text, details)
 
     def move(self, memory_id: str, new_id: str) -> Change:

@@ -70,6 +70,8 @@ def change(result: Change) -> str:
         id=result.id, undo=undo_command(result.commit), restore=command("restore", result.id)
     )
     lines = [outcome + revived + (dropped if result.description_dropped else "")]
+    if result.when_dropped:
+        lines.append("Its cues were for the old text, so they were dropped; --when gives new ones.")
     lines += result.stops
     lines += [f"It replaces {memory_id}." for memory_id in result.supersedes]
     lines += [f"{memory_id} stays, as it has been rewritten or pinned." for memory_id in result.spared]
@@ -115,6 +117,7 @@ def memory(item: Memory) -> str:
         "kind": item.kind + (", pinned" if item.pinned else ""),
         "state": "" if item.state == "valid" else f"{item.state} {item.invalid_reason and f'({item.invalid_reason})'}",
         "tags": ", ".join(item.tags),
+        "when": "; ".join(item.when),
         "paths": ", ".join(item.paths),
         "guard": " ".join(item.stops),
         "stopped": f"{plural(item.stopped, 'call')}, {item.overridden} overridden" if item.guard else "",

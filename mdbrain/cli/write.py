@@ -32,6 +32,7 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
             help='Tell it only with these files; "" removes them.',
         ),
         click.option("--guard", type=TEXT, metavar="YAML", help='Calls to stop, as in "run: npm"; "" removes it.'),
+        click.option("--when", type=TEXT, multiple=True, help='A cue: what you type when you need it; "" removes all.'),
         click.option("--description", type=TEXT, help='One line that states its point; "" removes it.'),
     ):
         command = option(command)
@@ -71,6 +72,7 @@ def remember(
     expires: str | None,
     description: str | None,
     paths: tuple[str, ...],
+    when: tuple[str, ...],
     guard: str | None,
     append: bool,
     pin: bool,
@@ -96,6 +98,7 @@ def remember(
         expires=expires,
         description=description,
         paths=paths or None,
+        when=when or None,
         guard=guard,
     )
     _report(app, change, text)
@@ -121,6 +124,7 @@ def update(
     expires: str | None,
     description: str | None,
     paths: tuple[str, ...],
+    when: tuple[str, ...],
     guard: str | None,
     untags: tuple[str, ...],
     pin: bool | None,
@@ -140,6 +144,7 @@ def update(
         expires=expires,
         description=description,
         paths=paths or None,
+        when=when or None,
         guard=guard,
     )
     _report(app, change, text)

@@ -16,7 +16,7 @@ from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
 from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
 from mdbrain.operations.write import saving
-from mdbrain.operations.write.details import Details, is_outdated_by, without_description
+from mdbrain.operations.write.details import Details, outdated_by, without_fields
 from mdbrain.operations.write.plan import Edit
 from mdbrain.store import gate
 from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
@@ -144,8 +144,9 @@ def _accept(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> None:
     data = draft.data(first)
     current = read_document(data)
     rewritten = edit_file(first.row.path, data, details.fields(current) | age, text=text)
-    if is_outdated_by(draft.view, first.row.path, current, text):
-        rewritten = without_description(first.row.path, rewritten)
+    dropped = outdated_by(draft.view, first.row.path, current, text)
+    rewritten = without_fields(first.row.path, rewritten, dropped)
+    if "description" in dropped:
         reason += DESCRIPTION_DROPPED
     saving.check_file(rewritten)
     hidden = [draft.hiding(note, f"merged into {first.row.id}") for note in others]

@@ -22,7 +22,7 @@ _TITLES = ("title", "name", "aliases")
 _PATHS = ("paths", "globs", "applyto")
 _OWN_FIELDS = frozenset(
     {"description", "kind", "type", "tags", "source", "pinned", "expires", "review", "invalid", "invalid_reason"}
-    | {"allow_secret", "supersedes", "proposal", "overrides", "guard", "imported_from", "alwaysapply"}
+    | {"allow_secret", "supersedes", "proposal", "overrides", "guard", "when", "imported_from", "alwaysapply"}
     | {*_PATHS, *_CREATED, *_UPDATED, *_TITLES}
 )
 
@@ -34,6 +34,8 @@ class Document:
     text: str = ""
     description: str = ""
     is_described_by_text: bool = True
+    # The header's `when`: phrases that a person would type when it is needed. They are searched, and never told.
+    cues: list[str] = field(default_factory=list)
     # Other names that the header gives it, and its other text values: both are searched.
     titles: str = ""
     properties: str = ""
@@ -67,6 +69,10 @@ class Document:
     def times(self, born: int, edited: int | None) -> tuple[int, int]:
         """Return (created, updated), given when git first saw the file and last saw it edited by hand."""
         return memory_times(self.created, self.updated, born, edited)
+
+    def written_for_text(self) -> dict[str, str]:
+        """Return the header's fields that hold only for the text that they were written for, or "" for one it lacks."""
+        return {"description": "" if self.is_described_by_text else self.description, "when": "\n".join(self.cues)}
 
     def point(self, key: str) -> str:
         """Return what stands for this memory in a prompt: its text if that is short, or else one line on it."""
@@ -156,6 +162,7 @@ class _Reader:
             text=text,
             description=self._text("description") or describe(text) or self._text("title"),
             is_described_by_text=not self._text("description"),
+            cues=[cue for cue in self._each("when") if cue],
             titles="\n".join(title for name in _TITLES for title in self._each(name)) or "\n".join(page_names),
             properties=properties,
             kind=(self._text("kind") or self._text("type")).strip("[]").lower()

@@ -11,6 +11,7 @@ class Memory:
     In the list of what waits for review, `supersedes` names the memories that approving it would invalidate, and
     `appends_to` the one that its text would be added to.
     `given` counts the chats on this machine that were given it, and the times that an agent's tool fetched it.
+    `when` has the cues that are in use.
     `stops` says in words what its `guard` does, `stopped` counts those calls here, and `overridden` those repeated.
     """
 
@@ -34,6 +35,7 @@ class Memory:
     appends_to: str = ""
     given: int = 0
     last_given: datetime | None = None
+    when: list[str] = field(default_factory=list)
     guard: list[dict[str, list[str] | bool]] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)
     stopped: int = 0
@@ -56,6 +58,7 @@ class Change:
     rejected, resolved, unchanged, or pending for an agent's save that waits for review.
     `merged` says that the text repeated an existing memory, and `restored` that a hidden one is valid again.
     `description_dropped` says that the header's description was removed, since it was written for the old text.
+    `when_dropped` says the same of its cues.
     After saving a rule, `left_out` names the rules that do not fit into a chat.
     After any save, `similar` has the memories that it may reword or contradict. `supersedes` names those that it
     replaces, and `spared` those that an approval left alone, because they have been rewritten or pinned.
@@ -68,6 +71,7 @@ class Change:
     merged: bool = False
     restored: bool = False
     description_dropped: bool = False
+    when_dropped: bool = False
     left_out: list[str] = field(default_factory=list)
     similar: list[Memory] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)

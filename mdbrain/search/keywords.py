@@ -1,10 +1,10 @@
-"""BM25 over the memories in view, with key and description weighted above the text."""
+"""BM25 over the memories in view, with key, description and cues weighted above the text."""
 
 from __future__ import annotations
 
 from math import log
 
-from mdbrain.store.cache.postings import FIELD_BITS, FIELD_MASK, MEMORY_SHIFT, TITLE, Postings
+from mdbrain.store.cache.postings import CUES, FIELD_BITS, FIELD_MASK, MEMORY_SHIFT, TITLE, Postings
 from mdbrain.store.view import View
 
 _K1 = 1.2
@@ -22,20 +22,27 @@ def idf(memories: int, spread: int) -> float:
 
 
 class Found:
-    """How one memory matches: for each section that does, the count of each term. Section 0 is the title."""
+    """How one memory matches: for each section that does, the count of each term. Section 0 is the title.
 
-    __slots__ = ("length", "sections")
+    Its cues are apart, as no passage may come from them.
+    """
+
+    __slots__ = ("cues", "length", "sections")
 
     def __init__(self) -> None:
         self.length = 0
         self.sections: dict[int, dict[str, int]] = {}
+        self.cues: dict[str, int] = {}
+
+    def terms(self) -> set[str]:
+        return set(self.cues).union(*self.sections.values())
 
     def best_section(self, weights: dict[str, float]) -> tuple[int, float]:
-        """Return the section that holds most of some terms, with the title's help, and their weight."""
-        title = self.sections.get(TITLE, {})
+        """Return the section that holds most of some terms, with the help of title and cues, and their weight."""
+        title = self.sections.get(TITLE, {}) | self.cues
         held = {
             number: (sum(weights.get(term, 0) for term in counts | title), len(counts))
-            for number, counts in sorted(self.sections.items())
+            for number, counts in sorted(({TITLE: title} | self.sections).items())
         }
         best = max((number for number in held if number != TITLE), key=held.__getitem__, default=TITLE)
         return best or 1, held[best][0]
@@ -71,10 +78,10 @@ class Keywords:
         per_term = _B / self.mean_length
         # These loops are most of a prompt's cost in a very large store, so nothing constant is worked out in them.
         base, ceiling = 1 - _B, _K1 + 1
-        section, title = FIELD_MASK << FIELD_BITS, TITLE << FIELD_BITS
+        section, heavy = FIELD_MASK << FIELD_BITS, (TITLE << FIELD_BITS, CUES << FIELD_BITS)
         for row, count in rows.items():
             memory = row >> MEMORY_SHIFT
-            share = count * TITLE_WEIGHT if row & section == title else count / (base + per_term * (row & FIELD_MASK))
+            share = count * TITLE_WEIGHT if row & section in heavy else count / (base + per_term * (row & FIELD_MASK))
             counts[memory] = counts[memory] + share if memory in counts else share
         return {memory: count * ceiling / (count + _K1) for memory, count in counts.items()}
 
@@ -105,5 +112,6 @@ class Keywords:
             for row, count in rows.items():
                 match = found[row >> MEMORY_SHIFT]
                 match.length = row & FIELD_MASK
-                match.sections.setdefault(row >> FIELD_BITS & FIELD_MASK, {})[term] = count
+                section = row >> FIELD_BITS & FIELD_MASK
+                (match.cues if section == CUES else match.sections.setdefault(section, {}))[term] = count
         return found

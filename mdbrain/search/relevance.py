@@ -162,7 +162,7 @@ class Relevance:
     def _judge(self, match: Match) -> None:
         """Give a match the score, the words and the section of the part of the prompt that suits it best."""
         row = match.row
-        shares: dict[str, float] = {}
+        shares = {term: count / (1 + row.cue_terms) for term, count in match.found.cues.items()}
         for section, counts in match.found.sections.items():
             length = 1 + (row.title_terms if section == TITLE else row.text_terms)
             for term, count in counts.items():
@@ -192,7 +192,7 @@ class Relevance:
             best_first = sorted(worth, key=lambda term: (-worth[term], term))
             return list(own_words(self._query.text, best_first).items())[:_WORDS_NAMED]
 
-        held = {term for counts in match.found.sections.values() for term in counts}
+        held = match.found.terms()
         lacking = [word for _, word in named({term: self.weights[term] for term in self.weights.keys() - held})]
         relevance = Said(
             "relevance {score}, where a pointer needs {pointer} and a preview {preview}; for it: {gains}",

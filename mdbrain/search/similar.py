@@ -6,7 +6,7 @@ from itertools import pairwise
 from mdbrain.search.query import EVERYDAY_SHARE, usual_shares
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.cache.postings import FIELD_MASK, MEMORY_SHIFT, Postings
+from mdbrain.store.cache.postings import CUES, FIELD_BITS, FIELD_MASK, MEMORY_SHIFT, Postings
 from mdbrain.store.view import View
 from mdbrain.text.rivals import are_rivals, rival_groups
 from mdbrain.text.terms import word_terms
@@ -50,7 +50,7 @@ def _rules_naming(view: View, words: list[str], among: Filter) -> list[Row]:
     index = Postings(view.cache, view.roots)
     weights: dict[int, float] = {}
     for term, count in index.row_counts(telling).items() if rules else ():
-        holders = {row >> MEMORY_SHIFT for row in index.of(term)} & rules.keys() if count <= _MAX_POSTINGS else set()
+        holders = _saying(index, term).keys() & rules.keys() if count <= _MAX_POSTINGS else set()
         # A word that many rules have is what they are about, and points at none of them.
         for rule in holders if len(holders) <= _SHOWN else ():
             weights[rule] = weights.get(rule, 0) + 1 / len(holders)
@@ -67,11 +67,16 @@ def _sharing(view: View, terms: list[str]) -> list[int]:
         room -= count
         if room < 0:
             break
-        holders = {row >> MEMORY_SHIFT: row & FIELD_MASK for row in index.of(term)}
+        holders = _saying(index, term)
         lengths |= holders
         for memory in holders:
             weights[memory] = weights.get(memory, 0) + len(holders) ** -0.5
     return sorted(weights, key=lambda memory: -weights[memory] / (lengths[memory] + _STATEMENT_TERMS))[:_COMPARED]
+
+
+def _saying(index: Postings, term: str) -> dict[int, int]:
+    """Return the length of each memory that holds a term. A cue is no part of what a memory says."""
+    return {row >> MEMORY_SHIFT: row & FIELD_MASK for row in index.of(term) if row >> FIELD_BITS & FIELD_MASK != CUES}
 
 
 def _likeness(new: list[str], old: list[str], groups: dict[str, int]) -> float:

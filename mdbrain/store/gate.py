@@ -84,12 +84,23 @@ def document_to_give(document: Document) -> Document:
         text=text,
         description=description or describe(text),
         is_described_by_text=document.is_described_by_text or not description,
+        cues=[cue for cue in given("\n".join(document.cues)).split("\n") if cue.strip()],
         titles=given(document.titles),
         # A header's other values have lost their names, by which a credential would be known.
         properties="" if document.has_secret else given(document.properties),
         tags=[tag for tag in given("\n".join(document.tags)).split("\n") if tag],
         invalid_reason=given(document.invalid_reason),
     )
+
+
+def file_to_show(data: bytes) -> bytes:
+    """Return a whole file as an agent may read it, which is without its cues."""
+    from mdbrain.memory.splice import edit_file
+
+    try:
+        return file_to_give(edit_file("", data, {"when": None}))
+    except (InputError, UnicodeDecodeError):
+        return file_to_give(data)  # no field can be told apart in a header that is broken
 
 
 def file_to_give(data: bytes) -> bytes:
@@ -107,9 +118,9 @@ def keeping_private(path: str, old: bytes, new: bytes) -> bytes:
         raise InputError(
             Said("Nothing was added, because the memory ends inside a private span."), Said("Use another key.")
         )
-    texts = ["" if before.is_described_by_text else before.description, before.text]
+    texts, kept = ([*document.written_for_text().values(), document.text] for document in (before, after))
     spans = (text[start:end] for text in texts for start, end in private_spans(text))
-    lost = [span for span in spans if span not in after.text and span not in after.description]
+    lost = [span for span in spans if not any(span in text for text in kept)]
     return edit_file(path, new, {}, text="\n" + "\n".join(lost), append=True) if lost else new
 
 

@@ -25,6 +25,7 @@ from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, WORKSPACE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
+from mdbrain.template import read_template
 
 _MAX_IDS = 10
 _UNSEEN = (
@@ -57,9 +58,8 @@ _GUARD = (
     '(run "git commit", after "make lint"). '
     "branch, globs of the checked-out branches on which alone it holds."
 )
-_GUARD_KEYS = {
-    key: {"type": "array", "items": {"type": "string"}} for key in ("run", "edit", "read", "text", "after", "branch")
-}
+_TEXTS_SCHEMA = {"type": "array", "items": {"type": "string"}}
+_GUARD_KEYS = dict.fromkeys(("run", "edit", "read", "text", "after", "branch"), _TEXTS_SCHEMA)
 _GUARD_SCHEMA = {"type": "array", "items": {"type": "object", "properties": _GUARD_KEYS}}
 
 # pydantic reads this when the tools are defined. mypy cannot follow a Literal that is made from a tuple.
@@ -114,6 +114,9 @@ class Remember(_Changing):
     name = "brain_remember"
 
     text: Annotated[str, Field(min_length=1)]
+    when: Annotated[
+        list[str] | str, WithJsonSchema(_TEXTS_SCHEMA), Field(description=read_template("prompts/when.txt").strip())
+    ] = []
     quote: Annotated[
         str, Field(max_length=2000, description="The user's exact words in this chat that ask for this as a rule.")
     ] = ""
@@ -129,7 +132,9 @@ class Remember(_Changing):
     description: Annotated[
         str, Field(description="For a long text, one line that states its point. Empty removes it.")
     ] = ""
-    paths: Annotated[list[str], Field(description="Globs, if it holds only for part of the project: web/**.")] = []
+    paths: Annotated[
+        list[str], Field(description="Globs, if it is about certain files or holds only for them: web/**.")
+    ] = []
     replaces: Annotated[
         list[MemoryId], Field(max_length=_MAX_IDS, description="Ids of memories that this makes untrue or needless.")
     ] = []
@@ -140,7 +145,7 @@ class Remember(_Changing):
     def run(self, store: Store) -> Page:
         self._caller = self._caller.quoting(self.quote)
         self._caller.refuse_off_record(
-            " ".join([self.text, self.key, self.description, *self.paths, str(self.guard or "")])
+            " ".join([self.text, self.key, self.description, *self.paths, str(self.when or ""), str(self.guard or "")])
         )
         return super().run(store)
 
@@ -151,7 +156,13 @@ class Remember(_Changing):
             text=self.text,
             key=self.key or None,
             where=self._scope(view),
-            details=Details(kind=self.kind, description=description, paths=self.paths or None, guard=self._guard()),
+            details=Details(
+                kind=self.kind,
+                description=description,
+                paths=self.paths or None,
+                guard=self._guard(),
+                when=self.when or None,
+            ),
             append=self.mode == "append",
             replaces=self.replaces,
             is_quoted=bool(self.quote.strip()),

@@ -195,6 +195,7 @@ def version_as_memory(view: View, path: str, fields: Fields, text: str, times: t
         path=view.layout.shown(path),
         given=use.times,
         last_given=to_datetime(use.last) if use.times else None,
+        when=json.loads(fields.cues),
         guard=guard,
         stops=what_stops(guard),
         stopped=stopped,

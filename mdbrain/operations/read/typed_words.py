@@ -58,7 +58,7 @@ class TypedWords:
         return bool(self.pattern and self.pattern.search(f"{row.key}\n{row.point}"))
 
     def _holds_all(self, view: View, match: Match) -> bool:
-        held = {term for counts in match.found.sections.values() for term in counts}
+        held = match.found.terms()
         lacking = [word for word, own in self._terms.items() if not (own and own <= held)]
         if not lacking:
             return True

@@ -72,6 +72,9 @@ def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Chan
     details = request.details
     if request.is_quoted and not details.kind and not (there and (request.append or is_rule(there))):
         details = replace(details, kind="instruction")
+    if there and not (target.is_keyed or target.append) and (there.cues != "[]" or is_rule(there) or there.is_locked):
+        # A model words its cues anew each time, which must not turn a repeat into a change.
+        details = replace(details, when=None)
     draft = saving.draft_save(transaction, target, details)
     guard = read_document(draft.new).guard
     if any(each.get("strict") for each in guard) and guard != read_document(draft.old or b"").guard:
@@ -80,7 +83,8 @@ def save(transaction: Transaction, request: Request, leave: Leave) -> tuple[Chan
         draft = replace(draft, new=gate.keeping_private(target.path, draft.old, draft.new))
     _refuse_taken_back(view, draft, there, leave)
     in_force = there if there and not there.pending and draft.new != draft.old else None
-    adds_only = draft.change.action == "appended" and not details.fields(read_document(draft.old or b""))
+    header_changes = details.fields(read_document(draft.old or b"")).keys()
+    adds_only = draft.change.action == "appended" and header_changes <= {"when"}
     if in_force and draft.change.action != "merged" and not adds_only and not leave.has_seen(in_force):
         raise UnseenError(in_force)
 

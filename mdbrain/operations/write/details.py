@@ -1,5 +1,6 @@
 """Checks the header fields that a person or an agent gives, and turns them into changes to a header."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -20,13 +21,15 @@ _MAX_LABEL_CHARS = 80
 _MAX_TAGS = 50
 _MAX_REASON_CHARS = 500
 _MAX_DESCRIPTION_CHARS = 1000
+_MAX_CUE_CHARS = 300
+_MAX_CUES = 12
 
 
 @dataclass(frozen=True)
 class Details:
     """Header fields to set. None leaves one alone; `tags` are added to those there, and `untags` taken away.
 
-    "never" clears an expiry, and an empty description, guard or list of paths removes the one that is there.
+    "never" clears an expiry, and an empty description, guard, or list of paths or cues removes the one that is there.
     A guard is YAML, or what that would be read as.
     """
 
@@ -38,6 +41,7 @@ class Details:
     paths: Sequence[str] | None = None
     untags: Sequence[str] = ()
     guard: object = None
+    when: Sequence[str] | None = None
 
     def fields(self, current: Document) -> dict[str, Field]:
         fields: dict[str, Field] = {}
@@ -54,11 +58,30 @@ class Details:
         description = _label(self.description or "", Said("description"), _MAX_DESCRIPTION_CHARS)
         if description and (current.is_described_by_text or description != current.description):
             fields["description"] = description
+        if (cues := _cues(self.when or ())) and cues != current.cues:
+            fields["when"] = cues
         if self.paths is not None and (paths := _globs(self.paths)) != current.paths:
             fields |= {"paths": paths or None, "globs": None, "applyto": None}
         if self.guard is not None:
             fields |= _guard_fields(self.guard, current)
         return fields
+
+    def written_for_text(self) -> dict[str, bool]:
+        """Return each of a document's fields of that name that is given: True to set it, and False to remove it."""
+        given = {"description": self.description, "when": None if self.when is None else "".join(_cues(self.when))}
+        return {name: bool(value.strip()) for name, value in given.items() if value is not None}
+
+
+def _cues(given: Sequence[str]) -> list[str]:
+    # A private span may run from one cue into the next.
+    items = [check_text(item, "cue") for item in ([given] if isinstance(given, str) else given)]
+    labels = (_label(line, Said("cue"), _MAX_CUE_CHARS) for line in without_private("\n".join(items)).split("\n"))
+    cues = list(dict.fromkeys(filter(None, labels)))
+    if len(cues) > _MAX_CUES:
+        raise InputError(
+            Said("{count} cues is over the limit of {limit}.", count=len(cues), limit=_MAX_CUES), Said("Give fewer.")
+        )
+    return cues
 
 
 def _guard_fields(given: object, current: Document) -> dict[str, Field]:
@@ -129,20 +152,32 @@ def invalidation(now: float, reason: str | None) -> dict[str, Field]:
     return {"invalid": format_time(now), "invalid_reason": reason or None}
 
 
-def is_set_aside(view: View, path: str, current: Document) -> bool:
-    """Return whether a hand edit has outdated the description that a file still has."""
-    row = view.catalog.at(path)
-    return row is not None and not current.is_described_by_text and row.description != current.description
+def adding_cues(details: Details, kept: list[str]) -> Details:
+    """Cues that come with added text join those of the rest, and the oldest make way."""
+    added = _cues(details.when or ())
+    return replace(details, when=list(dict.fromkeys([*kept, *added]))[-_MAX_CUES:]) if added else details
 
 
-def is_outdated_by(view: View, path: str, current: Document, text: str) -> bool:
-    """Return whether a file's description must go when this becomes its text."""
-    if current.is_described_by_text or text == current.text:
-        return False
-    return is_set_aside(view, path, current) or outdates(current.description, current.text, text)
+def set_aside(view: View, path: str, current: Document) -> set[str]:
+    """Return the fields that a file still has, though a hand edit has replaced the text that they were written for."""
+    if (row := view.catalog.at(path)) is None:
+        return set()
+    in_use = {"description": row.description, "when": "\n".join(json.loads(row.cues))}
+    written = gate.document_to_give(current).written_for_text()
+    return {name for name, value in written.items() if value and value != in_use[name]}
 
 
-def without_description(path: str, data: bytes) -> bytes:
-    removed = edit_file(path, data, {"description": None})
+def outdated_by(view: View, path: str, current: Document, text: str) -> set[str]:
+    """Return the fields that must go when a file is saved with this text."""
+    written = current.written_for_text()
+    outdated = {name for name, value in written.items() if value and outdates(value, current.text, text)}
+    return outdated | set_aside(view, path, current)
+
+
+def without_fields(path: str, data: bytes, names: set[str]) -> bytes:
+    """Return a file without some of the fields that are written for its text."""
     # One under `metadata:` is not edited, but an empty one at the top overrides it.
-    return removed if read_document(removed).is_described_by_text else edit_file(path, data, {"description": ""})
+    for emptied in (None, ""):
+        if names and (left := [name for name in sorted(names) if read_document(data).written_for_text()[name]]):
+            data = edit_file(path, data, dict.fromkeys(left, emptied))
+    return data

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import TypeGuard, TypeVar
 
 from mdbrain.errors import InputError
-from mdbrain.memory.document import read_tags, tidy_text
+from mdbrain.memory.document import read_document, read_tags, tidy_text
 from mdbrain.memory.header import read_header, split
 from mdbrain.memory.personality_file import State, read_state, write_state
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.workspaces.linking import edit_record
 from mdbrain.text.lines import merge_lines
+from mdbrain.text.terms import outdates
 
 _Value = TypeVar("_Value")
 
@@ -41,9 +42,18 @@ def merge_memory(path: str, base: bytes, earlier: bytes, later: bytes) -> bytes 
         text = merge_lines(old, first, second)
         if clashes or text is None:
             return None
+        fields |= _merge_cues(base, earlier, later, text)
         return edit_file(path, later, fields, text=None if text == second else text)
     except (InputError, UnicodeDecodeError):
         return None
+
+
+def _merge_cues(base: bytes, earlier: bytes, later: bytes, text: str) -> dict[str, Field]:
+    """Cues never clash. Those that one side wrote go if the other has replaced the text that they were for."""
+    old, first, second = map(read_document, (base, earlier, later))
+    stale = {cue for side in (first, second) if outdates("\n".join(side.cues), side.text, text) for cue in side.cues}
+    cues = [cue for cue in merge_lists(old.cues, first.cues, second.cues) if cue not in stale]
+    return {} if cues == second.cues else {"when": cues or None}
 
 
 def _is_field(value: object) -> TypeGuard[Field]:
@@ -62,7 +72,7 @@ def _merge_fields(
     clashes = False
     for name in dict.fromkeys([*earlier, *base]):
         old, first, second = base.get(name), earlier.get(name), later.get(name)
-        if first in (old, second):
+        if first in (old, second) or name == "when":
             continue
         if name == "tags":
             changes[name] = merge_lists(*(read_tags(value or "") for value in (old, first, second)))

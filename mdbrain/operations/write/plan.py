@@ -45,7 +45,7 @@ class Step:
 
     def diff(self, git: Git, *, for_agent: bool = False) -> str:
         def shown(data: bytes | None) -> bytes | None:
-            return gate.file_to_give(data) if data and for_agent else data
+            return gate.file_to_show(data) if data and for_agent else data
 
         return "".join(
             unified_diff(edit.path, shown(git.content(edit.expected)), shown(edit.content.encode()))

@@ -100,7 +100,9 @@ def carry_out(
         files[changed.path] = edit_file(changed.path, old, invalidation(view.now, asked.text.partition(". ")[2]))
     elif action in ("set", "append"):
         description = None if asked.is_described_by_text else asked.description
-        details = Details(kind=asked.kind, description=description, paths=asked.paths, guard=asked.guard)
+        details = Details(
+            kind=asked.kind, description=description, paths=asked.paths, guard=asked.guard, when=asked.cues or None
+        )
         also = revival(read_document(old), view.now) | ({"overrides": asked.overrides} if asked.overrides else {})
         new, _ = saving.edited(view, changed.path, old, details, asked.text, action == "append", also)
         files[changed.path] = gate.keeping_private(changed.path, old, new)

@@ -11,11 +11,12 @@ from mdbrain.operations.read.lookup import as_memory, check_text, find_memory, p
 from mdbrain.operations.workspaces.linking import claim_scope
 from mdbrain.operations.write.details import (
     Details,
-    is_outdated_by,
-    is_set_aside,
+    adding_cues,
+    outdated_by,
     revival,
+    set_aside,
     widening,
-    without_description,
+    without_fields,
 )
 from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.memories import Change
@@ -191,9 +192,12 @@ def draft_save(transaction: Transaction, target: Target, details: Details) -> Dr
         commit=None,
         merged=action == "merged",
         restored=bool(revived),
-        description_dropped=dropped,
     )
-    return Draft(target, old, new, change)
+    return Draft(target, old, new, _telling_of(dropped, change))
+
+
+def _telling_of(dropped: set[str], change: Change) -> Change:
+    return replace(change, description_dropped="description" in dropped, when_dropped="when" in dropped)
 
 
 def commit_save(transaction: Transaction, draft: Draft) -> Change:
@@ -247,24 +251,25 @@ def _path_for_key(view: View, scope: str, key: str) -> str:
 
 def edited(
     view: View, path: str, old: bytes, details: Details, text: str | None, append: bool, also: dict[str, Field]
-) -> tuple[bytes, bool]:
-    """Return the changed file, and whether it lost a description that was written for its old text."""
+) -> tuple[bytes, set[str]]:
+    """Return the changed file, and the fields that it lost unasked because they were written for its old text."""
     current = read_document(old)
+    unused = set_aside(view, path, current)
+    if append and "when" not in unused:
+        details = adding_cues(details, current.cues)
     fields = also | details.fields(current)
-    is_described = bool(details.description and details.description.strip())
+    given = details.written_for_text()
     if text is not None:
         fields["updated"] = format_time(view.now)
-    elif is_described and is_set_aside(view, path, current):
-        # History learns that a description was given again from a change of this time, so it has to differ.
+    elif any(given.get(name) for name in unused - fields.keys()):
+        # History learns that a field was given again from a change of this time, so it has to differ.
         fields["updated"] = format_time(view.now + (int(view.now) == current.updated))
     new = edit_file(path, old, fields, text=text, append=append) if fields else old
     new_text = current.text if text is None else read_document(new).text
     if append:
         check_size(view, new_text)
-    if details.description is None:
-        is_dropped = is_outdated_by(view, path, current, new_text)
-        return without_description(path, new) if is_dropped else new, is_dropped
-    return new if is_described or current.is_described_by_text else without_description(path, new), False
+    dropped = outdated_by(view, path, current, new_text) - given.keys() if "updated" in fields else set()
+    return without_fields(path, new, dropped | {name for name in given if not given[name]}), dropped
 
 
 def _save(
@@ -295,7 +300,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     if text is None and details == Details():
         raise InputError(
             Said("There is nothing to update."),
-            Said("Give new text, a description, a kind, a tag, a path, a guard, a pin or an expiry."),
+            Said("Give new text, a description, a cue, a kind, a tag, a path, a guard, a pin or an expiry."),
         )
     row, old = load(transaction, memory_id)
     current = read_document(old)
@@ -309,7 +314,7 @@ def update(transaction: Transaction, memory_id: str, text: str | None, details: 
     text = None if text is None else clean_text(view, text, any_size=is_long, allow_secret=may_hold_secret)
     new, dropped = edited(view, row.path, old, details, None if text == current.text else text, append=False, also={})
     commit = _save(transaction, "update", row.path, new, {})
-    change = Change(id=row.id, action="updated" if commit else "unchanged", commit=commit, description_dropped=dropped)
+    change = _telling_of(dropped, Change(id=row.id, action="updated" if commit else "unchanged", commit=commit))
     return replace(change, left_out=crowded_out(view, row.path), stops=what_stops(read_document(new).guard))
 
 

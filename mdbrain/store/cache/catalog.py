@@ -55,6 +55,7 @@ class Row(Fields):
     chars: int
     text_terms: int
     title_terms: int
+    cue_terms: int
     path_pattern: str
     # Its guards as JSON, ready to be matched.
     matching: str

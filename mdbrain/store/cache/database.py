@@ -20,7 +20,7 @@ else:
     import _sqlite3 as sqlite3
 
 # Raise this when the schema, or the way that files are read into it, changes.
-VERSION = 16
+VERSION = 17
 _READER_WAIT_MS = 1500
 _READER_WRITE_WAIT_MS = 100
 _WRITER_WAIT_MS = 120_000
@@ -52,7 +52,7 @@ CREATE TABLE memories (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, scope TEXT NOT NULL, folded_key TEXT NOT NULL,
     {field_columns()},
     tier INTEGER, fingerprint TEXT, point TEXT, is_short INTEGER, version INTEGER, script TEXT,
-    chars INTEGER, text_terms INTEGER, title_terms INTEGER, path_pattern TEXT,
+    chars INTEGER, text_terms INTEGER, title_terms INTEGER, cue_terms INTEGER, path_pattern TEXT,
     matching TEXT, is_cut INTEGER, told_key TEXT,
     length INTEGER, sections INTEGER, opening TEXT, header_created INTEGER, header_updated INTEGER, modified INTEGER,
     created INTEGER, updated INTEGER, sequence INTEGER, imported_from TEXT, digest TEXT
@@ -73,8 +73,8 @@ CREATE VIRTUAL TABLE terms USING fts5 (words, tokenize = "ascii tokenchars '_+#.
 CREATE VIRTUAL TABLE term_counts USING fts5vocab (terms, row);
 CREATE VIRTUAL TABLE term_places USING fts5vocab (terms, instance);
 
--- The text that a header's description was written for.
-CREATE TABLE described (path TEXT PRIMARY KEY, description TEXT NOT NULL, text TEXT NOT NULL);
+-- The text that a header's description, or its cues, were written for.
+CREATE TABLE described (path TEXT, field TEXT, value TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (path, field));
 -- Files whose key was made from a text that has changed, and the name that agents were last told in its place.
 CREATE TABLE made_keys (path TEXT PRIMARY KEY, told TEXT NOT NULL);
 

@@ -1,6 +1,6 @@
-"""Keeps a header's description out of prompts once a hand edit has replaced the text that it was written for.
+"""Sets a header's description and cues aside once a hand edit has replaced the text that they were written for.
 
-The cache notes that text when it first reads a description, which is all that a prompt can go by. History then has
+The cache notes that text when it first reads such a field, which is all that a prompt can go by. History then has
 the last word, so a rebuilt cache comes to the same answer. The file is never changed.
 """
 
@@ -15,32 +15,38 @@ if TYPE_CHECKING:
 
     from mdbrain.memory.document import Document
 
-_PROBLEM = Said(
-    "has a description that was written for an earlier text, so its first paragraph is used instead. "
-    "Change or remove `description` in the header, or give it again with `mdbrain update ID "
-    "--description TEXT`."
-)
-# These writes drop a description that no longer fits, or bring their own, so one that they leave is true.
+_PROBLEMS = {
+    "description": Said(
+        "has a description that was written for an earlier text, so its first paragraph is used instead. "
+        "Change or remove `description` in the header, or give it again with `mdbrain update ID "
+        "--description TEXT`."
+    ),
+    "when": Said(
+        "has cues that were written for an earlier text, so they are not used. "
+        "Change or remove `when` in the header, or give them again with `mdbrain update ID --when TEXT`."
+    ),
+}
+# These writes drop a field that no longer fits, or bring their own, so one that they leave is true.
 _VOUCHING_ACTIONS = ("remember", "update", "import")
 _MAX_VERSIONS = 50
 
 
 def set_aside_outdated(db: sqlite3.Connection, path: str, document: Document) -> None:
-    """Make a document read as if its header had no description, if that was written for a text that is gone."""
-    if document.is_described_by_text:
-        drop_described(db, path)
-        return
-    description, text = _described(db, path)
-    if description != document.description:
-        _note_described(db, path, document)
-        return
+    """Make a document read as if its header lacked each field that was written for a text that is gone."""
     from mdbrain.memory.outline import describe
     from mdbrain.text.terms import outdates
 
-    if outdates(description, text, document.text):
-        document.description = describe(document.text)
-        document.is_described_by_text = True
-        document.problems.append(_PROBLEM)
+    noted = _noted(db, path)
+    for name, value in document.written_for_text().items():
+        noted_value, text = noted.get(name, ("", ""))
+        if noted_value != value:
+            _note(db, path, name, value, document.text)
+        elif value and outdates(value, text, document.text):
+            document.problems.append(_PROBLEMS[name])
+            if name == "when":
+                document.cues = []
+            else:
+                document.description, document.is_described_by_text = describe(document.text), True
 
 
 def drop_described(db: sqlite3.Connection, path: str) -> None:
@@ -48,7 +54,7 @@ def drop_described(db: sqlite3.Connection, path: str) -> None:
 
 
 def trace_described(db: sqlite3.Connection, path: str, blob: str, read_blob: Callable[[str], bytes]) -> bytes | None:
-    """Note which text a committed version's description was written for. Return its bytes if that is news."""
+    """Note which text each such field of a committed version was written for. Return its bytes if that is news."""
     try:
         return _trace(db, path, blob, read_blob)
     except StoreError:
@@ -61,25 +67,36 @@ def _trace(db: sqlite3.Connection, path: str, blob: str, read_blob: Callable[[st
 
     # Most files have one version only, and must not be read a second time.
     query = "SELECT count(*) + count(renamed_from) FROM changes WHERE folded_path = ?"
-    if db.execute(query, (fold(path),)).fetchone()[0] < 2 or b"description" not in (data := read_blob(blob)).lower():
+    if db.execute(query, (fold(path),)).fetchone()[0] < 2:
         return None
-    version = read_document(data)
-    if version.is_described_by_text:
+    data = read_blob(blob)
+    if not any(name.encode() in data.lower() for name in _PROBLEMS):
         return None
-    place = path
+    version, noted = read_document(data), _noted(db, path)
+    is_news = False
+    for name, value in version.written_for_text().items():
+        if value and noted.get(name) != (value, text := _first_text(db, path, blob, version, name, read_blob)):
+            _note(db, path, name, value, text)
+            is_news = True
+    return data if is_news else None
+
+
+def _first_text(
+    db: sqlite3.Connection, path: str, blob: str, version: Document, name: str, read_blob: Callable[[str], bytes]
+) -> str:
+    """Return the text that a version had when one of its fields was last written or vouched for."""
+    from mdbrain.memory.document import read_document
+
     for _ in range(_MAX_VERSIONS):
-        action, place, earlier_blob = _origin(db, place, blob)
+        action, path, earlier_blob = _origin(db, path, blob)
         if earlier_blob is None:
             break
         earlier = read_document(read_blob(earlier_blob))
         is_vouched = action in _VOUCHING_ACTIONS and (earlier.text, earlier.updated) != (version.text, version.updated)
-        if is_vouched or earlier.is_described_by_text or earlier.description != version.description:
+        if is_vouched or earlier.written_for_text()[name] != version.written_for_text()[name]:
             break
         version, blob = earlier, earlier_blob
-    if _described(db, path) == (version.description, version.text):
-        return None
-    _note_described(db, path, version)
-    return data
+    return version.text
 
 
 def _origin(db: sqlite3.Connection, path: str, blob: str) -> tuple[str, str, str | None]:
@@ -99,9 +116,10 @@ def _origin(db: sqlite3.Connection, path: str, blob: str) -> tuple[str, str, str
     return found or ("", path, None)
 
 
-def _described(db: sqlite3.Connection, path: str) -> tuple[str, str]:
-    return db.execute("SELECT description, text FROM described WHERE path = ?", (path,)).fetchone() or ("", "")
+def _noted(db: sqlite3.Connection, path: str) -> dict[str, tuple[str, str]]:
+    rows = db.execute("SELECT field, value, text FROM described WHERE path = ?", (path,))
+    return {name: (value, text) for name, value, text in rows}
 
 
-def _note_described(db: sqlite3.Connection, path: str, document: Document) -> None:
-    db.execute("INSERT OR REPLACE INTO described VALUES (?, ?, ?)", (path, document.description, document.text))
+def _note(db: sqlite3.Connection, path: str, name: str, value: str, text: str) -> None:
+    db.execute("INSERT OR REPLACE INTO described VALUES (?, ?, ?, ?)", (path, name, value, text if value else ""))

@@ -18,6 +18,7 @@ class Fields:
 
     kind: str
     description: str
+    cues: str
     tags: str
     paths: str
     guard: str

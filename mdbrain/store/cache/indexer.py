@@ -28,6 +28,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
+    from mdbrain.memory.document import Document
     from mdbrain.store.cache.team_notes import TeamNotes
 
 MAX_FILE_BYTES = 1024 * 1024
@@ -254,6 +255,13 @@ def _matching(guards: list[dict[str, list[str] | bool]]) -> str:
     return json.dumps(for_matching(guards))
 
 
+def _cue_terms(document: Document) -> list[str]:
+    """Return the terms of the cues that a memory is found by."""
+    from mdbrain.text.terms import terms
+
+    return terms("\n".join(document.cues))
+
+
 def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, modified: int) -> tuple[str, list[str]]:
     from mdbrain.memory.document import read_document
     from mdbrain.memory.keys import fold
@@ -286,6 +294,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     # A short memory's description is often just its text, which must not count twice.
     description = "" if len(starts) == 1 and document.is_described_by_text else document.description
     title = terms(f"{told_key or key} {document.titles} {description} {' '.join(document.tags)}")
+    cues = _cue_terms(document)
     wording = document.text or document.description
     point = document.point(key)
     tier = PINNED_TIER if document.pinned else KIND_TIERS.get(document.kind, OTHER_TIER)
@@ -306,6 +315,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         "chars": len(wording),
         "text_terms": sum(map(len, sections)),
         "title_terms": len(title),
+        "cue_terms": len(cues),
         "fingerprint": mark,
         "imported_from": own.imported_from,
         "digest": rule_digest(mark, own.kind, own.paths),
@@ -314,7 +324,7 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         "header_created": document.created,
         "header_updated": document.updated,
         "modified": modified,
-        "length": add_postings(db, file_id, scope, title, sections),
+        "length": add_postings(db, file_id, scope, title, sections, cues),
         "sections": len(sections),
         "opening": opening,
     }

@@ -1,4 +1,4 @@
-"""The FTS5 index: a row for each section of each memory, and one for its title.
+"""The FTS5 index: a row for each section of each memory, one for its title and one for its cues.
 
 Ranking reads the postings directly, as FTS5's own bm25 cannot be tuned or explained. Each term carries
 its scope as a prefix, so another project's memories cost a query nothing and never sway it. A row's id
@@ -24,6 +24,7 @@ FIELD_BITS = 12
 FIELD_MASK = (1 << FIELD_BITS) - 1
 MEMORY_SHIFT = 2 * FIELD_BITS
 TITLE = 0
+CUES = FIELD_MASK
 _PREFIX_CHARS = 8
 
 
@@ -31,13 +32,15 @@ def _prefix(scope: str) -> str:
     return f"{zlib.crc32(scope.encode()):08x}"
 
 
-def add_postings(db: sqlite3.Connection, memory: int, scope: str, title: list[str], sections: list[list[str]]) -> int:
+def add_postings(
+    db: sqlite3.Connection, memory: int, scope: str, title: list[str], sections: list[list[str]], cues: list[str]
+) -> int:
     """Index a memory, and return its length."""
     length = min(sum(map(len, sections)), FIELD_MASK)
     prefix = _prefix(scope)
     rows = [
         (memory << MEMORY_SHIFT | number << FIELD_BITS | length, prefix + f" {prefix}".join(terms))
-        for number, terms in enumerate([title, *sections[:FIELD_MASK]])
+        for number, terms in [*enumerate([title, *sections[: CUES - 1]]), (CUES, cues)]
         if terms
     ]
     db.executemany("INSERT INTO terms (rowid, words) VALUES (?, ?)", rows)
