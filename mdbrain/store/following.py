@@ -141,6 +141,12 @@ class Following:
                 present = self._readings.pieces(self.root)
         self.pieces = present
 
+    def as_imported(self, path: str) -> list[str]:
+        """Return the fingerprint that a copy's rule has in its file, if the file still has it."""
+        digests = [split_origin(copy.imported_from)[1] for copy in self._copies if copy.path == path]
+        files = [reading.rules or {} for reading in self._files.values()]
+        return [rules[digest] for digest in digests for rules in files if digest in rules][:1]
+
     def files_asked_for(self) -> list[str]:
         return [file for reading in self._files.values() for file in reading.signatures]
 

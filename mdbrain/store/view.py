@@ -233,6 +233,9 @@ class View:
         """Every file on disk that the rules which are read in place depend on."""
         return self._following.files_asked_for() if self._following else []
 
+    def as_imported(self, path: str) -> list[str]:
+        return self._following.as_imported(path) if self._following else []
+
     def refresh_scopes(self, deadline: Deadline, roots: list[str]) -> bool:
         """Take in as much of these scopes as there is time for, and return whether that was everything."""
         stale = stale_areas(self.layout, self.cache, roots)

@@ -109,6 +109,7 @@ def test_what_the_person_changed_forgot_or_purged_still_wins(brain, project, sto
     take(brain, write(project, "CLAUDE.md", rules + "- Use vim.\n"))
     brain.update("workspace/use-make", "Use just.")
     brain.update("workspace/use-vim", "Use helix.")
+    brain.update("workspace/use-tabs", "Use wide tabs.")
     brain.forget("workspace/use-tabs")
     brain.invalidate("workspace/use-zsh")
     brain.purge("workspace/use-zanzibar")

@@ -324,5 +324,6 @@ def forgetting(view: View, row: Row) -> dict[str, bytes | None]:
     if is_a_side and len(view.catalog.saying(row.scope, row.fingerprint)) > 1:
         return {row.path: None}  # the side that is kept says the same
     undated = re.sub(r" \(written [\d-]{10}\)|（写于 [\d-]{10}）", "", view.catalog.text(row))
-    marks = (row.fingerprint, fingerprint(undated))
+    # Otherwise an imported rule that was edited would come back from its file, in the words that it has there.
+    marks = (row.fingerprint, fingerprint(undated), *view.as_imported(row.path))
     return {row.path: None, **{tombstone_path(row.scope, mark): TOMBSTONE for mark in marks}}
