@@ -30,6 +30,7 @@ def similar_to(view: View, text: str, own_path: str) -> list[Row]:
     own_groups = {groups.get(word) for word in words}
     wanted = {*words, *(term for term, group in groups.items() if group in own_groups)}
     among = Filter.injectable(view.roots)
+    among.is_new_to_host = False
     among.except_path = own_path
     scored = [
         (_likeness(words, word_terms(view.catalog.wording(row)[:_COMPARED_CHARS]), groups), row)
