@@ -7,13 +7,24 @@ from functools import cached_property
 
 from mdbrain.store.layout import read_file
 from mdbrain.text.shell.commands import UNKNOWN, Command, joined
-from mdbrain.text.shell.touches import Touches, may_touch_files, patch_touches, touches_of
+from mdbrain.text.shell.output import reports_error
+from mdbrain.text.shell.touches import (
+    GIT_PRINTERS,
+    PRINTERS,
+    Touches,
+    git_action,
+    may_touch_files,
+    patch_touches,
+    touches_of,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
 _MAX_COMPARED_BYTES = 4 * 1024 * 1024
+# Beside the printers, these run nothing whose error a line could be showing.
+_IDLE = ("", "cd", "pushd", "popd", "echo", "printf", "ls", "find", "xargs", "tr", "tee", "true", "pwd", "test", "[")
 
 
 class ToolKind:
@@ -74,10 +85,31 @@ class ToolCall:
     def edits(self) -> bool:
         return self.kind in _CHANGING
 
-    @property
+    @cached_property
     def failure(self) -> str:
-        """The output of a command that failed."""
-        return self.output.strip() if self.kind in SHELLS and self.succeeded is False else ""
+        """The output of a command that failed, whether or not its exit status says so."""
+        if self.kind not in SHELLS:
+            return ""
+        has_failed = self.succeeded is False or (reports_error(self.output, self.command) and self._prints_its_own())
+        return self.output.strip() if has_failed else ""
+
+    def _prints_its_own(self) -> bool:
+        """Return whether a line runs a program, and prints no older text that an error's words could have come from."""
+        commands = [(step.command, step.touches) for step in self.steps if step.command]
+        for command, touched in commands:
+            is_older = any(file not in self.written for touches in touched for file in touches.read)
+            if git_action(command) in GIT_PRINTERS or (command.program in PRINTERS and is_older):
+                return False
+        return any(command.program not in PRINTERS and command.program not in _IDLE for command, _ in commands)
+
+    @cached_property
+    def written(self) -> list[str]:
+        """Those of its `files` that it changes."""
+        if self.kind not in SHELLS:
+            return self.files if self.edits else []
+        touched = (touches for step in self.steps for touches in step.touches) if self.files else ()
+        written = {file for touches in touched for file in touches.written}
+        return [file for file in self.files if file in written]
 
     @cached_property
     def may_touch_files(self) -> bool:

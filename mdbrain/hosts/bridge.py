@@ -175,8 +175,7 @@ def _event(moment: str, params: Params) -> Event:
 
 
 def _tool_call(cwd: str, params: Params) -> ToolCall:
-    """The plugins send the output only of a command that failed."""
-    command, patch, failure = (text_field(params, name) for name in ("command", "patch", "failure"))
+    command, patch = text_field(params, "command"), text_field(params, "patch")
     file_kind = ToolKind.PATCH if patch else _EDITING_TOOLS.get(text_field(params, "tool"), ToolKind.READ)
     return ToolCall(
         ToolKind.SHELL if command else file_kind,
@@ -186,8 +185,8 @@ def _tool_call(cwd: str, params: Params) -> ToolCall:
         old_text=text_field(params, "old"),
         new_text=patch or text_field(params, "new"),
         call_id=text_field(params, "call"),
-        succeeded=params.get("succeeded", not failure),
-        output=failure,
+        succeeded=params.get("succeeded"),
+        output=text_field(params, "output"),
     )
 
 

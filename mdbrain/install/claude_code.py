@@ -23,7 +23,7 @@ _HOOKS = {
     "SessionStart": Hook(parts=EACH),
     "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt"), timeout_s=PROMPT_TIMEOUT_S),
     "PostToolUse": Hook(
-        (*_TOOL, "tool_input.file_path", "tool_input.notebook_path"),
+        (*_TOOL, "tool_input.file_path", "tool_input.notebook_path", "tool_response.stdout", "tool_response.stderr"),
         matcher="Read|Edit|Write|NotebookEdit|Bash|PowerShell",
         is_essential=False,
     ),

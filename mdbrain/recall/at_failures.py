@@ -17,6 +17,7 @@ from mdbrain.search.relevance import PREVIEW_BAR, Relevance
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.chats.sent import Sent
 from mdbrain.store.view import View
+from mdbrain.text.shell.output import PASSED, without_colours
 from mdbrain.text.terms import terms
 
 # A long note shares many words with any error of its project, so it needs far more relevance than a short one.
@@ -41,12 +42,41 @@ _SPEAKER = r"^([a-z][\w.-]*)(?:\[\d+\])?(?::\s| +(?i:err|warn))"
 _GENERIC = (
     r"(?i)\b(?:err|errors?|exception|fail(?:s|ed|ure|ing)?|fatal|warn(?:ing)?|exit(?:ed)?|code|command)\b|错误|失败"
 )
+# A test's own name on the line that reports it, and not that of its file or class.
+_FAILED_LINE = r"\b(?:FAIL|ERROR\b)|[✗✕×]|\[FAILED\]|^\s*Failed "
+_TEST_NAME = r"(?:(?<![\w/\\])(?:test_|[tT]est[A-Z])\w++|(?<=::)[^\W_]++_\w++)(?!\.\w|::)"
 _CANDIDATES = 3
 _MOST_READ = 8
 
 
 def add_for_failure(view: View, block: Block, output: str, command: str, sent: Sent, reasons: dict[str, str]) -> None:
-    lines = error_lines(output)
+    ends = output if len(output) <= 2 * _END_CHARS else f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
+    printed = [line[:_LINE_CHARS] for line in without_colours(ends).splitlines() if line.strip()]
+    printed = [line for line in printed if not re.search(PASSED, line) or re.search(_ERROR, line)]
+    # The error says more of the cause than the name of the test that met it.
+    if best := _explaining(view, _error_lines(printed), command, reasons) or _naming_a_test(view, printed):
+        reasons[best.row.path] = Said(
+            "{outcome} (relevance {score})", outcome=tell(view, block, best, sent, "failure"), score=f"{best.score:.1f}"
+        )
+
+
+def _naming_a_test(view: View, printed: list[str]) -> Match | None:
+    found = (name for line in printed if re.search(_FAILED_LINE, line) for name in re.findall(_TEST_NAME, line))
+    names = list(dict.fromkeys(found))[:_MAX_LINES]
+    if not names:
+        return None
+    relevance = Relevance(view, Query("\n".join(names)), by_meaning=False)
+    for match in relevance.likeliest(Filter.injectable(view.roots))[:_MOST_READ]:
+        if not set(_words_of(view, match).split()).isdisjoint(map(str.lower, names)):
+            return match
+    return None
+
+
+def _words_of(view: View, match: Match) -> str:
+    return _spaced(f"{match.row.description}\n{view.catalog.text(match.row)}")
+
+
+def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, str]) -> Match | None:
     query = Query("\n".join([*lines, re.sub(_PATH, "", command[:_LINE_CHARS])]))
     # An error is known by its exact words, and the bars here are set for those alone.
     relevance = Relevance(view, query, by_meaning=False)
@@ -58,7 +88,7 @@ def add_for_failure(view: View, block: Block, output: str, command: str, sent: S
     for match in relevance.likeliest(Filter.injectable(view.roots))[:_MOST_READ]:
         if len(matches) == _CANDIDATES:
             break
-        spaced = _spaced(view.catalog.text(match.row))
+        spaced = _words_of(view, match)
         # "docker: command not found" has no word of its own, yet a note may quote it.
         has_line = any(line in spaced for line in quotable)
         if own_words.isdisjoint(match.signals) and not has_line:
@@ -71,10 +101,7 @@ def add_for_failure(view: View, block: Block, output: str, command: str, sent: S
     explaining = [
         match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR)
     ]
-    if best := max(explaining, key=lambda match: match.score, default=None):
-        reasons[best.row.path] = Said(
-            "{outcome} (relevance {score})", outcome=tell(view, block, best, sent, "failure"), score=f"{best.score:.1f}"
-        )
+    return max(explaining, key=lambda match: match.score, default=None)
 
 
 def _own_words(lines: list[str], command: str) -> set[str]:
@@ -100,12 +127,9 @@ def _quotes(spaced: str, lines: list[str]) -> bool:
     return any(sum(not query.is_slight(term) for term in query.terms) > 1 for query in map(Query, wanted))
 
 
-def error_lines(output: str) -> list[str]:
+def _error_lines(printed: list[str]) -> list[str]:
     """Return the lines that say what went wrong, or else the last ones."""
-    ends = output if len(output) <= 2 * _END_CHARS else f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
-    plain = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", ends)
-    lines = [line[:_LINE_CHARS] for line in plain.splitlines() if line.strip() and not re.match(_FRAME, line)]
-    lines = list(dict.fromkeys(re.sub(_PATH, "", line).strip() for line in lines))
+    lines = list(dict.fromkeys(re.sub(_PATH, "", line).strip() for line in printed if not re.match(_FRAME, line)))
     # The line before a bare "Error: exit code 1" is often the message itself.
     marked = [number for number, line in enumerate(lines) if re.search(_ERROR, line)] or [len(lines) - 1]
     chosen = sorted({*marked, *range(max(0, marked[0] - 2), marked[0])}) if len(marked) == 1 else marked

@@ -158,9 +158,9 @@ function textOf(content) {
 
 function toolUse({ name: tool, arguments: args }, { value }) {
   const { file_path, command, workdir, old_string: old, new_string: text = args.content } = args
-  const failure = value?.exitCode ? clip(`${value.stdout?.text ?? ''}\n${value.stderr?.text ?? ''}`) : ''
+  const output = command && value ? clip(`${value.stdout?.text ?? ''}\n${value.stderr?.text ?? ''}`) : ''
   const edit = { old: old && clip(old), new: text && clip(text) }
-  const outcome = { failure, succeeded: !value?.exitCode }
+  const outcome = { output, succeeded: !value?.exitCode }
   return { tool, file: file_path, command: command && clip(command), workdir, ...edit, ...outcome }
 }
 

@@ -90,7 +90,7 @@ export async function mdbrain({ client, directory }) {
 
     'tool.execute.after': async ({ tool, sessionID, callID, args }, result) => {
       if (!WATCHED_TOOLS.has(tool)) return
-      const outcome = { failure: result.metadata?.exit ? clip(result.output) : '', succeeded: !result.metadata?.exit }
+      const outcome = { output: args?.command ? clip(result.output ?? '') : '', succeeded: !result.metadata?.exit }
       const text = await call('used', await chatOf(sessionID), { ...toolUse(tool, callID, args), ...outcome })
       if (text) result.output += `\n\n${text}`
     },

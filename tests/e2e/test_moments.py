@@ -43,6 +43,15 @@ def test_files_and_failures_bring_their_notes_once(host, model, brain, store, pr
     assert ["heronctl renew" in request for request in requests] == [False] * 5 + [True] * 2
 
 
+def test_an_error_behind_a_pipe_brings_its_note(host, model, brain, project):
+    brain.configure({"context.index_bytes": 0})
+    brain.remember(FIX, scope="workspace")
+    write(project, "report.sh", f"echo 'Error: {ERROR}' >&2; exit 3\n")
+    model.on("Get going.", shell(host, "cat report.sh"), shell(host, "sh report.sh 2>&1 | tail -20"))
+    with host.open(project) as chat:
+        assert ["heronctl renew" in request for request in chat.say("Get going.")] == [False, False, True]
+
+
 def test_a_sub_agent_gets_the_rules_once_and_its_own_notes(host, model, brain, store, project):
     brain.remember(RULE, kind="instruction", scope="global")
     write(store, "global/sources.md", f'---\npaths: ["src/**"]\n---\n{SOURCES}\n')

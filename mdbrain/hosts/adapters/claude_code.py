@@ -35,7 +35,8 @@ class ClaudeCode(Adapter):
         if self.field("error") or self.name == "PostToolUseFailure":
             return False, re.sub(r"\AExit code \d+", "", self.field("error"))
         response = self.message.get("tool_response")
-        return True, text_field(response, "stdout") if isinstance(response, dict) else ""
+        streams = [text_field(response, name) for name in ("stdout", "stderr")] if isinstance(response, dict) else []
+        return True, "\n".join(filter(None, streams))
 
     def follows_cd(self) -> bool:
         return True

@@ -44,6 +44,9 @@ _MOVERS = dict.fromkeys(("mv", "move-item", "rename-item"), "-t")
 _OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O", "sort": "-o"}
 _OF_TEXT = "-Value -Encoding -ItemType -TotalCount -Tail"
 _GIT_OPTIONS = "-C -c --git-dir --work-tree -s --source"
+# These print text that they are given or find, and so does git with these sub-commands.
+PRINTERS = frozenset({*_READERS, *_SCRIPTED} - {"source", ".", "perl", "ruby"})
+GIT_PRINTERS = ("log", "show", "diff", "grep", "blame", "reflog", "cat-file")
 FILE_PROGRAMS = frozenset({*_READERS, *_SCRIPTED, *_WRITERS, *_COPIERS, *_MOVERS})
 _OTHERS = (*_OUTPUT_OPTIONS, "git", "dd", "find", "patch", "apply_patch")
 
@@ -138,6 +141,10 @@ def _replacement(script: str) -> str:
         return found[2].replace("\\n", "\n")
     found = re.match(r"(?s)(?:\d+|\$|/[^/]*/) ?[aic][\\ ](.*)", script)
     return found[1] if found else ""
+
+
+def git_action(command: Command) -> str:
+    return "".join(split_options(command.words[1:], _GIT_OPTIONS)[1][:1]) if command.program == "git" else ""
 
 
 def _written_by_git(arguments: list[str]) -> list[str]:
