@@ -27,7 +27,7 @@ from mdbrain.store.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
 
 __all__ = ["Chat", "Delivery"]
@@ -159,19 +159,20 @@ class Chat(Moment):
         prompt.turn, prompt.directory = turn, (view.directory if view.project else at) or ""
         note_prompt(self._layout, prompt, "" if view.is_disabled else typed)
 
-    def tool_used(self, files: list[str], failure: str = "", command: str = "", *, edited_for: str = "") -> str:
+    def tool_used(
+        self, files: list[str], failure: str = "", command: str = "", *, edited: Sequence[str] = (), by: str = ""
+    ) -> str:
         """Return what to add to a tool's result: it used these files, or ran a command that failed with this output.
 
-        If it edited the files, `edited_for` is the chat whose handoff names them: for a sub-agent, its parent.
+        Those that it `edited` are named in the handoff of the chat `by`: for a sub-agent, its parent.
         """
-
         own = repository_of(os.path.realpath(self._directory or "/"))
         tops = {file: repository_of(os.path.realpath(file)) for file in files if "\0" not in file}
         elsewhere = [file for file, top in tops.items() if top not in ("", own)]
 
         def composing(view: View, sent: Sent) -> Block:
-            if edited_for:
-                self._keeping_record(lambda: note_edits(view, edited_for, files))
+            if edited and by:
+                self._keeping_record(lambda: note_edits(view, by, list(edited)))
             return compose_for_tool(view, [file for file in tops if file not in elsewhere], failure, command, sent, {})
 
         told = self._tell_once(composing)

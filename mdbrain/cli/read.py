@@ -131,7 +131,9 @@ def _show(app: App) -> None:
         "Summary": result.summary,
     }
     heading = f"Stopped {render.when(result.time)}" + (f" on {result.branch}" if result.branch else "")
-    app.show(result, "\n".join([heading, *(f"{name}:\n{indent(text, '  ')}" for name, text in parts.items() if text)]))
+    lines = [heading, *(f"{name}:\n{indent(text, '  ')}" for name, text in parts.items() if text)]
+    lines += [f"Another chat, stopped {render.when(other.time)}: {''.join(other.asked[:1])}" for other in result.others]
+    app.show(result, "\n".join(lines))
 
 
 @click.group(invoke_without_command=True)

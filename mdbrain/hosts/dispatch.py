@@ -10,7 +10,7 @@ import os
 from mdbrain.chat.place import follow, locate_chat
 from mdbrain.errors import InputError
 from mdbrain.hosts.event import Event, Moment, Reply
-from mdbrain.store.chats.marks import UNATTENDED, marked_at
+from mdbrain.store.chats.marks import SMALL_TALK, UNATTENDED, clear_mark, marked_at
 from mdbrain.store.layout import Layout
 
 TYPE_CHECKING = False
@@ -43,6 +43,7 @@ def guard(layout: Layout, start: str | None, event: Event, now: float, warm: War
     try:
         guarding = Guarding(layout, start, now, chat, warm)
         if event.moment == Moment.AFTER_TOOL:
+            clear_mark(layout, chat, SMALL_TALK)  # most calls get no further than this
             guarding.after(call)
             return Reply()
         stop, notices = guarding.before(call, event.chat + event.agent, event.turn or "")
@@ -134,8 +135,8 @@ def _context(chat: Chat, event: Event, start: str | None, learn_here: Callable[[
                 chat.moved_to(current)
             # A sub-agent that is a chat of its own leaves no handoff.
             has_handoff = bool(event.agent) or not event.is_subagent
-            edited_for = event.chat if call.edits and has_handoff else ""
-            return chat.tool_used(call.files, call.failure, call.command, edited_for=edited_for)
+            edited = call.written if has_handoff else []
+            return chat.tool_used(call.files, call.failure, call.command, edited=edited, by=event.chat)
         case Moment.SUBAGENT_START if event.is_subagent:
             return chat.subagent_started()
         case Moment.TURN_END:

@@ -51,7 +51,10 @@ class PersonalityVersion(Commit):
 
 @dataclass(frozen=True, kw_only=True)
 class Handoff:
-    """Where a chat stopped: its first and last few requests, the files it edited, and the end of its last answer."""
+    """Where a chat stopped: its first and last few requests, the files it edited, and the end of its last answer.
+
+    `others` are the recent chats beside it that had other work, newest first.
+    """
 
     time: datetime
     branch: str | None
@@ -59,3 +62,4 @@ class Handoff:
     files: list[str]
     answer: str | None
     summary: str | None
+    others: list["Handoff"]

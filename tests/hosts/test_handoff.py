@@ -268,3 +268,80 @@ def test_a_chat_that_was_open_during_a_purge_does_not_bring_the_text_back(send, 
     assert brain.handoff().asked == [TASK] and not traces(store, "nitech")
     send("later", "PostCompact", compact_summary="Cents.")
     assert brain.handoff().summary == "Cents."
+
+
+@pytest.fixture
+def side_by_side(send, say):
+    say("redis", "Migrate the cart to Redis")
+    say("typo", "Fix the footer typo")
+    say("zh", "把订单导出改成异步")
+    send("zh", "Stop", last_assistant_message="导出已改好，还差重试。")
+    send("redis", "Stop", last_assistant_message="Reads are moved; writes are still to do.")
+    send("typo", "Stop", last_assistant_message="Mended. The last session left one in the header, too.")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "work"),
+    [
+        ("continue the Redis migration from the last chat", "Migrate the cart"),
+        ("Where did we leave off with the cart?", "Migrate the cart"),
+        ("Resume migrating", "Migrate the cart"),
+        ("继续上次的订单导出", "把订单导出"),
+        ("pick up the footer work from the last session", "Fix the footer"),
+    ],
+)
+def test_the_prompts_words_choose_among_chats(side_by_side, say, brain, prompt, work):
+    told = say("next", prompt)
+    assert f"First asked: {work}" in told and "another chat" not in told
+    assert brain.handoff().asked[0].startswith(work) and len(brain.handoff().others) == 2
+
+
+@pytest.mark.parametrize("prompt", [PICK_UP, "continue", "上次做到哪了？"])
+def test_recent_chats_are_all_mentioned_until_one_is_named(side_by_side, say, cli, brain, prompt):
+    for told in (cli("handoff"), say("next", prompt)):
+        assert all(work in told for work in ("cart to Redis", "footer typo", "订单导出"))
+    assert "First asked: Migrate the cart" in say("next", "the Redis one")
+    assert brain.handoff().asked == ["Migrate the cart to Redis", "the Redis one"]
+
+
+def test_a_chat_from_long_before_the_last_comes_only_by_name(say):
+    say("old", "Migrate the cart to Redis", now=time.time() - 7 * 86400)
+    say("new", "Fix the footer typo")
+    assert "Redis" not in say("next", PICK_UP) and "Redis" in say("other", "continue with Redis")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [
+        ("thanks", "You're welcome!"),
+        ("great, that's all for today", "Glad to help! Let me know if you need anything else."),
+        ("谢谢", "不客气！"),
+        ("Спасибо большое", "Пожалуйста, обращайтесь!"),
+    ],
+)
+def test_small_talk_does_not_erase_the_last_answer(worked, send, say, brain, prompt, reply):
+    say("first", prompt)
+    send("first", "Stop", last_assistant_message=reply)
+    assert brain.handoff().answer.endswith(ENDING)
+
+
+def test_a_short_turn_that_ran_a_tool_is_work(worked, send, say, brain):
+    say("first", "go ahead")
+    send("first", "PostToolUse", tool_name="Bash", tool_input={"command": "make release"})
+    send("first", "Stop", last_assistant_message="All done.")
+    assert brain.handoff().answer == "All done."
+
+
+def test_a_short_request_for_a_secret_still_keeps_it_out(worked, send, say, store):
+    say("first", "ship it")
+    send("first", "Stop", last_assistant_message="Please paste the API key.")
+    say("first", "9f3a07c1" * 4)
+    assert not traces(store, "9f3a07c1")
+
+
+def test_files_changed_through_the_shell_count_as_edited(send, say, brain, project):
+    for name in ("a.py", "b.py"):
+        write(project, name, "")
+    say("first", TASK)
+    send("first", "PostToolUse", tool_name="Bash", tool_input={"command": "sed -i s/x/y/ a.py; cat b.py > c.py"})
+    assert brain.handoff().files == ["a.py", "c.py"]

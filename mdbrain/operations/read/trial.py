@@ -13,7 +13,7 @@ from mdbrain.operations.read.reach import for_its_paths, why_hidden
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
 from mdbrain.recall.budget import UNLIMITED, estimate_tokens, lowered
 from mdbrain.recall.context import compose, compose_for_tool, left_out
-from mdbrain.recall.recap import Recap, last_chat
+from mdbrain.recall.recap import Recap, recent_chats
 from mdbrain.recall.standing import room_of, rules_chars
 from mdbrain.recall.stops import reason_for_stop, rule_of
 from mdbrain.results.learning import Handoff
@@ -21,7 +21,7 @@ from mdbrain.results.memories import Choice, Context
 from mdbrain.search.query import Query, typed_part
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import OTHER_TIER, Filter
-from mdbrain.store.chats.handoffs import expire_handoffs
+from mdbrain.store.chats.handoffs import Record, expire_handoffs
 from mdbrain.store.chats.sent import Sent
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import scope_of
@@ -180,9 +180,11 @@ def try_moment(view: View, moment: str, text: str) -> Trial:
 
 def show(view: View) -> Handoff | None:
     expire_handoffs(view.layout, view.now)
-    record = last_chat(view)
-    if record is None:
-        return None
+    records = recent_chats(view)
+    return _handoff(records[0], records[1:]) if records else None
+
+
+def _handoff(record: Record, beside: list[Record]) -> Handoff:
     return Handoff(
         time=to_datetime(int(record.time)),
         branch=record.branch or None,
@@ -190,4 +192,5 @@ def show(view: View) -> Handoff | None:
         files=record.files,
         answer=record.answer or None,
         summary=record.summary or None,
+        others=[_handoff(other, []) for other in beside],
     )

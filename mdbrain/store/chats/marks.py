@@ -27,6 +27,8 @@ WITHHELD = "withheld"
 ONCE_WITHHELD = "once-withheld"
 # A memory was purged after the chat began, and any later answer or summary may repeat it.
 PURGED = "purged"
+# The latest request was very short, and no tool has run since.
+SMALL_TALK = "small-talk"
 # Checksums of the notices on held-out memories that the person has had in the chat.
 TOLD_OF_HELD = "told-of-held"
 
