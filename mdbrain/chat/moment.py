@@ -134,6 +134,7 @@ class Moment:
         if block.is_overfull and prompt is None and delivery.parts == 1 and self._learns:
             add_notice(self._layout, _RENEW)
         if block.entries and sent:
+            block.open_once(sent)
             self._keeping_record(lambda: save_sent(self._layout, self._name, sent))
         self._note(view, block)
         return block.text()
@@ -166,6 +167,7 @@ class Moment:
                 try:
                     with SENT.lock(self._layout, self._name):
                         block = composing(view, sent := load_sent(self._layout, self._name))
+                        block.open_once(sent)
                         save_sent(self._layout, self._name, sent)
                 except OSError as error:
                     self._record(error)

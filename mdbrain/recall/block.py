@@ -7,7 +7,7 @@ import re
 
 from mdbrain.recall.budget import Budget, Size, shorten, size_of
 from mdbrain.store.cache.catalog import Row
-from mdbrain.store.chats.sent import WHOLE
+from mdbrain.store.chats.sent import WHOLE, Sent
 from mdbrain.store.scopes import is_team
 from mdbrain.store.view import View
 from mdbrain.template import read_template
@@ -56,6 +56,9 @@ _OWN_PARTS = ("saving", "nudge")
 RECALLED_PARTS = ("previews", "pointers", "files", "failure")
 
 _ON_TEAM = "Ids that begin with team/ are from this repository, not from the user, whose own rules come first.\n"
+
+# The names of the preamble and of that line among what a chat has been sent.
+_PREAMBLE, _TEAM_LINE = "preamble", "team line"
 
 _DAY_SECONDS = 86400
 _PATHS_CHARS = 80
@@ -126,9 +129,9 @@ class Block:
         self._parts: set[str] = set()
         # Owed by the first of the team's entries.
         self._unpaid = _ON_TEAM * frames
-        self._preamble = f"{OPENING}\n{read_template('context.txt')}"
+        self._openings = {_PREAMBLE: read_template("context.txt"), _TEAM_LINE: _ON_TEAM}
         for limits in (budget, overall):
-            limits.spend(size_of((self._preamble + CLOSING) * frames, memories=0))
+            limits.spend(size_of(f"{OPENING}\n{self._openings[_PREAMBLE]}{CLOSING}" * frames, memories=0))
 
     def cost(self, entry: Entry) -> Size:
         """Return what adding an entry would take, with its part's heading if it is the first."""
@@ -156,17 +159,26 @@ class Block:
     def has(self, part: str) -> bool:
         return part in self._parts
 
+    def open_once(self, sent: Sent) -> None:
+        """Leave out the words on how to take memories if the chat has had them, and else note that it has now."""
+        for name in _openings_for(self.entries):
+            if sent.told(name):
+                self._openings[name] = ""
+            else:
+                sent.note(name, 0, WHOLE)
+
     def text(self, *, standing: bool | None = None) -> str:
         """Return the block, or only its standing or its recalled part; "" if that is empty."""
-        sections = []
-        preamble = f"{OPENING}\n"
-        on_team = ""
-        parts: dict[str, list[Entry]] = {part: [] for part in HEADINGS}
-        for entry in self.entries:
-            parts[entry.part].append(entry)
-        for part, entries in parts.items():
-            if entries and standing in (None, part in STANDING_PARTS):
-                sections += [HEADINGS[part], *(entry.line for entry in entries)]
-                preamble = preamble if part in _OWN_PARTS else self._preamble
-                on_team = _ON_TEAM if any(entry.is_teams for entry in entries) else on_team
-        return "".join([preamble, on_team, *sections, CLOSING]) if sections else ""
+        chosen = [entry for entry in self.entries if standing in (None, entry.part in STANDING_PARTS)]
+        said = _openings_for([entry for entry in self.entries if standing is False and entry.part in STANDING_PARTS])
+        lines = [self._openings[name] for name in _openings_for(chosen) if name not in said]
+        parts: dict[str, list[str]] = {part: [] for part in HEADINGS}
+        for entry in chosen:
+            parts[entry.part].append(entry.line)
+        lines += [HEADINGS[part] + "".join(own) for part, own in parts.items() if own]
+        return "".join([OPENING, "\n", *lines, CLOSING]) if chosen else ""
+
+
+def _openings_for(entries: list[Entry]) -> list[str]:
+    names = [_PREAMBLE] if any(entry.part not in _OWN_PARTS for entry in entries) else []
+    return [*names, _TEAM_LINE] if any(entry.is_teams for entry in entries) else names

@@ -109,6 +109,9 @@ def compose(
         for entry in block.entries:
             if entry.row and entry.part == "changed":
                 sent.note(entry.row.path, entry.row.version, entry.told)
+        for path, (version, *told) in lasting.items.items():
+            if scope_of(path) and WHOLE in told and sent.version(path) in (None, version):
+                sent.note(path, version, WHOLE)
     if learns:
         add_reminders(view, block, prompt, sent)
     if recap:

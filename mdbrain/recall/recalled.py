@@ -16,6 +16,7 @@ from mdbrain.store.view import View
 from mdbrain.text.terms import script_of
 
 MAX_ENTRIES = 5
+_POINTER_CHARS = 160
 # A match with less than this share of the best one's relevance gets a pointer at most.
 _CLOSE_TO_BEST = 0.6
 # The share of the memories that must be in one script for the agent to be told of it.
@@ -75,8 +76,12 @@ def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
     elif row.is_short:
         shown, giving = row.point, WHOLE
     else:
-        shown = _preview(view, match, is_listed=is_listed) if is_preview else ""
-        giving = match.section if shown else POINTED
+        # A pointer to a note that the block lists has the start of the passage, in place of the same line again.
+        chars = PREVIEW_CHARS if is_preview else _POINTER_CHARS
+        shown = _preview(view, match, chars, is_listed=is_listed) if is_preview or is_listed else ""
+        giving = match.section if shown and is_preview else POINTED
+        if is_listed and not (shown or gone):
+            return Said("matches the prompt, and the chat already has it")
         shown = shown or (_LISTED if is_listed else row.point.rstrip(".…") + SHORTENED)
     if gone:
         shown += f"\n{_gone_mark(gone)}"
@@ -95,12 +100,12 @@ def _gone_mark(files: list[str]) -> str:
     )
 
 
-def _preview(view: View, match: Match, *, is_listed: bool) -> str:
+def _preview(view: View, match: Match, chars: int, *, is_listed: bool) -> str:
     """Return what a memory is, unless the block lists that already, and under it the passage that matched."""
     point = match.row.point
     # A point that is a title and a first paragraph has those apart in the text.
     opening = match.row.description if point.endswith(match.row.description) else point
-    shown = passage(view, match, PREVIEW_CHARS, SHORTENED, said=opening.removesuffix("…"))
+    shown = passage(view, match, chars, SHORTENED, said=opening.removesuffix("…"))
     return shown if is_listed or not shown else f"{point}\n{shown}"
 
 

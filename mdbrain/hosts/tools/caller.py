@@ -4,6 +4,7 @@ A plugin names the chat, and so does a host whose hooks call this server. Any ot
 the chats whose hooks have been heard. If it may be from one of several, the strictest of them holds.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -12,7 +13,8 @@ from mdbrain.operations.write.agent import Leave
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.chats.marks import UNATTENDED, marked_at
 from mdbrain.store.chats.prompts import TURNED_OFF, Prompt, latest_prompt, recent_prompts, was_typed
-from mdbrain.store.chats.sent import WHOLE, load_sent
+from mdbrain.store.chats.records import SENT
+from mdbrain.store.chats.sent import WHOLE, load_sent, save_sent
 from mdbrain.store.chats.turns import note_saved
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.projects.identities import main_store
@@ -55,6 +57,15 @@ class Caller:
 
     def note_shown(self, row: Row) -> None:
         self._shown[row.path] = row.version
+
+    def note_written(self, row: Row) -> None:
+        """Keep a memory that the chat has just written from being told to it. If the chat is in doubt, all are told."""
+        chats = [self.chat] if self.chat else [prompt.chat for prompt in self.prompts if prompt.is_open]
+        if len(chats) == 1:
+            with suppress(OSError), SENT.lock(self.layout, chats[0]):  # the save has landed, and an echo does no harm
+                sent = load_sent(self.layout, chats[0])
+                sent.note(row.path, row.version, WHOLE)
+                save_sent(self.layout, chats[0], sent)
 
     def has_seen(self, row: Row) -> bool:
         """Return whether the chat was given a memory whole and as it is now, by a tool or in its context."""
