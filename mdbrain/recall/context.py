@@ -229,6 +229,7 @@ def _add_personality(view: View, block: Block, sent: Sent) -> None:
 def _add_corrections(view: View, block: Block, sent: Sent, standing: list[Entry]) -> None:
     """Tell the chat of each memory that it was sent and that has since changed or gone."""
     among = Filter.injectable(view.roots)
+    among.is_new_to_host = False  # a rule that has entered the host's own file is not withdrawn
     # Most of what a chat holds still stands as it was sent, and needs no look-up.
     current = {entry.row.path: entry.row.version for entry in standing if entry.row}
     doubtful = (path for path in sent.items if current.get(path) != sent.version(path))
