@@ -8,7 +8,6 @@ import re
 
 from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, memory_entry
-from mdbrain.recall.missing_files import checkout_folders
 from mdbrain.recall.orders import rule_entries
 from mdbrain.recall.parts import add_names
 from mdbrain.search.keywords import Keywords
@@ -16,7 +15,7 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter, is_rule
 from mdbrain.store.cache.postings import TITLE
 from mdbrain.store.chats.sent import NAMED, ORDER, POINTED, WHOLE, Sent
-from mdbrain.store.view import View
+from mdbrain.store.view import View, checkout_folders
 from mdbrain.text.compounds import whole_terms
 from mdbrain.text.globs import as_pattern, below_root
 

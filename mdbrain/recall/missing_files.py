@@ -10,7 +10,7 @@ import os
 import re
 from itertools import islice
 
-from mdbrain.store.view import checkout_folders as checkout_folders
+from mdbrain.store.view import checkout_folders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
