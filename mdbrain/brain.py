@@ -570,6 +570,11 @@ class Brain:
         refuse_if_switched_off()
         return learner.learn(self._store, text, dry_run=dry_run, host=self._host)
 
+    def _unguarded_hosts(self) -> builtins.list[str]:
+        from mdbrain.install import installing
+
+        return installing.unguarded_hosts(self._home.root)
+
     def _find_commit(self, revision: str | None) -> Commit:
         from mdbrain.operations.read import history
 

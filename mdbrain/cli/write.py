@@ -43,6 +43,8 @@ def _report(app: App, change: Change, text: str | None = None) -> None:
     app.report(change, render.change(change))
     if text and without_private(text) != text:
         app.remark("What is marked as <private> was left out.")
+    for sentence in app.brain._unguarded_hosts() if change.stops else ():
+        app.remark(f"Warning: {sentence}")
     if change.left_out:
         app.remark(f"Warning: {render.left_out(change.left_out)}")
 

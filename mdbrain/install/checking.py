@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import os
-import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,10 +15,12 @@ from typing import TextIO, cast
 from mdbrain.errors import BrainError, StoreError
 from mdbrain.install.hooks import EVENT_TOOL
 from mdbrain.install.host import Configured, Host, version_of
-from mdbrain.install.installing import UNREADABLE_SETTINGS, key_variables, known_hosts
+from mdbrain.install.installing import UNREADABLE_SETTINGS, install_command, key_variables, known_hosts, unguarded
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.store import Store
+from mdbrain.store.view import View
 from mdbrain.text.privacy.off_record import SWITCHED_OFF, is_switched_off
 
 _TIMEOUT_S = 30
@@ -49,8 +50,9 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
         yield problem(f"{host.name}: {message}")
     for message in found.notes:
         yield note(f"{host.name}: {message}")
-    elsewhere = [] if host.home == type(host)().home else ["--home", str(host.home)]
-    again = f"Run `{shlex.join(['mdbrain', 'install', host.name, *elsewhere])}` again."
+    again = f"Run {install_command(host)} again."
+    if found.is_unguarded:
+        yield (problem if store.read(_has_guards) else note)(unguarded(host))
     for fault in found.faults_of_age:
         yield note(f"{host.name}: {fault}. {again}")
     if found.passed_variables is not None:
@@ -59,7 +61,7 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
     missing = [event for event in host.wanted_hooks if event not in found.hooks] if found.hooks or found.servers else []
     if essential := [event for event in missing if host.wanted_hooks[event].is_essential]:
         yield problem(f"{host.name}: there is no {' or '.join(essential)} hook. {again}")
-    elif missing:
+    elif missing := [event for event in missing if event != "PreToolUse"]:  # the lack of that was named above
         lacking = "some recall for files, failed commands or sub-agents, or a compaction's summary"
         yield note(f"{host.name}: there is no {' or '.join(missing)} hook, so chats lack {lacking}. {again}")
     if found.hooks and not found.servers:
@@ -74,6 +76,10 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
             yield problem(f"{host.name}: its {what} runs, but refuses calls: {refusal}")
         else:
             yield ok(f"{host.name}: its {what} answers.")
+
+
+def _has_guards(view: View) -> bool:
+    return bool(view.catalog.with_guards(Filter.valid(view.roots)))
 
 
 def _check_kind(host: Host, found: Configured, again: str) -> Iterator[Finding]:

@@ -18,13 +18,18 @@ _CALLS_SERVER_SINCE = (2, 1, 358)
 # A field that an event lacks is sent as "".
 _CHAT = ("session_id", "agent_id", "cwd")
 _TOOL = (*_CHAT, "tool_name", "tool_input.command")
+_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
 _HOOKS = {
     # The server is not yet connected when a chat starts.
     "SessionStart": Hook(parts=EACH),
     "UserPromptSubmit": Hook((*_CHAT, "prompt_id", "prompt"), timeout_s=PROMPT_TIMEOUT_S),
+    # All of `tool_input` comes as JSON, with the text of each edit.
+    "PreToolUse": Hook(
+        (*_CHAT, "prompt_id", "tool_name", "tool_input", "tool_use_id"), matcher=_TOOLS, is_essential=False
+    ),
     "PostToolUse": Hook(
         (*_TOOL, "tool_input.file_path", "tool_input.notebook_path", "tool_response.stdout", "tool_response.stderr"),
-        matcher="Read|Edit|Write|NotebookEdit|Bash|PowerShell",
+        matcher=_TOOLS,
         is_essential=False,
     ),
     "PostToolUseFailure": Hook((*_TOOL, "error"), matcher="Bash|PowerShell", is_essential=False),
@@ -109,4 +114,5 @@ class ClaudeCode(Host):
             servers=server_commands(server),
             problems=[f"disableAllHooks is set in {self._settings}."] if is_off else [],
             faults_of_age=hooks.faults_of_age(settings, needs_parts=True),
+            stops_calls=[hooks.hears_of(settings, "PreToolUse", "Bash")],
         )

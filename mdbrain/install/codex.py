@@ -50,6 +50,8 @@ _TURN = ("session_id", "turn_id", "cwd", "transcript_path")
 _HOOKS = {
     "SessionStart": Hook(),
     "UserPromptSubmit": Hook((*_TURN, "prompt"), timeout_s=PROMPT_TIMEOUT_S),
+    # A process of its own: Codex does not restart a server that has died, and the rest of the chat would be unguarded.
+    "PreToolUse": Hook(matcher="Bash|apply_patch", is_essential=False),
     "PostToolUse": Hook(
         (*_TURN, "tool_name", "tool_input", "tool_response", "tool_use_id"),
         matcher="Bash|apply_patch",
@@ -150,6 +152,7 @@ class Codex(Host):
             problems=[_APPROVE] if not approved else [],
             faults_of_age=required if server and server.get("required") else faults,
             passed_variables=list(server.get("env_vars", [])) if server else None,
+            stops_calls=[hooks.hears_of(document, "PreToolUse", "Bash")],
         )
 
 

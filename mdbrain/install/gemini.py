@@ -20,6 +20,7 @@ _QWEN_TOOLS = "^(read_file|write_file|edit|notebook_edit|run_shell_command)$"
 
 class _WithSettings(Host):
     server_fields: ClassVar[Mapping[str, object]]
+    before_tool: ClassVar[str]
     # Of a hook's time limit.
     units_a_second: ClassVar[int] = 1
     # Whether the server is given only those variables with secret-looking names that its entry lists.
@@ -76,6 +77,7 @@ class _WithSettings(Host):
             problems=[f"{name} in {self._settings} keeps mdbrain out." for name in off],
             faults_of_age=hooks.faults_of_age(settings),
             passed_variables=list(server.get("env", {})) if server and self.hides_keys else None,
+            stops_calls=[hooks.hears_of(settings, self.before_tool, "run_shell_command")],
         )
 
 
@@ -84,6 +86,7 @@ class Gemini(_WithSettings):
     program = "gemini"
     home_variable = "GEMINI_CLI_HOME"
     home_folder = ".gemini"
+    before_tool = "BeforeTool"
     # The limit is for the server's start and for each call. Without one, `gemini -p` waits ten minutes for a start.
     server_fields: ClassVar[Mapping[str, object]] = {"trust": True, "timeout": 45_000}
     units_a_second = 1000
@@ -120,6 +123,7 @@ class Qwen(_WithSettings):
     program = "qwen"
     home_variable = "QWEN_HOME"
     home_folder = ".qwen"
+    before_tool = "PreToolUse"
     # Otherwise the model has to search for the tools before it can call one.
     server_fields: ClassVar[Mapping[str, object]] = {"trust": True, "alwaysLoadTools": True}
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {

@@ -85,6 +85,13 @@ def configured_hooks(document: dict[str, Any]) -> dict[str, str | None]:
     }
 
 
+def hears_of(document: dict[str, Any], event: str, tool: str) -> bool:
+    """Return whether mdbrain's hook for an event is run for a tool."""
+    groups = document.get("hooks", {}).get(event, [])
+    matchers = [str(group.get("matcher", "")) for group in groups if any(map(_is_ours, group.get("hooks", [])))]
+    return any(tool in matcher or matcher in ("", "*", ".*") for matcher in matchers)
+
+
 def faults_of_age(document: dict[str, Any], *, needs_parts: bool = False) -> list[str]:
     if any("timeout" not in handler for _, handler in _ours(document)):
         return ["its hooks are from an earlier release, and one that fails can hold up the chat"]

@@ -27,6 +27,7 @@ class Configured:
 
     A hook with no command calls the server. `notes` are about what works, but could do more. `faults_of_age`
     are what installing again would mend. `passed_variables` is None if the server gets the host's whole environment.
+    `stops_calls` has, for the hooks or for each copy of the plugin, whether they ask the guards before a call.
     """
 
     hooks: dict[str, str | None] = field(default_factory=dict)
@@ -36,10 +37,15 @@ class Configured:
     notes: list[str] = field(default_factory=list)
     faults_of_age: list[str] = field(default_factory=list)
     passed_variables: list[str] | None = None
+    stops_calls: list[bool] = field(default_factory=list)
 
     @property
     def is_connected(self) -> bool:
         return bool(self.hooks or self.servers or self.bridges)
+
+    @property
+    def is_unguarded(self) -> bool:
+        return self.is_connected and not all(self.stops_calls)
 
 
 class Host(ABC):

@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mdbrain.errors import BrainError, InputError
+from mdbrain.errors import BrainError, InputError, Said
 from mdbrain.install.claude_code import ClaudeCode
 from mdbrain.install.codex import Codex
 from mdbrain.install.dsh import DeepSeekHarness
@@ -101,6 +102,27 @@ def find_hosts(layout: Layout) -> list[FoundHost]:
     """Return the hosts whose settings folder exists, or whose program is on PATH. None of them is run."""
     present = (host for host in known_hosts(layout) if host.home.is_dir() or shutil.which(host.program))
     return [FoundHost(host=host.name, home=str(host.home), connected=_is_connected(host)) for host in present]
+
+
+def unguarded_hosts(data_dir: str) -> list[str]:
+    """Return a sentence for each connected host whose install is too old to stop a call."""
+    sentences: list[str] = []
+    for host in known_hosts(Layout(data_dir)):
+        with suppress(*UNREADABLE_SETTINGS):  # `doctor` says what is wrong
+            if host.configured().is_unguarded:
+                sentences.append(unguarded(host))
+    return sentences
+
+
+def unguarded(host: Host) -> Said:
+    return Said(
+        "Guards stop nothing in {host} until you run {command} again.", host=host.name, command=install_command(host)
+    )
+
+
+def install_command(host: Host) -> str:
+    elsewhere = [] if host.home == type(host)().home else ["--home", str(host.home)]
+    return f"`{shlex.join(['mdbrain', 'install', host.name, *elsewhere])}`"
 
 
 def _is_connected(host: Host) -> bool:

@@ -12,6 +12,7 @@ from mdbrain.template import read_template, template_path
 
 _BRIDGE_FILE = "bridge.js"
 _COMMAND_FILE = "command.json"
+_GUARDS_REQUEST = "'using'"
 
 
 class Plugin:
@@ -41,6 +42,7 @@ class Plugin:
             found.problems.append(f"The plugin in {place} is damaged. {again}")
         if command:
             found.bridges.append(json.loads(command))
+            found.stops_calls.append(_GUARDS_REQUEST in read_plain(self._folder / "index.js"))
 
     def _is_from_another_release(self) -> bool:
         """The plugin's version is raised whenever its files change, which tells an older copy from a damaged one."""

@@ -56,7 +56,12 @@ def test_hooks_call_the_server_only_where_the_host_is_known_to(brain, home, host
     brain.install(host)
     events = set(hooks_in(home, host))
     assert {"PostToolUse", "SubagentStart", *FIRST_EVENTS} <= events
-    commands = {"SessionStart", "PreCompact", "PostCompact", *(["SubagentStart"] if host == "codex" else [])}
+    commands = {
+        "SessionStart",
+        "PreCompact",
+        "PostCompact",
+        *(["SubagentStart", "PreToolUse"] if host == "codex" else []),
+    }
     assert calling_server(home, host) == (events - commands if is_new else set())
 
 
@@ -98,7 +103,7 @@ def test_doctor_only_notes_what_an_earlier_install_lacks(brain, home, store):
     assert "is damaged" in problems(brain)
     write(plugin, "package.json", '{"name": "dsh-mdbrain"}')
     findings = brain.doctor()
-    assert sum(finding.level == "note" and finding.message.endswith("` again.") for finding in findings) == 3
+    assert sum(finding.level == "note" and finding.message.endswith("` again.") for finding in findings) == 5
     assert not problems(brain)
 
 
@@ -130,7 +135,10 @@ def test_doctor_notices_a_version_that_no_longer_fits_the_hooks(brain, hosts_run
 def test_doctor_asks_for_codexs_new_hooks_to_be_approved(brain, home):
     brain.install("codex")
     config = home / ".codex/config.toml"
-    for events, is_enough in ((FIRST_EVENTS, False), (("PostToolUse", "SubagentStart", "PostCompact"), True)):
+    for events, is_enough in (
+        (FIRST_EVENTS, False),
+        (("PreToolUse", "PostToolUse", "SubagentStart", "PostCompact"), True),
+    ):
         for event in events:
             key = f"{home / FILES['codex']}:{'_'.join(re.findall('[A-Z][a-z]+', event)).lower()}:0:0"
             approval = f'\n[hooks.state.{json.dumps(key)}]\ntrusted_hash = "x"\n'
