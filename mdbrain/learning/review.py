@@ -1,6 +1,7 @@
 """Approving and rejecting learned memories that are held for review."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -45,12 +46,17 @@ def _as_waiting(view: View, git: Git, row: Row) -> Memory:
     )
 
 
+def version_to_approve(memory: Memory) -> str:
+    """Return a checksum of what an approval puts into force."""
+    return version_of(json.dumps([memory.text, memory.guard]))
+
+
 def decide(
     transaction: Transaction, memory_ids: Sequence[str], approved: bool, seen: Mapping[str, str] | None = None
 ) -> list[Change]:
     """Approve or reject memories in one commit. A rejected one leaves a tombstone, so it is not proposed again.
 
-    `seen` has the version of each text that the person looked at, by id. An agent may have rewritten one since.
+    `seen` has the version of each memory that the person looked at, by id. An agent may have rewritten one since.
     """
     view = transaction.view
     rows = [find_memory(view, memory_id) for memory_id in memory_ids]
@@ -60,7 +66,7 @@ def decide(
             raise InputError(
                 Said("{id} is not waiting for review.", id=row.id), Said("`mdbrain review` lists those that are.")
             )
-        if seen and seen.get(row.id) not in (None, version_of(view.catalog.text(row))):
+        if seen and seen.get(row.id) not in (None, version_to_approve(as_memory(view, row))):
             raise ConflictError(Said("{id} has changed since you looked at it.", id=row.id), Said("Read it again."))
     if not approved:
         for row in rows:

@@ -173,6 +173,13 @@ def as_written(guards: list[Guard]) -> dict[str, object] | list[dict[str, object
     return short[0] if len(short) == 1 else short or None
 
 
+def as_yaml(guards: list[Guard]) -> str:
+    """Return what `parse_guards` reads as these guards."""
+    if not guards:
+        return ""
+    return yaml.safe_dump(as_written(guards), allow_unicode=True, sort_keys=False, width=_MAX_YAML_CHARS).strip()
+
+
 def is_strict(guards: list[Guard]) -> bool:
     return any(guard.get("strict") for guard in guards)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+from mdbrain.install.installing import unguarded_hosts
 from mdbrain.operations.read import history, listing, reach
 from mdbrain.results.consolidation import Consolidation
 from mdbrain.results.memories import Change, Commit
@@ -20,6 +21,9 @@ def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") 
     _, ngettext = page.language.gettext, page.language.ngettext
     action = deed if deed and change.action == "updated" else change.action
     lines = [_outcomes(page.language, change.id).get(action) or _("Saved %(id)s.", id=change.id)]
+    lines += map(page.language.said, change.stops)
+    unguarded = unguarded_hosts(page.store.layout.home) if change.stops else []
+    lines += map(page.language.said, unguarded)
     if change.restored and change.action != "restored":
         lines.append(_("It is valid again."))
     if change.description_dropped:
@@ -38,7 +42,9 @@ def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") 
                 "%(num)s other rule does not fit into a chat.", "%(num)s other rules do not fit into a chat.", others
             )
         )
-    return Notice(lines, change.commit, undo_to, is_warning=is_left_out or change.description_dropped)
+    return Notice(
+        lines, change.commit, undo_to, is_warning=is_left_out or change.description_dropped or bool(unguarded)
+    )
 
 
 def of_draft(page: Page, change: Change, undo_to: str = "") -> Notice:

@@ -8,10 +8,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
 
 from mdbrain.cli.render import when
+from mdbrain.learning.review import version_to_approve
 from mdbrain.memory.reasons import as_said
 from mdbrain.operations.page import browsing
 from mdbrain.operations.status import auto_sync_state
-from mdbrain.operations.write.editing import version_of
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.view import View
 from mdbrain.template import template_path
@@ -63,7 +63,7 @@ def _templates(language: Language) -> Environment:
         "with_code": markup.with_code,
         "highlight": markup.highlight,
         "diff_lines": markup.diff_lines,
-        "version": version_of,
+        "version_to_approve": version_to_approve,
         "workspace_name": workspace_name,
     }
     return templates

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 
 from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.memory.document import read_document, read_tags, tidy_text
+from mdbrain.memory.guard import as_yaml
 from mdbrain.operations.read.lookup import find_memory, find_path, present_paths
 from mdbrain.operations.write import saving
 from mdbrain.operations.write.details import Details
@@ -22,7 +23,7 @@ from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import format_time
 
-FIELDS = ("text", "description", "kind", "tags", "paths", "expires")
+FIELDS = ("text", "description", "kind", "tags", "paths", "guard", "expires")
 
 
 def editable_fields(view: View, row: Row) -> dict[str, str]:
@@ -34,6 +35,7 @@ def editable_fields(view: View, row: Row) -> dict[str, str]:
         "kind": document.kind,
         "tags": ", ".join(document.tags),
         "paths": "\n".join(document.paths),
+        "guard": as_yaml(document.guard),
         "expires": "" if document.expires is None else format_time(document.expires).removesuffix("T23:59:59Z"),
     }
 
@@ -84,6 +86,7 @@ def _details(changes: Mapping[str, str], old_tags: list[str]) -> Details:
         expires=(changes["expires"].strip() or "never") if "expires" in changes else None,
         description=changes.get("description"),
         paths=changes["paths"].splitlines() if "paths" in changes else None,
+        guard=changes.get("guard"),
     )
 
 
