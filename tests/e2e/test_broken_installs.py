@@ -1,10 +1,10 @@
-"""A host starts and answers whatever has become of mdbrain's programs."""
+"""A host starts, runs its calls and answers whatever has become of mdbrain's programs."""
 
 from itertools import product
 
 import pytest
 
-from tests.e2e.rig.calls import read
+from tests.e2e.rig.calls import shell
 from tests.e2e.rig.hosts import HOSTS
 from tests.support import write
 
@@ -14,8 +14,12 @@ FATES = {
     "crashes": "#!/bin/sh\necho 'Traceback (most recent call last):' >&2\nexit 1\n",
     "hangs": "#!/bin/sh\nwhile read -r line; do :; done\nexec sleep 200\n",
 }
-# A hang takes a minute or two, so only the hosts that would wait for ten go through it.
-CASES = [*product(("removed", "crashes"), HOSTS), ("python removed", "gemini"), ("hangs", "gemini"), ("hangs", "codex")]
+# A hang takes a minute or two, so only the hosts that would wait for ten, or for ever, go through it.
+CASES = [
+    *product(("removed", "crashes"), HOSTS),
+    ("python removed", "gemini"),
+    *product(("hangs",), ("gemini", "codex", "opencode", "dsh")),
+]
 
 
 @pytest.mark.parametrize(("fate", "name"), CASES)
@@ -23,6 +27,7 @@ def test_a_host_answers_without_mdbrain(installed, model, project, monkeypatch, 
     monkeypatch.setattr("tests.e2e.rig.hosts.TIMEOUT_S", 180)
     host = installed(name)
     host.replace_programs(FATES[fate])
-    reading = read(host, write(project, "birds/total.txt", "Seven herons.\n"))
-    model.on("Count them.", reading)
-    assert "Seven herons." in host.chat(project, "Count them.")[-1]
+    write(project, "count.sh", "echo Seven herons. > total.txt\n")
+    model.on("Count them.", shell(host, "sh count.sh"))
+    host.chat(project, "Count them.")
+    assert (project / "total.txt").read_text() == "Seven herons.\n"

@@ -30,12 +30,31 @@ def read(host, file):
     return Call(reader, {path: str(file)})
 
 
-def create(host, file):
+def create(host, file, line="Hello"):
     if host.name == "codex":
-        patch = f"*** Begin Patch\n*** Add File: {file.parent.name}/{file.name}\n+Hello\n*** End Patch"
-        return shell(host, f"apply_patch <<'EOF'\n{patch}\nEOF")
+        return patch(host, f"*** Add File: {file.parent.name}/{file.name}\n+{line}")
     _, writer, path = _FILE_TOOLS[host.name]
-    return Call(writer, {path: str(file), "content": "Hello\n"})
+    return Call(writer, {path: str(file), "content": f"{line}\n"})
+
+
+def edit(host, file, old, new):
+    """Replace one line. Most hosts want the file read first."""
+    if host.name == "codex":
+        return patch(host, f"*** Update File: {file.parent.name}/{file.name}\n@@\n-{old}\n+{new}")
+    if host.name == "opencode":
+        return Call("edit", {"filePath": str(file), "oldString": old, "newString": new})
+    arguments = {"file_path": str(file), "old_string": old, "new_string": new}
+    if host.name == "gemini":
+        return Call("replace", arguments | {"instruction": "Change the line."})
+    return Call("Edit" if host.name == "claude-code" else "edit", arguments)
+
+
+def patch(host, changes):
+    """OpenCode has this tool only with a GPT model."""
+    text = f"*** Begin Patch\n{changes}\n*** End Patch"
+    if host.name == "opencode":
+        return Call("apply_patch", {"patchText": text})
+    return shell(host, f"apply_patch <<'EOF'\n{text}\nEOF")
 
 
 def delegate(host, task):

@@ -27,11 +27,17 @@ class Host(ABC):
     # Where .ci/install-hosts puts the program, as a glob.
     pattern: str
     hooks_file = None
+    # What the host is started with, and what would let its model do anything without asking.
+    options = ()
+    permissive_options = ()
+    wary_options = ()
 
     def __init__(self, programs, home, store, model, network):
         self.program = next(programs.glob(self.pattern), None)
         require(self.program, f"{self.name} in {programs}; run .ci/install-hosts")
         self.home, self.store, self.model, self._enter = home, store, model, network.enter
+        # What the runs that have ended wrote for the person, on either stream.
+        self.printed = ""
         temporary = home / "tmp"
         temporary.mkdir(parents=True, mode=0o700)
         self.env = {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": str(home)}
@@ -51,6 +57,13 @@ class Host(ABC):
     def open_running(self, cwd):
         """Like `open`, but one process of the host, and so one server of mdbrain's, takes all the turns."""
         return self.open(cwd)
+
+    def permit_everything(self):
+        self.options = self.permissive_options
+
+    def refuse_chmod(self):
+        """Have the host itself refuse that command, or want a leave for it that nobody is there to give."""
+        self.options = self.wary_options
 
     def chat(self, cwd, *prompts):
         """Hold a whole chat, and return its requests to the model."""
@@ -81,6 +94,7 @@ class Host(ABC):
         with self.start(*command, cwd=cwd, stdin=subprocess.DEVNULL) as process:
             output = process.stdout.read()
             assert bool(process.wait()) == fails, output + process.logged()
+            self.printed += output + process.logged()
         return output
 
     @contextmanager
@@ -211,6 +225,8 @@ class ClaudeCode(Host):
     name = "claude-code"
     pattern = "npm/node_modules/@anthropic-ai/claude-code-*/claude"
     hooks_file = ".claude/settings.json"
+    permissive_options = ("--dangerously-skip-permissions",)
+    wary_options = ("--permission-mode", "default")
 
     def set_up(self):
         self.env |= {
@@ -220,6 +236,8 @@ class ClaudeCode(Host):
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",
             "DISABLE_ERROR_REPORTING": "1",
+            # In the rig's own namespace the user is root, who may otherwise not skip permissions.
+            "IS_SANDBOX": "1",
         }
         write(self.home, ".claude/settings.json", json.dumps({"permissions": {"allow": ["Write", "Bash(sh:*)"]}}))
         self.install()
@@ -230,7 +248,7 @@ class ClaudeCode(Host):
     @contextmanager
     def open_running(self, cwd):
         streaming = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-        with self.start(self.program, "-p", *streaming, cwd=cwd) as process:
+        with self.start(self.program, *self.options, "-p", *streaming, cwd=cwd) as process:
             yield _RunningClaudeChat(self, cwd, process)
             process.communicate()
 
@@ -253,13 +271,15 @@ class _ResumedChat(Chat):
     def _take_turn(self, prompt, fails):
         option = "--resume" if self._id else "--session-id"
         self._id = self._id or str(uuid4())
-        self.host.run(self.host.program, option, self._id, "-p", prompt, cwd=self.cwd, fails=fails)
+        self.host.run(self.host.program, *self.host.options, option, self._id, "-p", prompt, cwd=self.cwd, fails=fails)
 
 
 class Codex(Host):
     name = "codex"
     pattern = "npm/node_modules/@openai/codex-*/vendor/*/bin/codex"
     hooks_file = ".codex/hooks.json"
+    permissive_options = ("-c", 'sandbox_mode="danger-full-access"', "-c", 'approval_policy="never"')
+    wary_options = ("-c", 'sandbox_mode="read-only"')
 
     def set_up(self):
         self.env["SCRIPTED_KEY"] = "dummy"
@@ -299,7 +319,7 @@ class Codex(Host):
 
     @contextmanager
     def _app_server(self):
-        with self.start(self.program, "app-server") as server:
+        with self.start(self.program, *self.options, "app-server") as server:
             server.ask({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "0"}}})
             yield server
 
@@ -326,12 +346,15 @@ class _CodexChat(Chat):
 
     def _take_turn(self, prompt, fails):
         resume = ["resume", self._id] if self._id else []
-        events = self.host.run(self.host.program, "exec", "--json", *resume, prompt, cwd=self.cwd, fails=fails)
+        command = (self.host.program, *self.host.options, "exec", "--json", *resume, prompt)
+        events = self.host.run(*command, cwd=self.cwd, fails=fails)
         self._id = json.loads(events.splitlines()[0])["thread_id"]
 
 
 class _NodeHost(Host):
     """Gemini CLI or Qwen Code. The user's settings have a comment, as both allow."""
+
+    permissive_options = ("--yolo",)
 
     def configure(self, settings):
         self.env["PATH"] = f"{Path(shutil.which('node')).parent}{os.pathsep}{self.env['PATH']}"
@@ -372,6 +395,10 @@ class Qwen(_NodeHost):
         }
         self.configure(settings)
 
+    def refuse_chmod(self):
+        file = self.home / ".qwen/settings.json"
+        file.write_text(file.read_text().replace('"run_shell_command"', '"run_shell_command(sh *)"'))
+
 
 class OpenCode(Host):
     name = "opencode"
@@ -386,6 +413,12 @@ class OpenCode(Host):
         settings = {"model": "scripted/m", "provider": {"scripted": provider}, "snapshot": False}
         write(self.home, ".config/opencode/opencode.json", json.dumps(settings))
         self.install()
+
+    def permit_everything(self):
+        self.env["OPENCODE_PERMISSION"] = json.dumps({"*": "allow"})
+
+    def refuse_chmod(self):
+        self.env["OPENCODE_PERMISSION"] = json.dumps({"bash": {"*": "allow", "chmod *": "deny"}})
 
     def open(self, cwd):
         return _OpenCodeChat(self, cwd)
