@@ -114,7 +114,9 @@ def _team_path(view: View, row: Row, key: str) -> str:
     checkout, places = team_place(view.roots_named(TEAM)[0])
     folders = [place for place in places if not os.path.isfile(os.path.join(checkout, place).encode())]
     if not folders:
-        raise InputError("No folder of team notes is attached here.", "Run `mdbrain workspace attach DIR` first.")
+        raise InputError(
+            Said("No folder of team notes is attached here."), Said("Run `mdbrain workspace attach DIR` first.")
+        )
     named = [folder for folder in folders if key.startswith(f"{folder}/")]
     own = [folder for folder in folders if is_team(row.path) and place_of(row.path).startswith(f"{folder}/")]
     folder = [*named, *own, *folders][0]
