@@ -1,11 +1,14 @@
 """Nothing is told that the chat has already, and no entry is without text."""
 
+import json
 import time
 
 import pytest
 
 from mdbrain.chat.life import Chat, Delivery
+from mdbrain.hosts.tools.calls import call_tool
 from mdbrain.store.layout import Layout
+from mdbrain.store.store import Store
 
 PREAMBLE = "The user's saved memory."
 
@@ -38,3 +41,20 @@ def test_a_pointer_to_a_listed_note_has_text_of_its_own(brain):
     text = "Filler words go on. " * 30 + "The heron ledger lease is renewed by walrus."
     brain.remember(text, description="How leases work", scope="workspace")
     assert "renewed by walrus" in brain.context("heron ledger lease?").text.partition("## Relevant")[2]
+
+
+@pytest.mark.parametrize(("stays", "name"), [(True, ""), (True, "s"), (False, "s")])
+def test_what_a_chat_has_just_saved_is_not_recalled_to_it(chat, brain, store, project, stays, name):
+    chat(stays).prompt("Find out why the export hangs")
+    arguments = {"text": "The kestrel export hangs without a quota", "key": "kestrel"}
+    saved, _ = call_tool(Store(Layout(store), str(project)), "brain_remember", arguments, None, name)
+    assert json.loads(saved)["action"] == "created"
+    assert "kestrel" not in chat(stays).prompt("kestrel export quota?")
+    assert brain.context("kestrel export quota?").recalled == ["workspace/kestrel"]
+    brain.update("kestrel", text="The kestrel export hangs without a licence")
+    assert "licence" in chat(stays).prompt("go on")
+
+
+def test_a_note_with_paths_is_still_found_by_a_prompt(chat, brain):
+    brain.remember("The kestrel export needs a quota", scope="workspace", paths=["export/**"])
+    assert "needs a quota" in chat().prompt("kestrel export quota?")

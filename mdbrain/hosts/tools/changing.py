@@ -20,6 +20,7 @@ from mdbrain.operations.write.revisions import show_at
 from mdbrain.recall.budget import shorten
 from mdbrain.results.memories import Change
 from mdbrain.store import gate
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, WORKSPACE
 from mdbrain.store.store import Store
@@ -141,13 +142,17 @@ class Remember(_Changing):
     guard: Annotated[object, WithJsonSchema(_GUARD_SCHEMA), Field(description=_GUARD)] = None
 
     _lost = ""
+    _written: Row | None = None
 
     def run(self, store: Store) -> Page:
         self._caller = self._caller.quoting(self.quote)
         self._caller.refuse_off_record(
             " ".join([self.text, self.key, self.description, *self.paths, str(self.when or ""), str(self.guard or "")])
         )
-        return super().run(store)
+        page = super().run(store)
+        if self._written:
+            self._caller.note_written(self._written)
+        return page
 
     def change(self, transaction: Transaction) -> tuple[Change, str]:
         view, caller = transaction.view, self._caller
@@ -177,6 +182,7 @@ class Remember(_Changing):
         known = [] if change.action == "appended" else [change.id]
         for memory_id in (*known, *(item.id for item in change.similar if len(item.text) <= SIMILAR_CHARS)):
             caller.note_shown(find_memory(view, memory_id))
+        self._written = find_memory(view, change.id) if known and not waits_for else None
         return change, waits_for
 
     def notice(self, store: Store, change: Change) -> str:
