@@ -5,6 +5,7 @@ Output is mostly about the project whatever went wrong, so only its error lines 
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -25,6 +26,7 @@ _LONG_NOTE_BAR = 11.0
 # What it is worth that a note quotes this many words of an error line.
 _QUOTATION_WORTH = 8.0
 _QUOTED_WORDS = 4
+_CUE_SHARE = 0.75
 _END_CHARS = 20_000
 _MAX_LINES = 12
 _LINE_CHARS = 400
@@ -73,7 +75,7 @@ def _naming_a_test(view: View, printed: list[str]) -> Match | None:
 
 
 def _words_of(view: View, match: Match) -> str:
-    return _spaced(f"{match.row.description}\n{view.catalog.text(match.row)}")
+    return _spaced("\n".join([match.row.description, *json.loads(match.row.cues), view.catalog.text(match.row)]))
 
 
 def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, str]) -> Match | None:
@@ -86,8 +88,11 @@ def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, s
     quotable = [line for line in endings if len(line.split()) >= _QUOTED_WORDS]
     matches: list[Match] = []
     for match in relevance.likeliest(Filter.injectable(view.roots))[:_MOST_READ]:
+        if _has_cue_for(match, own_words):
+            match.score += _QUOTATION_WORTH
+            return match
         if len(matches) == _CANDIDATES:
-            break
+            continue
         spaced = _words_of(view, match)
         # "docker: command not found" has no word of its own, yet a note may quote it.
         has_line = any(line in spaced for line in quotable)
@@ -102,6 +107,12 @@ def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, s
         match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR)
     ]
     return max(explaining, key=lambda match: match.score, default=None)
+
+
+def _has_cue_for(match: Match, own_words: set[str]) -> bool:
+    """Return whether one of a note's cues is this error: nearly all of its telling words are the error's own."""
+    cues = (_own_words([cue], "") for cue in json.loads(match.row.cues)) if match.found.cues else ()
+    return any(len(cue & own_words) >= max(2, _CUE_SHARE * len(cue)) for cue in cues)
 
 
 def _own_words(lines: list[str], command: str) -> set[str]:

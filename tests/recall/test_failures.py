@@ -91,3 +91,19 @@ def test_text_that_only_holds_an_errors_words_is_no_failure(ran, command, output
 )
 def test_the_note_that_names_a_failing_test_comes(ran, brain, output, key):
     assert brain.context(failure=output).recalled == ([f"global/{key}"] if key else [])
+
+
+@pytest.mark.parametrize(
+    ("cue", "output"),
+    [
+        ("ECONNRESET from verdaccio", "npm error network ECONNRESET while reading from verdaccio\nnpm error code 1"),
+        ("Segmentation fault in libvips", "Fatal Python error: Segmentation fault\nError: crash in libvips worker 3"),
+        ("test_nightly_export fails", "FAILED tests/test_jobs.py::test_nightly_export - assert 0"),
+        ("无法连接到数据库", "错误：无法连接到数据库，请稍后重试"),
+    ],
+)
+def test_a_cue_with_the_errors_words_brings_its_note(ran, brain, cue, output):
+    text = "# The office proxy\n\n" + "Filler words go on. " * 80 + "\n\n## Cure\n\nSwitch it off first."
+    brain.remember(text, key="proxy", when=[cue, "my build is stuck at the office"])
+    assert ran("make | tail", "Error: the build is broken") == ""
+    assert "global/proxy" in ran("make | tail", output)
