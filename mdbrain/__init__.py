@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mdbrain.brain import Brain
     from mdbrain.errors import BrainError, ConflictError, InputError, NotFoundError, SecretError, StoreError
-    from mdbrain.results.consolidation import AuditEntry, Consolidation, Operation, Plan, Report
+    from mdbrain.results.consolidation import AuditEntry, Consolidation, Operation, Plan, Quote, Report, Sending
     from mdbrain.results.health import (
         AutoSync,
         Finding,
@@ -56,8 +56,10 @@ __all__ = [
     "PersonalityVersion",
     "Plan",
     "Purged",
+    "Quote",
     "Report",
     "SecretError",
+    "Sending",
     "Status",
     "StoreError",
     "Sync",

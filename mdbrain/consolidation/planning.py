@@ -11,13 +11,14 @@ from mdbrain.consolidation.wording import source_in
 from mdbrain.errors import Said, packed, unpacked
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.write.plan import Step, dump_steps, load_steps, token_of
-from mdbrain.results.consolidation import Operation, Plan, Report
+from mdbrain.results.consolidation import Operation, Plan, Quote, Report
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import read_file, remove_file, replace_file, safe_name
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state.names import PLANS
 from mdbrain.store.view import View
+from mdbrain.text.dates import to_datetime
 
 if TYPE_CHECKING:
     from mdbrain.model import HostModel
@@ -75,6 +76,7 @@ def _shown(view: View, saved: Saved) -> Plan:
                 reason=step.reason,
                 origin=step.origin,
                 diff=step.diff(git),
+                evidence=[Quote(text=text, time=to_datetime(time), chat=chat) for time, chat, text in step.evidence],
             )
             for step in saved.steps
         ]

@@ -1,12 +1,35 @@
 """Results of consolidation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 
 @dataclass(frozen=True, kw_only=True)
+class Sending:
+    """What a plan is about to send to a model, with a line for each of its `parts`. `tokens` is an estimate."""
+
+    what: str
+    parts: list[str]
+    to: str
+    requests: int
+    tokens: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quote:
+    """The person's own words, and the chat in which they typed them."""
+
+    text: str
+    time: datetime
+    chat: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Operation:
-    """One step of a plan. `action` is invalidate, restore, annotate, add, merge or rewrite; `origin` rule or model."""
+    """One step of a plan. `action` is invalidate, restore, annotate, add, merge or rewrite; `origin` rule or model.
+
+    One that comes from past chats has its `evidence`, newest first.
+    """
 
     number: int
     action: str
@@ -14,6 +37,7 @@ class Operation:
     reason: str
     origin: str
     diff: str
+    evidence: list[Quote] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,8 @@ class Step:
     edits: list[Edit]
     origin: str = "rule"
     relies_on: dict[str, str] = field(default_factory=dict)
+    # The time, chat and words of each message that it rests on.
+    evidence: list[tuple[float, str, str]] = field(default_factory=list)
 
     def obstacle(self, view: View) -> str:
         """Return why this step can no longer be taken, or ""."""

@@ -50,6 +50,8 @@ FOLLOWED = "followed"
 UNMERGED = "unmerged"
 
 PLANS = "plans"
+# A folder: what a model has answered for plans, by topic.
+ANSWERS = "answers"
 SUMMARY_PROPOSALS = "summary-proposals.json"
 LAST_CONSOLIDATION = "last-consolidation"
 HOST_HOMES = "host-homes.json"
