@@ -13,7 +13,8 @@ from mdbrain.text.shell.touches import (
     PRINTERS,
     Touches,
     git_action,
-    may_touch_files,
+    may_read_files,
+    may_write_files,
     patch_touches,
     touches_of,
 )
@@ -112,15 +113,20 @@ class ToolCall:
         return [file for file in self.files if file in written]
 
     @cached_property
-    def may_touch_files(self) -> bool:
-        return self.kind not in SHELLS or may_touch_files(self.command)
+    def may_read(self) -> bool:
+        return self.kind not in SHELLS or may_read_files(self.command)
+
+    @cached_property
+    def may_write(self) -> bool:
+        return self.kind not in SHELLS or may_write_files(self.command)
 
     @cached_property
     def files(self) -> list[str]:
         """The absolute path of each file that it reads or changes."""
         if self.kind not in (*SHELLS, ToolKind.PATCH):
             return list(dict.fromkeys(self._named))
-        touched = (touches for step in self.steps for touches in step.touches) if self.may_touch_files else ()
+        steps = self.steps if self.may_read or self.may_write else ()
+        touched = (touches for step in steps for touches in step.touches)
         files = dict.fromkeys(file for touches in touched for file in (*touches.read, *touches.written))
         return [file for file in files if UNKNOWN not in file and not os.path.isdir(file)]
 

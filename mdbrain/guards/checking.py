@@ -31,9 +31,10 @@ def breaches(call: ToolCall, places: Places, passed: Passed) -> dict[Guard, list
     """Return the guards that a call breaks, each with those of its `after` that are still to be run."""
     guards = _guards_near(call, places)
     # A file tool names its file, and a chat that began above some repositories reaches theirs by plain paths.
-    is_on_files = not call.command or not places.repository or any(guard.is_on_files for guard in guards)
+    may_go_anywhere = not call.command or not places.repository
     if not (
-        (is_on_files and call.may_touch_files)
+        ((may_go_anywhere or any(guard.is_on_reading for guard in guards)) and call.may_read)
+        or ((may_go_anywhere or any(guard.is_on_writing for guard in guards)) and call.may_write)
         or may_run([pattern for guard in guards for pattern in guard.run], call.command)
     ):
         return {}
@@ -67,7 +68,7 @@ def may_change_passed(call: ToolCall, places: Places) -> bool:
     if not call.command:
         return call.edits and any(_afters(places.of(file).guards) for file in _real(call.files))
     afters = _afters(_guards_near(call, places))
-    return bool(afters) and (call.may_touch_files or may_run(afters, call.command))
+    return bool(afters) and (call.may_write or may_run(afters, call.command))
 
 
 def note_call(call: ToolCall, places: Places, passed: Passed) -> None:
@@ -143,7 +144,8 @@ def _broken_by_files(step: Step, places: Places, branches: dict[str, str], deadl
         for file in _real(files):
             place = places.of(file)
             # What lies outside a project is the business of the person's global rules alone.
-            guards = [guard for guard in place.guards if guard.is_on_files and (guard.is_global or place.holds(file))]
+            on_files = (guard for guard in place.guards if guard.is_on_reading or guard.is_on_writing)
+            guards = [guard for guard in on_files if guard.is_global or place.holds(file)]
             below = place.below(file) if guards else ""
             yield from ((guard, file, below) for guard in guards if _holds(guard, place, branches))
 

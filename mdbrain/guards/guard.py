@@ -38,10 +38,8 @@ class Guard:
         self.branches: list[str] = fields.get("branch", [])
         self._edit = _Globs(fields.get("edit", []), fields.get("edit_pattern", ""))
         self._read = _Globs(fields.get("read", []), fields.get("read_pattern", ""))
-
-    @property
-    def is_on_files(self) -> bool:
-        return bool(self._edit.globs or self._read.globs or self.text)
+        self.is_on_reading = bool(self._read.globs)
+        self.is_on_writing = bool(self._edit.globs or self.text)
 
     def holds_on(self, branch: str) -> bool:
         return any(fnmatchcase(branch, glob) for glob in self.branches)

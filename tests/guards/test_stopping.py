@@ -50,6 +50,11 @@ def test_a_strict_guard_stops_every_time(agent, guard):
         ("Bash", {"command": "mv generated/api.py src/"}, True),
         ("Bash", {"command": "rm -rf generated"}, True),
         ("Bash", {"command": "rm -rf web"}, True),
+        ("Bash", {"command": "find generated -name '*.py' -delete"}, True),
+        ("Bash", {"command": "find generated -type f -exec sed -i s/a/b/ {} +"}, True),
+        ("Bash", {"command": "rsync -a src/ generated"}, True),
+        ("Bash", {"command": "find . -name '*.pyc' -delete; find generated -exec grep -l a {} +"}, False),
+        ("Bash", {"command": "cp -r src/. . && rsync -a src/ web/"}, False),
         ("PowerShell", {"command": "Set-Content generated\\api.py 'x'"}, True),
         ("Read", {"file_path": "web/.env"}, True),
         ("Bash", {"command": "grep KEY web/.env"}, True),
@@ -215,8 +220,9 @@ def test_each_host_is_told_in_its_own_words_and_nothing_is_approved(guard, proje
 
 
 def test_a_line_that_names_no_guarded_program_loads_neither_parser_nor_cache(guard, store, project):
-    guard("run: npm")
-    event = {"hook_event_name": "PreToolUse", "cwd": str(project), "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    guard("{run: npm, edit: generated/**}")
+    call = {"tool_name": "Bash", "tool_input": {"command": "make 2>&1 | grep error | tail"}}
+    event = {"hook_event_name": "PreToolUse", "cwd": str(project), **call}
     for folder in (project / ".git/config", store / "global", *(store / "workspaces").iterdir()):
         os.utime(folder, (time.time() - 60,) * 2)
     time.sleep(0.05)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mdbrain.text.shell.lines import read_line
 from mdbrain.text.shell.patterns import Pattern
-from mdbrain.text.shell.touches import may_touch_files, touches_of
+from mdbrain.text.shell.touches import may_read_files, may_write_files, touches_of
 from tests.support import write
 
 
@@ -198,4 +198,5 @@ def test_the_files_that_a_line_touches(project, line, read, written):
 
     assert named(file for touches in found for file in touches.read) == read
     assert named(file for touches in found for file in touches.written) == written
-    assert may_touch_files(line) or not (read or written)
+    assert may_read_files(line) or not read
+    assert may_write_files(line) or not written

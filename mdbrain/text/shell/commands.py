@@ -104,7 +104,8 @@ def wrapped(command: Command) -> list[list[str]]:
     if program == "find":
         starts = [at + 1 for at, word in enumerate(arguments) if word in ("-exec", "-execdir", "-ok")]
         ends = [at for at, word in enumerate([*arguments, ";"]) if word in (";", "+")]
-        return [arguments[start : min(end for end in ends if end >= start)] for start in starts]
+        words = [word.replace("{}", found_by(arguments)) for word in arguments]
+        return [words[start : min(end for end in ends if end >= start)] for start in starts]
     if program in SHELLS:
         flags, operands = _leading_options(arguments, "-o -O")
         return [operands] if operands and not any(_has_letter(flag, "cns") for flag in flags) else []
@@ -118,6 +119,11 @@ def wrapped(command: Command) -> list[list[str]]:
     while operands and re.match(_ASSIGNMENT, operands[0]):
         del operands[0]
     return [operands] if operands else []
+
+
+def found_by(arguments: list[str]) -> str:
+    """Return a path for the files that `find` finds. Their names are not known, but their folder is."""
+    return os.path.join(arguments[0] if arguments and arguments[0][:1] not in "-(!" else ".", UNKNOWN)
 
 
 def script_of(command: Command) -> str:

@@ -9,7 +9,7 @@ import os
 import re
 from itertools import islice
 
-from mdbrain.text.shell.commands import UNKNOWN, Command, joined, split_options
+from mdbrain.text.shell.commands import UNKNOWN, Command, found_by, joined, split_options
 
 _MAX_FILES = 500
 # Each folder with a wildcard multiplies what a glob must list.
@@ -49,6 +49,8 @@ PRINTERS = frozenset({*_READERS, *_SCRIPTED} - {"source", ".", "perl", "ruby"})
 GIT_PRINTERS = ("log", "show", "diff", "grep", "blame", "reflog", "cat-file")
 FILE_PROGRAMS = frozenset({*_READERS, *_SCRIPTED, *_WRITERS, *_COPIERS, *_MOVERS})
 _OTHERS = (*_OUTPUT_OPTIONS, "git", "dd", "find", "patch", "apply_patch")
+_IN_PLACE = ("sed", "gsed", "perl", "ruby", "yq")
+_CHANGERS = (*_WRITERS, *_COPIERS, *_MOVERS, *_OTHERS, *_IN_PLACE, "awk", "gawk")
 
 
 class Touches:
@@ -60,12 +62,17 @@ class Touches:
         self.added = added
 
 
-def may_touch_files(line: str) -> bool:
-    """Return False only for a line that surely touches none. This needs no parser."""
+def may_read_files(line: str) -> bool:
+    """Return False only for a line that surely reads none. This needs no parser."""
+    return "<" in line or not {*FILE_PROGRAMS, "dd"}.isdisjoint(re.findall(r"[\w.-]+", line.lower()))
+
+
+def may_write_files(line: str) -> bool:
+    """Return False only for a line that surely changes none. This needs no parser."""
     words = set(re.findall(r"[\w.-]+", line.lower()))
     if "git" in words and words.isdisjoint(("rm", "mv", "restore", "--")):
         words.remove("git")
-    return bool(re.search(r"<|>(?!&|\s*/dev/null)", line)) or not words.isdisjoint((*FILE_PROGRAMS, *_OTHERS))
+    return bool(re.search(r">(?!&|\s*/dev/null)", line)) or not words.isdisjoint(_CHANGERS)
 
 
 def patch_touches(patch: str, directory: str) -> list[Touches]:
@@ -104,7 +111,8 @@ def _named_by(program: str, arguments: list[str], directory: str) -> tuple[list[
         read, written = ([word[3:] for word in arguments if word.startswith(way)] for way in ("if=", "of="))
         return read, written, ""
     if program == "find":
-        return [], arguments[:1] if arguments[1:] in (["-delete"], ["-type", "f", "-delete"]) else [], ""
+        is_whole = arguments[1:] in (["-delete"], ["-type", "f", "-delete"])
+        return [], arguments[:1] if is_whole else [found_by(arguments)] if "-delete" in arguments else [], ""
     tables = (_READERS, _SCRIPTED, _WRITERS, _COPIERS, _MOVERS, _OUTPUT_OPTIONS, {"patch": "-p -i"})
     taking_value = next((table[program] for table in tables if program in table), "")
     options, operands = split_options(arguments, _OF_TEXT if "-" in program else taking_value)
@@ -120,7 +128,9 @@ def _named_by(program: str, arguments: list[str], directory: str) -> tuple[list[
         folders = [value for name, value in options if name in ("-t", "--target-directory")]
         sources, target = (operands, folders[0]) if folders else (operands[:-1], "".join(operands[-1:]))
         is_folder = UNKNOWN not in target and (target.endswith("/") or os.path.isdir(joined(directory, target)))
-        made = [os.path.join(target, os.path.basename(source)) for source in sources] if is_folder else [target]
+        # `src/.` stands for what is in the folder, which adds to the target and does not replace it.
+        names = [UNKNOWN if name in ("", ".") else name for name in map(os.path.basename, sources)]
+        made = [os.path.join(target, name) for name in names] if is_folder else [target]
         return (sources, made, "") if program in _COPIERS else ([], [*sources, *made], "")
     if program in ("set-content", "add-content", "out-file", "new-item", "patch"):
         return [], operands[:1], " ".join([*operands[1:], *(value for name, value in options if name == "-Value")])
@@ -131,7 +141,7 @@ def _is_in_place(program: str, options: list[tuple[str, str]]) -> bool:
     if program.endswith("awk"):
         return ("-i", "inplace") in options
     is_asked = any(name in ("--in-place", "--inplace") or re.match(r"-[a-zA-Z0-9]*i", name) for name, _ in options)
-    return is_asked and program in ("sed", "gsed", "perl", "ruby", "yq")
+    return is_asked and program in _IN_PLACE
 
 
 def _replacement(script: str) -> str:
