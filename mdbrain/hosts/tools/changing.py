@@ -188,7 +188,13 @@ class Remember(_Changing):
     def notice(self, store: Store, change: Change) -> str:
         verbs = {"replaced": "Rewrote a memory as", "appended": "Added", "merged": "Changed the header of"}
         verb = "Brought back" if change.restored else verbs.get(change.action, "Saved")
-        return change_notice(store, verb, self.text, change, lost=self._lost)
+        notice = change_notice(store, verb, self.text, change, lost=self._lost)
+        if not change.stops:
+            return notice
+        from mdbrain.install.installing import unguarded_hosts
+
+        # The notice ends in a command, which nothing may follow.
+        return " ".join([*unguarded_hosts(store.layout.home), notice])
 
     def _guard(self) -> object:
         """Models fill in an empty list for an argument that they mean to leave out, so only "" removes a guard."""
