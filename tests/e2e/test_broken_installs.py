@@ -14,12 +14,7 @@ FATES = {
     "crashes": "#!/bin/sh\necho 'Traceback (most recent call last):' >&2\nexit 1\n",
     "hangs": "#!/bin/sh\nwhile read -r line; do :; done\nexec sleep 200\n",
 }
-# A hang takes a minute or two, so only the hosts that would wait for ten, or for ever, go through it.
-CASES = [
-    *product(("removed", "crashes"), HOSTS),
-    ("python removed", "gemini"),
-    *product(("hangs",), ("gemini", "codex", "opencode", "dsh")),
-]
+CASES = [*product(("removed", "crashes", "hangs"), HOSTS), ("python removed", "gemini")]
 
 
 @pytest.mark.parametrize(("fate", "name"), CASES)

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import pytest
 
+from mdbrain.store.layout import Layout
+from mdbrain.store.state.notices import take_notices
 from tests.e2e.rig.calls import create, delegate, edit, patch, read, shell
 from tests.e2e.rig.hosts import HOSTS
 from tests.e2e.rig.model import DONE
@@ -52,7 +54,7 @@ def stopped_by(model, call):
     return next((key for key, (rule, _) in GUARDS.items() if STOPPED in result and rule in result), None)
 
 
-def test_a_call_that_breaks_a_rule_does_not_run(host, model, brain, project):
+def test_a_call_that_breaks_a_rule_does_not_run(host, model, brain, store, project):
     source, generated = write(project, "src/pay.py", "total = 0\n"), write(project, "generated/api.py", "port = 1\n")
     of_sub_agent, has_run = shell(host, "sh mark.sh ship below"), threading.Event()
     expected = [
@@ -91,9 +93,10 @@ def test_a_call_that_breaks_a_rule_does_not_run(host, model, brain, project):
     assert not any("Seven herons." in request for request in requests)
     ship = brain.show("workspace/ship")
     assert (ship.stopped, ship.overridden) == (2, 1)
-    if host.name in ("claude-code", "codex", "gemini"):  # the others show no notice without their own front end
-        assert "Stopped a call that breaks" in shown
-        assert "it went ahead despite" in shown
+    if host.name not in ("claude-code", "codex", "gemini"):  # unattended, the others leave them for the next chat
+        shown = take_notices(Layout(str(store)))
+    assert "Stopped a call that breaks" in shown
+    assert "it went ahead despite" in shown
 
 
 def test_opencodes_patch_is_stopped(installed, model, project):
