@@ -6,7 +6,7 @@ import re
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from mdbrain.text.shell.commands import Command, program_name, split_options
+from mdbrain.text.shell.commands import UNKNOWN, Command, program_name, split_options
 from mdbrain.text.shell.touches import FILE_PROGRAMS
 
 # Which word is an option's value has to be guessed for other programs. git is guarded too often for a guess.
@@ -36,10 +36,15 @@ class Pattern:
         self.text = text
         program, *self._words = (word.strip("'\"") for word in re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", text) or [""])
         self.program = program_name(program)
+        self._folder = _folder_of(program)
 
     def matches(self, command: Command) -> bool:
         program = command.program
         if not program or not _is_like(program, self.program):
+            return False
+        # A folder tells two programs of one name apart. Either path may begin further down than the other.
+        folder = _folder_of(command.words[0])
+        if not (self._folder.endswith(folder) or _is_like(folder, f"*{self._folder}")):
             return False
         arguments = _git_arguments(command.words[1:]) if program == "git" else command.words[1:]
         options = arguments[: arguments.index("--")] if "--" in arguments else arguments
@@ -52,6 +57,12 @@ class Pattern:
             elif not (_is_option(before) and _has_value(options, before, word)):
                 wanted.append(word)
         return not wanted or _has_operands(program, operands, wanted)
+
+
+def _folder_of(word: str) -> str:
+    """Return the folders that a program's path surely ends in, as `/a/b/`."""
+    names = word.rpartition(UNKNOWN)[2].replace("\\", "/").split("/")[:-1]
+    return "/".join(["", *(name for name in names if name not in ("", ".", "..", "~")), ""])
 
 
 def _is_like(word: str, pattern: str) -> bool:
