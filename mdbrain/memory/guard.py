@@ -148,11 +148,13 @@ def _refuse_sweeping(lists: dict[str, list[str]]) -> None:
         return any(Pattern(pattern).matches(Command(sample.split())) for pattern in lists["run"])
 
     is_narrowed = "text" in lists or "branch" in lists
+    is_everywhere = "edit" not in lists or is_sweeping("edit", _USUAL_FILES, lambda file: _covers(lists["edit"], file))
     sweeping = {
         "run": is_sweeping("run", _USUAL_COMMANDS, runs),
-        "edit": not is_narrowed and is_sweeping("edit", _USUAL_FILES, lambda file: _covers(lists["edit"], file)),
+        "edit": "edit" in lists and is_everywhere and not is_narrowed,
         "read": is_sweeping("read", _USUAL_FILES, lambda file: _covers(lists["read"], file)),
-        "text": is_sweeping("text", _USUAL_LINES, lambda line: any(regex.search(text, line) for text in lists["text"])),
+        "text": is_everywhere
+        and is_sweeping("text", _USUAL_LINES, lambda line: any(regex.search(text, line) for text in lists["text"])),
     }
     if key := next((key for key in sweeping if sweeping[key]), ""):
         raise InputError(

@@ -105,3 +105,8 @@ def test_a_plan_reports_a_guard_that_is_mostly_overridden(agent, guard, brain):
         agent.runs(command)
     (report,) = brain.plan_consolidation().reports
     assert report.ids == ["workspace/rule"] and "2 of the 3" in report.message
+
+
+def test_any_text_may_be_stopped_in_a_few_files(agent, guard):
+    guard("{edit: '*.module.css', text: '\\S'}")
+    assert agent.edits("app/a.module.css") and not agent.edits("app/a.css")
