@@ -44,9 +44,12 @@ def make_plan(view: View, *, model: bool = False, host: "HostModel | None" = Non
         reports = find_reports(view, list(draft.untouched.values()))
         notices = []
         if model:
-            from mdbrain.consolidation.proposals import add_proposals
+            from mdbrain.consolidation.asking import Asking
+            from mdbrain.consolidation.tidying import add_tidying
 
-            notices = add_proposals(draft, host)
+            questions, notices = add_tidying(draft, Asking(host))
+            asked = {frozenset(question.ids) for question in questions}
+            reports = [*questions, *(report for report in reports if frozenset(report.ids) not in asked)]
         if view.settings.flag("consolidation.summaries"):
             from mdbrain.consolidation.summaries import add_from_summaries
 

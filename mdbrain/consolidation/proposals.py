@@ -1,11 +1,9 @@
-"""Asks a model for further operations, and checks each as strictly as a stranger's."""
+"""Checks a model's merge, rewrite, addition or invalidation as strictly as a stranger's."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from mdbrain.consolidation.relative_time import mentions_relative_time
 from mdbrain.consolidation.rules import Draft, Note
@@ -14,137 +12,64 @@ from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import fold
 from mdbrain.memory.splice import edit_file
-from mdbrain.model import HostModel, ModelError, Question, configured_model, read_answer
 from mdbrain.operations.write import saving
-from mdbrain.operations.write.details import Details, outdated_by, without_fields
+from mdbrain.operations.write.details import Details, adding_cues, outdated_by, without_fields
 from mdbrain.operations.write.plan import Edit
 from mdbrain.store import gate
-from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.scopes import GLOBAL, Scope
 from mdbrain.store.write.hand_edits import unused_path
-from mdbrain.template import read_template
 from mdbrain.text.dates import format_time
 from mdbrain.text.fingerprint import fingerprint
-from mdbrain.text.terms import terms
+from mdbrain.text.particulars import lost
 
-MAX_GROUP_CHARS = 12_000
-MAX_GROUP_MEMORIES = 40
-MAX_REQUESTS = 50
 _MAX_REASON_CHARS = 200
 
 
 class RepeatError(InputError):
-    """A proposed text is in the store or the plan already."""
+    """What is proposed is in the store or the plan already."""
 
 
-class _Answer(BaseModel):
-    operations: list[Any]
-
-
-class _Proposal(BaseModel):
-    action: Literal["add", "merge", "rewrite", "invalidate"]
+class Proposal(BaseModel):
+    action: Literal["add", "merge", "rewrite", "invalidate", "contradiction", "label"]
     ids: list[str] = []
     text: str = ""
+    append: str = ""
     scope: Literal["global", "workspace"] = "global"
     reason: str = ""
+    quotes: list[str] = []
+    when: list[str] = []
+    guard: Any = None
 
 
-def add_proposals(draft: Draft, host: HostModel | None) -> list[str]:
-    """Add the model's valid operations to a draft, and return what the person should know about the rest."""
-    settings = draft.view.settings
-    refusals: Counter[str] = Counter()
-    notices = []
-    try:
-        model = configured_model(settings, host)
-        if model is None:
-            raise ModelError("No model is configured that can be reached from here.")
-        groups = list(_groups(draft))
-        if len(groups) > MAX_REQUESTS:
-            notices.append(f"Only the {MAX_REQUESTS} most recently changed of {len(groups)} groups went to the model.")
-        for group in sorted(groups, key=lambda group: -max(note.row.updated for note in group))[:MAX_REQUESTS]:
-            for item in read_answer(model(_question(draft, group)), _Answer).operations:
-                try:
-                    _accept(draft, _Proposal.model_validate(item), {note.row.told_id: note for note in group})
-                except ValidationError:
-                    refusals["It is not one of the operations on offer."] += 1
-                except InputError as refusal:
-                    refusals[refusal.message] += 1
-    except ModelError as error:
-        has_some = any(step.origin == "model" for step in draft.steps)
-        notices.append(f"{error.message} The plan holds {'what came before that' if has_some else 'the rules alone'}.")
-    return notices + [f"{count} of the model's proposals refused: {reason}" for reason, count in refusals.items()]
-
-
-def _groups(draft: Draft) -> Iterator[list[Note]]:
-    """Yield bounded groups. Memories that share a rare word fall together, and two projects never do."""
-    view = draft.view
-    disabled = disabled_scopes(known_workspaces(view.catalog))
-    pools: dict[str, list[Note]] = {}
-    for note in draft.untouched.values():
-        if not (
-            note.row.is_feedback
-            or note.row.scope in disabled
-            or len(note.text) > MAX_GROUP_CHARS
-            or gate.to_give(note.text) != note.text
-        ):
-            pools.setdefault(GLOBAL if note.row.scope in view.roots else note.row.scope, []).append(note)
-    for pool in pools.values():
-        words = {note.row.path: set(terms(note.text)) for note in pool}
-        counts = Counter(word for found in words.values() for word in found)
-        rarest = {
-            path: sorted((counts[word], word) for word in found if counts[word] > 1)[:2]
-            for path, found in words.items()
-        }
-        group: list[Note] = []
-        for note in sorted(pool, key=lambda note: rarest[note.row.path]):
-            if len(group) >= MAX_GROUP_MEMORIES or sum(len(other.text) for other in (*group, note)) > MAX_GROUP_CHARS:
-                yield group
-                group = []
-            group.append(note)
-        yield group
-
-
-def _question(draft: Draft, group: list[Note]) -> Question:
-    settings = draft.view.settings
-    memories = [
-        {"id": note.row.told_id, "updated": format_time(note.row.updated)[:10], "text": note.text}
-        | ({"pinned": "yes"} if note.row.pinned else {})
-        for note in group
-    ]
-    return Question(
-        read_template("prompts/consolidate.txt"),
-        json.dumps(memories, ensure_ascii=False),
-        settings.number("consolidation.max_tokens"),
-        settings.number("learning.timeout_ms"),
-        settings.text("consolidation.model"),
-    )
-
-
-def _accept(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> None:
+def accept(draft: Draft, proposal: Proposal, shown: dict[str, Note], cues: dict[str, list[str]]) -> None:
+    """Add a proposal to a draft, or refuse it. `cues` has those that are proposed, by path."""
     reason = " ".join(gate.to_save(proposal.reason).split())[:_MAX_REASON_CHARS] or "no reason given"
+    if proposal.action == "label":
+        return
     if proposal.action == "add":
         draft.add("add", reason, [_addition(draft, proposal, shown)], "model")
         return
     targets = [_target(draft, shown, memory_id) for memory_id in dict.fromkeys(proposal.ids)]
     if len({note.row.scope for note in targets}) != 1 or (len(targets) > 1) != (proposal.action == "merge"):
         raise InputError("A merge needs several memories of one scope, and the other operations exactly one.")
-    if len({note.row.expires for note in targets}) > 1:
-        raise InputError("It merges memories that expire at different times.")
+    if len({(note.row.expires, note.row.paths, note.row.overrides) for note in targets}) > 1:
+        raise InputError("It merges memories that expire at different times, or hold in different places.")
     first, *others = targets
     if proposal.action == "invalidate":
         draft.add("invalidate", reason, [draft.hiding(first, reason)], "model")
         return
-    text = _checked_text(draft, proposal.text, first.row.scope, targets)
+    text = _merged_text(draft, proposal, targets)
     if text == first.text and not others:
         raise InputError("It changes nothing.")
     # The text keeps the age of what it was made from.
     age = {"updated": format_time(max(note.row.updated for note in targets))} if others else {}
     tags = [tag for note in others for tag in json.loads(note.row.tags)]
-    details = Details(min(targets, key=lambda note: note.row.tier).row.kind, tags)
+    when = [cue for note in targets[::-1] for cue in json.loads(note.row.cues) or cues.get(note.row.path, ())]
+    details = adding_cues(Details(min(targets, key=lambda note: note.row.tier).row.kind, tags, when=when[-1:]), when)
     data = draft.data(first)
     current = read_document(data)
     rewritten = edit_file(first.row.path, data, details.fields(current) | age, text=text)
-    dropped = outdated_by(draft.view, first.row.path, current, text)
+    dropped = outdated_by(draft.view, first.row.path, current, text) - ({"when"} if when else set())
     rewritten = without_fields(first.row.path, rewritten, dropped)
     if "description" in dropped:
         reason += DESCRIPTION_DROPPED
@@ -153,13 +78,37 @@ def _accept(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> None:
     draft.add(proposal.action, reason, [draft.edit(first, rewritten), *hidden], "model")
 
 
-def _target(draft: Draft, shown: dict[str, Note], memory_id: str) -> Note:
-    note = shown.get(memory_id)
-    if note is None:
+def _merged_text(draft: Draft, proposal: Proposal, targets: list[Note]) -> str:
+    """Return the text that replaces some memories' own, if it has all of their particulars."""
+    first = targets[0]
+    if proposal.text:
+        text = _checked_text(draft, proposal.text, first.row.scope, targets)
+    elif proposal.append.strip():
+        text = f"{first.text}\n\n{_checked_text(draft, proposal.append, first.row.scope, targets)}"
+    else:
+        text = first.text
+    for note in targets:
+        if missing := lost(note.text, text):
+            raise InputError(f"The {proposal.action} would lose {missing[0]!r:.80} from {note.row.told_id}.")
+    return text
+
+
+def shown_note(shown: dict[str, Note], memory_id: str) -> Note:
+    if memory_id not in shown:
         raise InputError("It names a memory that the model was not shown.")
+    return shown[memory_id]
+
+
+def is_free(draft: Draft, note: Note) -> bool:
+    """Return whether a memory's text may change: no other step changes it, or relies on it."""
     is_survivor = any(note.row.path in step.relies_on for step in draft.steps)
-    if note.row.path not in draft.untouched or is_survivor or not draft.may_change(note):
-        raise InputError("It touches a memory that is pinned, damaged, or part of another operation.")
+    return note.row.path in draft.untouched and not is_survivor and draft.may_change(note)
+
+
+def _target(draft: Draft, shown: dict[str, Note], memory_id: str) -> Note:
+    note = shown_note(shown, memory_id)
+    if not is_free(draft, note):
+        raise InputError("It touches a memory that is pinned, guarded, damaged, or part of another operation.")
     return note
 
 
@@ -181,7 +130,7 @@ def _checked_text(draft: Draft, given: str, scope: str, replaced: list[Note]) ->
     return text
 
 
-def _addition(draft: Draft, proposal: _Proposal, shown: dict[str, Note]) -> Edit:
+def _addition(draft: Draft, proposal: Proposal, shown: dict[str, Note]) -> Edit:
     view = draft.view
     roots = [*(note.row.scope for note in shown.values()), *view.own_roots]
     scope = next((root for root in roots if Scope(root).name == proposal.scope), None)

@@ -43,12 +43,13 @@ class Draft:
         rows = view.catalog.select(Filter(scopes, invalid=False, pending=False))
         self.untouched = {row.path: Note(row, view.catalog.text(row), row.fingerprint) for row in rows}
 
-    def may_change(self, note: Note) -> bool:
+    def may_change(self, note: Note, *, header_only: bool = False) -> bool:
         path = note.row.path
         is_committed = self.view.catalog.committed(path) == self.view.catalog.on_disk(path)
         # A model would rewrite it without what it was not given, and a plan would show that to an agent.
         return (
-            not (note.row.pinned or note.row.is_cut or note.row.guard != "[]")
+            not (note.row.is_locked or note.row.is_cut)
+            and (header_only or note.row.guard == "[]")
             and path not in self._damaged
             and is_committed
         )

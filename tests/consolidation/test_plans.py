@@ -232,25 +232,20 @@ def test_each_proposal_is_validated(brain, store, stub_model):
         {"action": "rewrite", "ids": ["global/c"], "text": "x" * 20000},
         {"action": "add", "text": "Forgotten"},
     ]
-    good = [{"action": "merge", "ids": ["global/a", "global/b"], "text": "Both"}, {"action": "add", "text": "New"}]
+    good = [{"action": "merge", "ids": ["global/a", "global/b"], "text": "a1, b1"}, {"action": "add", "text": "New"}]
     stub_model({"operations": bad + good})
     plan = brain.plan_consolidation(model=True)
     assert summary(plan) == [("merge", "global/a", "global/b"), ("add", "global/new")]
     assert len(plan.notices) == len(bad)
     brain.apply_consolidation()
-    assert sorted(memory.text for memory in brain.list()) == ["Both", "Fact c1", "New", "Pinned"]
+    assert sorted(memory.text for memory in brain.list()) == ["Fact c1", "New", "Pinned", "a1, b1"]
 
 
-def test_a_large_store_goes_in_groups_and_a_bad_answer_leaves_the_rules(twins, store, stub_model):
-    for number in range(90):
-        dated(store, f"n{number}", f"Fact {number}")
+def test_no_model_or_a_bad_answer_leaves_the_rules(twins, stub_model):
     assert "No model" in twins.plan_consolidation(model=True).notices[0]
-    prompts = stub_model({"operations": []})
-    twins.plan_consolidation(model=True)
-    assert prompts.read_text().count("\f") == 3
     stub_model("Quota used up")
     plan = twins.plan_consolidation(model=True)
-    assert (len(plan.operations), "the rules alone" in plan.notices[0]) == (1, True)
+    assert (len(plan.operations), "The next run sends the rest" in plan.notices[0]) == (1, True)
 
 
 def test_commands_and_fragments_are_not_promoted(brain):
