@@ -7,6 +7,8 @@ Relevance is the logarithm of the odds that the prompt's words came from the mem
 
 A word's weight falls to nothing as it gets common, so a follow-up scores nothing. A telling word that the memory lacks
 counts against it. Each sentence and line is also judged alone, at a toll, so that one question in a paste is found.
+A memory with cues has said which words will ask for it, so any one word counts for less there, and it pays a toll.
+That raises the bar for it alone: a memory without cues is judged as if none had any.
 With semantic recall, `meaning.py` adds one more term.
 The constants were fitted as benchmarks/README.md describes.
 """
@@ -43,6 +45,12 @@ _STORE_SHARE = 0.01
 _UNSEEN_MEMORIES = 10
 # People ask about a memory in its own words this many times more often than it uses them.
 _KEENNESS = 7
+_CUED_KEENNESS = 3.5
+_CUED_TOLL = 0.5
+# Fewer terms than this raise the bar only in part, so that a cue of a word or two does not hide its memory.
+_FULL_CUE_TERMS = 10
+# Cues foresee only some of the wordings, so their shares are taken as if this many more terms had gone unwritten.
+_UNWRITTEN_CUE_TERMS = 15
 # A longer memory holds more words by chance, so each word of the prompt costs it more: 1 at this length.
 _USUAL_LENGTH = 500
 _LENGTH_POWER = 0.22
@@ -162,13 +170,15 @@ class Relevance:
     def _judge(self, match: Match) -> None:
         """Give a match the score, the words and the section of the part of the prompt that suits it best."""
         row = match.row
-        shares = {term: count / (1 + row.cue_terms) for term, count in match.found.cues.items()}
+        cued = min(1, row.cue_terms / _FULL_CUE_TERMS)
+        keenness = _KEENNESS + cued * (_CUED_KEENNESS - _KEENNESS)
+        shares = {term: count / (_UNWRITTEN_CUE_TERMS + row.cue_terms) for term, count in match.found.cues.items()}
         for section, counts in match.found.sections.items():
             length = 1 + (row.title_terms if section == TITLE else row.text_terms)
             for term, count in counts.items():
                 shares[term] = shares.get(term, 0) + count / length
-        evidence = {term: log1p(_KEENNESS * share / self._usual_here(term)) for term, share in shares.items()}
-        cost: float = ((row.text_terms + 5) / _USUAL_LENGTH) ** _LENGTH_POWER
+        evidence = {term: log1p(keenness * share / self._usual_here(term)) for term, share in shares.items()}
+        cost: float = ((row.text_terms + row.cue_terms + 5) / _USUAL_LENGTH) ** _LENGTH_POWER
 
         def worth(part: _Part) -> float:
             held = sum(part.weights[term] * evidence[term] for term in evidence.keys() & part.weights.keys())
@@ -176,7 +186,7 @@ class Relevance:
 
         part = max(self._parts, key=worth)
         match.signals = {term: part.weights[term] * evidence[term] for term in evidence if term in part.weights}
-        match.score = worth(part) - self._store_toll
+        match.score = worth(part) - self._store_toll - cued * _CUED_TOLL
         if match.signals:
             match.section = match.found.best_section(part.weights)[0]
 
