@@ -137,6 +137,8 @@ def _follow(store: Store, place: Path, options: Options, source: Source, kept: l
 
 def _is_same(item: Item, offered: Document, local: Document) -> bool:
     """Return whether a memory with an item's text makes the item needless."""
+    if item.name and not set(offered.cues) <= set(local.cues):
+        return False
     if item.name:
         return (local.properties, local.titles, local.paths) == (offered.properties, offered.titles, offered.paths)
     if item.is_rule and local.imported_from and local.paths != offered.paths:

@@ -28,6 +28,8 @@ def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") 
         lines.append(_("It is valid again."))
     if change.description_dropped:
         lines.append(_("Its description was for the old text, so it was dropped."))
+    if change.when_dropped:
+        lines.append(_("Its cues were for the old text, so they were dropped."))
     lines += [_("It replaces %(id)s.", id=memory_id) for memory_id in change.supersedes]
     lines += [_("%(id)s stays, as it has been rewritten or pinned.", id=memory_id) for memory_id in change.spared]
     lines += [_("It is similar to %(id)s.", id=memory.id) for memory in change.similar]
@@ -43,7 +45,10 @@ def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") 
             )
         )
     return Notice(
-        lines, change.commit, undo_to, is_warning=is_left_out or change.description_dropped or bool(unguarded)
+        lines,
+        change.commit,
+        undo_to,
+        is_warning=is_left_out or change.description_dropped or change.when_dropped or bool(unguarded),
     )
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from mdbrain.errors import InputError, SecretError
 from mdbrain.memory.document import read_document
+from mdbrain.operations.write import editing
 from mdbrain.operations.write.file_merge import merge_memory
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.layout import Layout
@@ -153,3 +154,14 @@ def test_an_export_carries_them(brain, tmp_path):
     other = type(brain)(tmp_path / "other")
     other.import_memories(tmp_path / "all.json", token=other.import_memories(tmp_path / "all.json").token)
     assert other.show("deploy").when == CUES
+
+
+def test_a_form_saves_them_one_a_line(brain, store):
+    def save(**typed):
+        fields = brain._store.read(lambda view: editing.editable_fields(view, view.catalog.at(PATH)))
+        shown = {name: editing.version_of(value) for name, value in fields.items()}
+        return brain._store.write(editing.save_draft, "deploy", fields | typed, shown)
+
+    save(when="go live, at last\r\nundo a release\r\n")
+    assert cues(brain, store) == ["go live, at last", "undo a release"]
+    assert save(text=NEW).when_dropped

@@ -19,7 +19,7 @@ from mdbrain.text.diffs import unified_diff
 # These say only that files were saved, so their changes have to say the rest.
 _PLAIN_ACTIONS = ("remember", "update", "edit", "commit")
 _PLAIN_DEEDS = ("add", "delete", "edit", "move", "pin", "unpin")
-_ASPECTS = ("text", "description", "kind", "tags", "paths", "guard", "expires", "pinned", "invalid")
+_ASPECTS = ("text", "description", "cues", "kind", "tags", "paths", "guard", "expires", "pinned", "invalid")
 
 
 @dataclass(frozen=True)

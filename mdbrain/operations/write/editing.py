@@ -23,7 +23,7 @@ from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import format_time
 
-FIELDS = ("text", "description", "kind", "tags", "paths", "guard", "expires")
+FIELDS = ("text", "description", "when", "kind", "tags", "paths", "guard", "expires")
 
 
 def editable_fields(view: View, row: Row) -> dict[str, str]:
@@ -32,6 +32,7 @@ def editable_fields(view: View, row: Row) -> dict[str, str]:
     return {
         "text": document.text,
         "description": "" if document.is_described_by_text else document.description,
+        "when": "\n".join(document.cues),
         "kind": document.kind,
         "tags": ", ".join(document.tags),
         "paths": "\n".join(document.paths),
@@ -58,9 +59,10 @@ def save_draft(transaction: Transaction, memory_id: str, draft: Mapping[str, str
             Said("This memory changed while you were editing it."),
             Said("Your draft is kept below; save it again to replace it."),
         )
-    if "text" in changes and "description" in shown and shown["description"] != version_of(current["description"]):
-        # It was written after this form was shown, so it is not the old text's to take with it.
-        changes.setdefault("description", current["description"])
+    for name in ("description", "when"):
+        if "text" in changes and name in shown and shown[name] != version_of(current[name]):
+            # It was written after this form was shown, so it is not the old text's to take with it.
+            changes.setdefault(name, current[name])
     details = _details(changes, read_tags(current["tags"]))
     if "text" not in changes and details == Details():
         return Change(id=row.id, action="unchanged", commit=None)
@@ -85,6 +87,7 @@ def _details(changes: Mapping[str, str], old_tags: list[str]) -> Details:
         untags=tuple(tag for tag in old_tags if tag not in tags),
         expires=(changes["expires"].strip() or "never") if "expires" in changes else None,
         description=changes.get("description"),
+        when=changes["when"].splitlines() if "when" in changes else None,
         paths=changes["paths"].splitlines() if "paths" in changes else None,
         guard=changes.get("guard"),
     )
