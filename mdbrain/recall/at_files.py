@@ -130,7 +130,7 @@ def _in_project(view: View, file: str) -> str:
 
 
 def _note_about(view: View, path: str) -> Row | None:
-    """Return the note that is most about a file: it is short, or names the file in its title or more than once."""
+    """Return a note that is about a file: one line that names it, or one whose title does. A mention is no sign."""
     name = path.rpartition("/")[2]
     spellings = sorted((term for term in whole_terms(path) if "/" in term), key=len)[:1]
     # A name of several words tells a file without its folder, whereas index.ts does not.
@@ -142,8 +142,6 @@ def _note_about(view: View, path: str) -> Row | None:
     found = keywords.found(set(naming))
     among = Filter.injectable([scope.root for scope in view.scopes if scope.is_project])
     for row in sorted(view.catalog.numbered(list(naming), among), key=lambda row: -naming[row.rowid]):
-        sections = found[row.rowid].sections
-        mentions = sum(max(counts.values()) for counts in sections.values())
-        if not row.path_pattern and (row.sections == 1 or TITLE in sections or mentions > 1):
+        if not row.path_pattern and (row.is_short or TITLE in found[row.rowid].sections):
             return row
     return None

@@ -76,7 +76,8 @@ def test_notes_about_files_come_within_an_allowance(brain, chat):
         brain.remember(f"src/part{number}/codec.py must stay in step with schema {number}", scope="workspace")
         brain.remember(f"Note {number} on src/common/index.ts", scope="workspace")
     brain.remember("Filler words go on. " * 60 + "See src/db/pool.py.", scope="workspace")
-    assert chat().tool_used(["src/common/index.ts", "src/db/pool.py"]) == ""
+    brain.remember("Filler words go on. " * 60 + "See src/db/lock.py, then src/db/lock.py again.", scope="workspace")
+    assert chat().tool_used(["src/common/index.ts", "src/db/pool.py", "src/db/lock.py"]) == ""
     told = [chat().tool_used([f"src/part{number}/codec.py"]) for number in (0, 0, 1, 2, 3)]
     assert [bool(text) for text in told] == [True, False, True, True, False]
 
