@@ -15,7 +15,7 @@ from mdbrain.store.chats.sent import POINTED, WHOLE, Sent
 from mdbrain.store.view import View
 from mdbrain.text.terms import script_of
 
-MAX_ENTRIES = 5
+MAX_ENTRIES = 4
 _POINTER_CHARS = 160
 # A match with less than this share of the best one's relevance gets a pointer at most.
 _CLOSE_TO_BEST = 0.6
@@ -35,15 +35,15 @@ def add_recalled(view: View, block: Block, prompt: str, sent: Sent, reasons: dic
     relevance = Relevance(view, query)
     said = {entry.row.fingerprint: entry.row.path for entry in block.entries if entry.row and entry.told == WHOLE}
     # The best few are chosen before looking at what the chat has, so that asking again does not bring the next few.
-    place = 0
+    place, most = 0, max(MAX_ENTRIES, view.settings.number("context.max_recalled"))
     outcome: str
     matches = relevance.likeliest(Filter.injectable(view.roots))
     for match in matches:
         row = match.row
         if match.score < POINTER_BAR:
             outcome = Said("too weak a match")
-        elif place >= MAX_ENTRIES:
-            outcome = Said("{count} other memories match the prompt better", count=MAX_ENTRIES)
+        elif place >= most:
+            outcome = Said("{count} other memories match the prompt better", count=most)
         elif row.text_terms and said.setdefault(row.fingerprint, row.path) != row.path:
             outcome = Said("matches the prompt, but another memory in the block says the same")
         else:

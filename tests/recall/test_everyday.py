@@ -44,7 +44,7 @@ def test_function_words_of_another_language_bring_nothing(brain, store):
 def test_a_chat_gets_each_section_once_and_a_repeated_prompt_nothing(notes, store):
     for number in range(12):
         write(store, f"global/kafka-{number}.md", f"Kafka partition {number} lags behind the broker")
-    assert hook("why does the kafka broker lag?", session_id="s").count("\n- [") == 5
+    assert hook("why does the kafka broker lag?", session_id="s").count("\n- [") == 4
     assert hook("why does the kafka broker lag?", session_id="s") == ""
     assert "rotated monthly" in hook("when does the canary certificate rotate?", session_id="s")
     assert "Fence the old primary" in hook("promote the ledger standby", session_id="s")
