@@ -2,26 +2,43 @@
 
 from contextlib import suppress
 
+import tomlkit
+
 from mdbrain.consolidation.batches import LABELLED_CHARS
 from mdbrain.consolidation.proposals import Proposal, shown_note
 from mdbrain.consolidation.rules import Draft, Note
-from mdbrain.errors import InputError
+from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import read_document
 from mdbrain.memory.guard import Guard, as_yaml, read_guards
 from mdbrain.memory.splice import edit_file
+from mdbrain.operations.workspaces.linking import edit_record
 from mdbrain.operations.write import saving
 from mdbrain.operations.write.details import Details, adding_cues
+from mdbrain.operations.write.plan import Edit
+from mdbrain.store.cache.filter import Filter, is_rule
+from mdbrain.store.cache.team_cues import FIELD, MARK_CHARS, items_in
+from mdbrain.store.layout import RECORD_FILE
+from mdbrain.store.scopes import PIECE_MARK, is_team
 from mdbrain.store.view import View
 
 _MAX_CUES = 4
 
 
 def team_notes(view: View) -> list[Note]:
-    return []
+    """Return the notes of this project's team. Its rules always stand, and are the team's to word."""
+    roots = [root for root in view.roots if is_team(root)] if view.workspace else []
+    rows = view.catalog.select(Filter.valid(roots)) if roots else []
+    return [
+        Note(row, view.catalog.text(row), row.fingerprint)
+        for row in rows
+        if not (is_rule(row) or row.is_cut or PIECE_MARK in row.path)
+    ]
 
 
 def needs(draft: Draft, note: Note) -> list[str]:
     """Return the fields to ask for. A guard is only for a text that the model sees whole, with any exceptions."""
+    if is_team(note.row.path):
+        return ["when"] if note.row.cues == "[]" else []
     if not draft.may_change(note, header_only=True):
         return []
     lacks = {"when": note.row.cues == "[]", "guard": note.row.guard == "[]" and len(note.text) <= LABELLED_CHARS}
@@ -55,6 +72,21 @@ class Labels:
             self._add("guard", path, f"{self._notes[path].row.point} → {written}", guards)
         for path, cues in self.cues.items():
             self._add("cues", path, "; ".join(cues), None)
+        self._add_for_team()
+
+    def _add_for_team(self) -> None:
+        """These are one step, since they all go into one file. It also drops the cues that have lapsed."""
+        draft, view = self._draft, self._draft.view
+        new = {self._notes[path].fingerprint[:MARK_CHARS]: cues for path, cues in self.cues.items() if is_team(path)}
+        path = f"{view.workspace.scope}/{RECORD_FILE}" if view.workspace else ""
+        if not (new and (blob := view.catalog.committed(path))) or view.catalog.problems(path):
+            return
+        current = {note.fingerprint[:MARK_CHARS] for note in team_notes(view)}
+        kept = [item for item in items_in(view.catalog.parsed("record")[path]) if item[:MARK_CHARS] in current]
+        items = tomlkit.item([*kept, *(f"{mark} {cue}" for mark, cues in new.items() for cue in cues)])
+        record = edit_record(draft.git.blob(blob), {FIELD: items.multiline(True)})
+        reason = Said("for {count} of the team's notes, kept in your own store", count=len(new))
+        draft.add("cues", reason, [Edit(path, blob, record.decode())], "model")
 
     def _add(self, action: str, path: str, reason: str, guards: list[Guard] | None) -> None:
         draft, note = self._draft, self._notes[path]

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from mdbrain import Brain
 from mdbrain.text.particulars import lost
-from tests.support import write
+from tests.support import keys, write
 
 FILLER = "The rest of this note is about other things. " * 10
 
@@ -12,8 +13,8 @@ def dated(store, key, text, day="2026-03-01", header=""):
     return write(store, f"global/{key}.md", f"---\nupdated: {day}\n{header}---\n{text}\n")
 
 
-def operation(action, *keys, **more):
-    return {"action": action, "ids": [f"global/{key}" for key in keys], **more}
+def operation(action, *names, **more):
+    return {"action": action, "ids": [f"global/{key}" for key in names], **more}
 
 
 @pytest.fixture
@@ -155,3 +156,23 @@ def test_what_was_answered_about_a_forgotten_memory_is_erased(brain, store, plan
     brain.forget("a")
     brain.plan_consolidation(model=True)
     assert not any(b"zebra" in file.read_bytes() for file in (store / ".git/mdbrain/answers").rglob("*.json"))
+
+
+def test_cues_for_a_team_note_sync_with_the_store_and_lapse(brain, project, plan_with, tmp_path):
+    note = write(project, "notes/retry.md", "Captures are idempotent by their key.")
+    brain.attach("notes")
+    other = Brain(tmp_path / "other", project)
+    (remote := tmp_path / "remote").mkdir()
+    brain.sync(str(remote))
+    other.sync(str(remote))
+    assert other.search("customer charged twice") == []
+    plan_with({"action": "label", "ids": ["team/retry"], "when": ["customer charged twice"], "guard": {"run": "x"}})
+    run = brain.apply_consolidation()
+    assert note.read_text() == "Captures are idempotent by their key."
+    brain.sync()
+    other.sync()
+    assert keys(brain.search("customer charged twice")) == keys(other.search("customer charged twice")) == ["retry"]
+    other.undo(run.commit)
+    assert other.show("team/retry").when == []
+    note.write_text("Captures are made at night.")
+    assert brain.search("customer charged twice") == []

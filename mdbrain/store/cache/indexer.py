@@ -12,6 +12,7 @@ from itertools import pairwise
 from mdbrain.errors import packed
 from mdbrain.memory.origin import rule_digest
 from mdbrain.store import gate, memory_index, sync_copies
+from mdbrain.store.cache import team_cues
 from mdbrain.store.cache.bookmarks import believable
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import drop_described, set_aside_outdated
@@ -109,6 +110,8 @@ def index_file(
     if role == "index":
         data = memory_index.typed_text(data)
     held, parsed, problems = (held, None, []) if held else _read_content(db, file_id, path, role, data, modified)
+    if role == "record" and parsed:
+        team_cues.note_change(db, file_id, parsed)
     # A typo in a settings file leaves its last readable content in force, so that an opt-out holds.
     db.execute(
         "UPDATE files SET signature = ?, blob = ?, held = ?, problems = ?, parsed = coalesce(?, parsed) WHERE id = ?",
@@ -279,6 +282,9 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
         set_aside_outdated(db, path, document)
     elif document.kind == "fact" and _is_rule_file(path, bool(document.paths)):
         document.kind = "instruction"
+    mark = fingerprint(own.text)
+    if is_team(path) and not own.cues:
+        own.cues = team_cues.cues_for(db, mark)
     document = gate.document_to_give(own)
     if document is not own and not is_team(path):
         note_if_made(db, path, own.text)
@@ -298,7 +304,6 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     wording = document.text or document.description
     point = document.point(key)
     tier = PINNED_TIER if document.pinned else KIND_TIERS.get(document.kind, OTHER_TIER)
-    mark = fingerprint(own.text)
     row = {
         "id": file_id,
         "path": path,
