@@ -24,7 +24,7 @@ from mdbrain.text.privacy.off_record import is_switched_off, refuse_if_switched_
 if TYPE_CHECKING:
     from mdbrain.learning.learner import Outcome
     from mdbrain.model import HostModel
-    from mdbrain.results.consolidation import Consolidation, Plan
+    from mdbrain.results.consolidation import Consolidation, Plan, Sending
     from mdbrain.results.health import Finding, FoundHost, Identity, Installation, Status, Workspace
     from mdbrain.results.learning import Handoff, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Commit, Context, Hit, Memory
@@ -349,11 +349,32 @@ class Brain:
 
         return self._store.write(personality.rollback, revision)
 
-    def plan_consolidation(self, *, model: bool = False) -> Plan:
-        """Work out and save how the whole store could be tidied, changing no memory."""
+    def plan_consolidation(
+        self,
+        *,
+        model: bool = False,
+        chats: bool = False,
+        since: str | date | None = None,
+        confirm: Callable[[Sending], bool] | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Plan:
+        """Work out and save how the whole store could be tidied, changing no memory.
+
+        With `chats`, a model also reads what you typed in past chats, `since` a date. If `confirm` is given, nothing
+        is sent unless it returns True. `progress` gets the number of requests that are done, and of all.
+        """
         from mdbrain.consolidation import planning
 
-        return self._store.read(planning.make_plan, model=model, host=self._host)
+        notices = []
+        if chats:
+            from mdbrain.consolidation.asking import Asking
+            from mdbrain.consolidation.chats import read_chats
+            from mdbrain.install.histories import history_homes
+
+            asking = Asking(self._host, confirm, progress)
+            notices = self._store.read(read_chats, asking, history_homes(self._store.layout), since)
+        plan = self._store.read(planning.make_plan, model=model, host=self._host, confirm=confirm, progress=progress)
+        return replace(plan, notices=notices + plan.notices)
 
     def apply_consolidation(
         self, *, only: Collection[int] | None = None, skip: Collection[int] = (), token: str | None = None

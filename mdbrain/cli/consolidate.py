@@ -1,12 +1,14 @@
 """The `consolidate` commands."""
 
+from functools import partial
+
 import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, colour, pass_app, printable
 from mdbrain.consolidation import wording
 from mdbrain.errors import InputError
-from mdbrain.results.consolidation import Consolidation, Operation
+from mdbrain.results.consolidation import Consolidation, Operation, Sending
 
 
 def _numbers(given: tuple[str, ...]) -> list[int]:
@@ -32,6 +34,15 @@ def _is_wanted(operation: Operation) -> bool:
     return click.confirm("Apply this?", err=True)
 
 
+def _may_send(app: App, yes: bool, sending: Sending) -> bool:
+    app.remark("\n  ".join([f"To send to {sending.to}: {sending.what}.", *sending.parts]))
+    app.remark(f"That is about {render.plural(sending.requests, 'request')} and {sending.tokens:,} tokens.")
+    try:
+        return yes or click.confirm("Send it?", err=True)
+    except click.Abort:
+        raise InputError("Nothing was sent.", "To go ahead without being asked, add --yes.") from None
+
+
 @click.group()
 @pass_app
 def consolidate(app: App) -> None:
@@ -43,13 +54,24 @@ def consolidate(app: App) -> None:
 
 @consolidate.command()
 @click.option("--model", is_flag=True, help="Also send memories to the configured model for its proposals.")
+@click.option("--chats", is_flag=True, help="Also have the model read what you typed in past chats with your agents.")
+@click.option("--since", metavar="DATE", help="With --chats, read nothing older.")
+@click.option("--yes", is_flag=True, help="Send without asking first.")
 @pass_app
-def plan(app: App, model: bool) -> None:
+def plan(app: App, model: bool, chats: bool, since: str | None, yes: bool) -> None:
     """Show and save what tidying would do, changing no memory.
 
-    Example: mdbrain consolidate plan --model
+    Example: mdbrain consolidate plan --chats --since 2026-01-01
     """
-    result = app.brain.plan_consolidation(model=model)
+    if since and not chats:
+        raise InputError("--since chooses among past chats.", "Give --chats too.")
+    result = app.brain.plan_consolidation(
+        model=model,
+        chats=chats,
+        since=since,
+        confirm=partial(_may_send, app, yes),
+        progress=lambda done, total: app.remark(f"{done} of {render.plural(total, 'request')} done."),
+    )
     count = render.plural(len(result.operations), "operation")
     summary = f"{count} planned. `consolidate apply` carries them out." if result.operations else "Nothing to apply."
     app.show(result, f"{wording.as_text(result)}\n{summary}".lstrip("\n"), render.paint_diff)

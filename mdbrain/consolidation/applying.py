@@ -48,6 +48,12 @@ def apply_plan(
         from mdbrain.consolidation.summaries import note_decided
 
         note_decided(view, saved.steps)
+    # What was only left out of `only` has not been turned down, and comes again.
+    decided = {*skip, *(entry.number for entry in run.applied)}
+    if quoting := [step for step in saved.steps if step.evidence and step.number in decided]:
+        from mdbrain.consolidation.statements import retire
+
+        retire(view, quoting)
     return run
 
 

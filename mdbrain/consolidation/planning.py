@@ -1,6 +1,8 @@
 """Makes, saves and shows a plan. Nothing here changes a memory, or holds the store's lock."""
 
 import json
+import os
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
@@ -11,12 +13,12 @@ from mdbrain.consolidation.wording import source_in
 from mdbrain.errors import Said, packed, unpacked
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.write.plan import Step, dump_steps, load_steps, token_of
-from mdbrain.results.consolidation import Operation, Plan, Quote, Report
+from mdbrain.results.consolidation import Operation, Plan, Quote, Report, Sending
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import read_file, remove_file, replace_file, safe_name
 from mdbrain.store.scopes import GLOBAL
-from mdbrain.store.state.names import PLANS
+from mdbrain.store.state.names import ANSWERS, PLANS
 from mdbrain.store.view import View
 from mdbrain.text.dates import to_datetime
 
@@ -37,19 +39,32 @@ def draft_rules(view: View, git: Git, *, chat_only: bool) -> Draft:
     return draft
 
 
-def make_plan(view: View, *, model: bool = False, host: "HostModel | None" = None, chat_only: bool = False) -> Plan:
+def make_plan(
+    view: View,
+    *,
+    model: bool = False,
+    host: "HostModel | None" = None,
+    chat_only: bool = False,
+    confirm: Callable[[Sending], bool] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Plan:
     """Plan for the whole store or, with `chat_only`, for the scopes in view. Each has its own saved plan."""
     with closing(Git(view.layout)) as git:
         draft = draft_rules(view, git, chat_only=chat_only)
         reports = find_reports(view, list(draft.untouched.values()))
-        notices = []
+        notices: list[str] = []
         if model:
             from mdbrain.consolidation.asking import Asking
             from mdbrain.consolidation.tidying import add_tidying
 
-            questions, notices = add_tidying(draft, Asking(host))
+            questions, notices = add_tidying(draft, Asking(host, confirm, progress))
             asked = {frozenset(question.ids) for question in questions}
             reports = [*questions, *(report for report in reports if frozenset(report.ids) not in asked)]
+        # An agent's plan shows nothing of other chats.
+        if not chat_only and os.path.isdir(view.layout.state_file(ANSWERS)):
+            from mdbrain.consolidation.statements import add_from_chats
+
+            notices += add_from_chats(draft)
         if view.settings.flag("consolidation.summaries"):
             from mdbrain.consolidation.summaries import add_from_summaries
 

@@ -7,24 +7,21 @@ import json
 import os
 from collections import Counter
 from contextlib import suppress
-from copy import copy
-from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from mdbrain.consolidation.proposals import RepeatError, addition
+from mdbrain.consolidation.found import Found, Memories, new_files, quoted, view_from
+from mdbrain.consolidation.proposals import RepeatError
 from mdbrain.consolidation.rules import Draft
 from mdbrain.consolidation.wording import citation, source_in
 from mdbrain.errors import InputError
 from mdbrain.model import HostModel, Model, ModelError, Question, configured_model, read_answer
 from mdbrain.operations.read.listing import Selection, find
-from mdbrain.operations.workspaces.linking import claim, edit_record
-from mdbrain.operations.write.plan import Edit, Step
+from mdbrain.operations.write.plan import Step
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.store import gate
 from mdbrain.store.chats.handoffs import Record, given_out, is_kept, is_of, records
-from mdbrain.store.layout import RECORD_FILE, read_file, replace_file
-from mdbrain.store.scopes import GLOBAL
+from mdbrain.store.layout import read_file, replace_file
 from mdbrain.store.state.names import SUMMARY_PROPOSALS
 from mdbrain.store.view import View
 from mdbrain.template import read_template
@@ -32,18 +29,10 @@ from mdbrain.template import read_template
 MAX_SUMMARIES = 5
 MAX_FROM_ONE = 5
 _KNOWN_SENT = 10
-_MIN_QUOTE_CHARS = 8
 
 
-class _Answer(BaseModel):
-    memories: list[Any]
-
-
-class _Found(BaseModel):
-    text: str
+class _Found(Found):
     quote: str
-    kind: Literal["fact", "decision", "preference", "instruction"] = "fact"
-    scope: Literal["global", "workspace"] = "workspace"
 
 
 class _Reading(BaseModel):
@@ -71,7 +60,7 @@ def add_from_summaries(draft: Draft, host: HostModel | None, *, chat_only: bool)
     chats = [
         (record, there, state.readings[name])
         for name, record in kept.items()
-        if is_kept(there := _view_from(view, record.directory))
+        if is_kept(there := view_from(view, record.directory))
         and is_of(record, there.require_project())
         and (not chat_only or _is_same_project(view, there))
     ]
@@ -81,7 +70,7 @@ def add_from_summaries(draft: Draft, host: HostModel | None, *, chat_only: bool)
     for _, there, reading in chats:
         for cited, found in list(reading.found):
             try:
-                draft.add("add", cited, _edits(draft, there, found), "model")
+                draft.add("add", cited, new_files(draft, there, found), "model")
             except InputError as refusal:
                 reading.found.remove((cited, found))
                 if not isinstance(refusal, RepeatError):
@@ -98,13 +87,6 @@ def note_decided(view: View, steps: list[Step]) -> None:
         reading.decided += [cited for cited, _ in reading.found if cited in decided]
         reading.found = [(cited, found) for cited, found in reading.found if cited not in decided]
     _save(view, state)
-
-
-def _view_from(view: View, directory: str) -> View:
-    there = copy(view)
-    there.directory = directory
-    there.load_top_level()
-    return there
 
 
 def _is_same_project(view: View, there: View) -> bool:
@@ -146,15 +128,14 @@ def _ask(model: Model, view: View, record: Record, refusals: Counter[str]) -> li
         view.settings.number("learning.timeout_ms"),
         view.settings.text("consolidation.model"),
     )
-    items = read_answer(model(question), _Answer).memories
+    items = read_answer(model(question), Memories).memories
     if len(items) > MAX_FROM_ONE:
         refusals[f"One summary gives {MAX_FROM_ONE} at most."] += len(items) - MAX_FROM_ONE
     accepted = []
     for item in items[:MAX_FROM_ONE]:
         try:
             found = _Found.model_validate(item)
-            quote = " ".join(found.quote.split())
-            if len(quote) < _MIN_QUOTE_CHARS or quote not in " ".join(record.summary.split()):
+            if not (quote := quoted(found.quote, record.summary)):
                 raise InputError("Its quote is not in the summary.")
             found.text = gate.to_save(found.text)
             accepted.append((citation(record.summary_time, quote), found))
@@ -163,15 +144,6 @@ def _ask(model: Model, view: View, record: Record, refusals: Counter[str]) -> li
         except InputError as refusal:
             refusals[refusal.message] += 1
     return accepted
-
-
-def _edits(draft: Draft, there: View, found: _Found) -> list[Edit]:
-    """Return the new memory, and the record of its workspace if it would be the project's first."""
-    if found.scope == "global":
-        return [addition(draft, found.text, GLOBAL, found.kind)]
-    workspace, fields = claim(there, there.require_project(), there.workspace)
-    record = Edit(f"{workspace.scope}/{RECORD_FILE}", None, edit_record(None, fields).decode())
-    return [addition(draft, found.text, workspace.scope, found.kind), *([] if there.workspace else [record])]
 
 
 def _load(view: View) -> _State:

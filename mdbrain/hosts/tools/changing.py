@@ -47,18 +47,7 @@ _HOW_TO_STAND = {
     agent.PINNED: "It changes a pin or a strict guard, so the user must approve it with `mdbrain review`.",
     agent.REVIEWED: "The user must approve it with `mdbrain review`.",
 }
-_GUARD = (
-    "For a rule that one look at a tool call can check: the calls that always break it, which are then stopped. "
-    "A wrong guard is worse than none, so give none if the rule needs judgement, has exceptions that a call does not "
-    "show, or only says what to prefer. Each guard has one or more of: "
-    "run, command patterns: a program, its sub-commands and any options, with * as the only wildcard; list each "
-    'spelling ("git push --force", "git push -f"). '
-    "edit or read, globs of files that must not be changed or read. "
-    "text, regular expressions for a line that must not be added; with edit, only in those files. "
-    "after, with run: commands that must each have succeeded since the last edit "
-    '(run "git commit", after "make lint"). '
-    "branch, globs of the checked-out branches on which alone it holds."
-)
+_GUARD = read_template("prompts/guard.txt").strip()
 _TEXTS_SCHEMA = {"type": "array", "items": {"type": "string"}}
 _GUARD_KEYS = dict.fromkeys(("run", "edit", "read", "text", "after", "branch"), _TEXTS_SCHEMA)
 _GUARD_SCHEMA = {"type": "array", "items": {"type": "object", "properties": _GUARD_KEYS}}

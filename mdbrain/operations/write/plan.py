@@ -7,7 +7,7 @@ from typing import Any
 from mdbrain.errors import Said
 from mdbrain.store import gate
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import role_of
+from mdbrain.store.layout import blob_id, role_of
 from mdbrain.store.view import View
 from mdbrain.text.diffs import unified_diff
 
@@ -37,6 +37,9 @@ class Step:
     def obstacle(self, view: View) -> str:
         """Return why this step can no longer be taken, or ""."""
         for edit in self.edits:
+            # Each step that would be a project's first makes its record, and an earlier one may have been taken.
+            if role_of(edit.path) == "record" and view.catalog.on_disk(edit.path) == blob_id(edit.content.encode()):
+                continue
             if view.catalog.on_disk(edit.path) != edit.expected or view.catalog.committed(edit.path) != edit.expected:
                 return Said("the memory has changed since the plan")
         for path, fingerprint in self.relies_on.items():
