@@ -78,11 +78,12 @@ def tools_page() -> str:
     ]
     for tool in TOOLS:
         definition = tool.definition()
+        required = definition["parameters"].get("required", ())
         rows = [
             (
                 f"`{name}`",
                 ", ".join(schema["enum"]) if "enum" in schema else schema["type"],
-                f"`{json.dumps(schema['default'])}`" if "default" in schema else "",
+                f"`{json.dumps(schema['default'])}`" if "default" in schema else "required" * (name in required),
                 schema.get("description", f"At most {schema['maximum']}." if "maximum" in schema else ""),
             )
             for name, schema in definition["parameters"]["properties"].items()

@@ -50,5 +50,7 @@ class Tool(BaseModel):
         schema = cls.model_json_schema()
         for part in (schema, *schema["properties"].values()):
             part.pop("title", None)
+            if not part.get("default"):  # every chat pays for these, and an empty default goes without saying
+                part.pop("default", None)
         schema.pop("description", None)
         return {"name": cls.name, "description": " ".join((cls.__doc__ or "").split()), "parameters": schema}
