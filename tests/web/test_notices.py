@@ -20,7 +20,7 @@ def test_each_memory_says_how_it_reaches_an_agent(page, brain, store):
     assert reach(page, "rule") == "Stands Why: it is a rule, so every chat gets all of it."
     assert reach(page, "staging") == "Left out Why: it is invalid (moved to stg-2)."
     assert reach(page, "again") == "Left out Why: a memory that stands says the same."
-    assert "global/again" not in brain.context("never force-push").text
+    assert "global/again" not in brain.context("may I force-push?").text
     assert reach(page, "styles").endswith("its paths (web/**), or when a prompt matches it.")
     assert brain.context("do components use CSS modules?").recalled == ["workspace/styles"]
     follow(page, "Memories")
