@@ -78,7 +78,7 @@ class Entry:
         self.row = row
         self.told = told
         self.size = size_of(line, memories=1 if row else 0)
-        self.is_teams = row is not None and is_team(row.path)
+        self.is_teams = row is not None and is_team(row.path) and part != "rules"
 
 
 def list_item(text: str) -> str:

@@ -71,14 +71,17 @@ class Standing:
         return among
 
     def _rules_in_turn(self) -> list[Row]:
-        """The user's come before the team's, and scopes take turns. Times differ by machine, so ids give the order."""
+        """The user's come before the team's, and scopes take turns.
+
+        Rules from files keep their order there. Times differ by machine, so ids order the rest, which come first.
+        """
         queue = []
-        here = self._rules_for_folder()
+        here, in_files = self._rules_for_folder(), self._view.order_in_files()
         for root in self._roots:
             rows = self._view.catalog.select(self._among([root], rules=True), "standing")
             rows += [row for row in here if row.scope == root]
-            rows.sort(key=lambda row: (row.tier, row.key, row.path))
-            queue += [(is_team(root), row.tier, turn, row) for turn, row in enumerate(rows)]
+            rows.sort(key=lambda row: (row.tier, in_files.get(row.path, 0), row.key, row.path))
+            queue += [(self._view.is_teams(row.path), row.tier, turn, row) for turn, row in enumerate(rows)]
         return [item[-1] for item in sorted(queue, key=lambda item: item[:-1])]
 
     def _rules_for_folder(self) -> list[Row]:
@@ -107,7 +110,7 @@ class Standing:
         for row in self._rules_in_turn():
             if self._is_repeat(row):
                 continue
-            order, whole = rule_entries(self._view, "team rules" if is_team(row.path) else "rules", row)
+            order, whole = rule_entries(self._view, "team rules" if self._view.is_teams(row.path) else "rules", row)
             room = rooms[row.home.is_project]
             if len(order.line) > min(chars, _RULE_CHARS):
                 self._refuse(row, Said("the room for rules"))

@@ -59,6 +59,16 @@ class Piece:
         opens_with_prose = not re.match(r"```|~~~|[|>]|\s|(?:[-*+]|\d+[.)])\s", self.body)
         return " / ".join(self.context) + (": " if opens_with_prose else ":\n\n") + self.body
 
+    def passages(self) -> Iterator[tuple[str, str]]:
+        """Yield each paragraph, item and line, and the text that it would have as a rule of its own."""
+        blocks = _blocks(self.body, 1) if "\n" in self.body else []
+        passages = {_joined(group): _joined(group) for group in _groups(blocks)} or {self.body: self.body}
+        passages |= {item.text: _item_text(item) for block in blocks for item in block.items}
+        passages |= {line: line for block in blocks if block.kind == "paragraph" for line in block.text.split("\n")}
+        for passage, body in passages.items():
+            for context in dict.fromkeys((self.context, self.context[-2:])):
+                yield passage, Piece(body, self.line, context).text
+
 
 @dataclass(frozen=True)
 class _Block:

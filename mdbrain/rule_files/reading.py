@@ -5,8 +5,8 @@ No file is opened here. The caller's `load` gives the bytes, since in a checkout
 
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mdbrain.errors import InputError
@@ -16,6 +16,7 @@ from mdbrain.memory.keys import slug
 from mdbrain.memory.outline import without_code
 from mdbrain.rule_files.cutting import Piece, cut, without_markup
 from mdbrain.rule_files.places import Place, is_rule_file, rules_folder
+from mdbrain.text.fingerprint import fingerprint
 from mdbrain.text.globs import glob_fault, read_globs
 from mdbrain.text.privacy.off_record import without_private
 
@@ -48,6 +49,21 @@ class Rule:
     paths: list[str]
     key_words: str
     description: str | None = None
+    piece: Piece | None = None
+
+    def passages(self) -> list[tuple[str, str]]:
+        """Return (text, fingerprint) for each passage that may once have been imported as a rule of its own."""
+        return [(text, fingerprint(alone)) for text, alone in self.piece.passages()] if self.piece else []
+
+    def without(self, fingerprints: Container[str]) -> str:
+        """Return the text less the passages that have these fingerprints, or "" if that leaves nothing."""
+        if self.piece is None:
+            return self.text
+        body = self.piece.body
+        for text, mark in self.passages():
+            if mark in fingerprints:
+                body = re.sub(rf"(?m)^{re.escape(text)}$\n?", "", body)
+        return replace(self.piece, body=re.sub(r"\n{3,}", "\n\n", body).strip()).text if body.strip() else ""
 
 
 class RuleFile:
@@ -103,7 +119,7 @@ class RuleFile:
             kind = "instruction" if piece.is_rule else "reference"
             words = piece.body if piece.is_rule and piece.text.count("\n") == piece.body.count("\n") else piece.text
             key = " ".join(slug(words).split("-")[:_KEY_WORDS])
-            rules.append(Rule(label, piece.text, kind, paths, key))
+            rules.append(Rule(label, piece.text, kind, paths, key, piece=piece))
         return rules
 
     def _is_overridden(self) -> bool:

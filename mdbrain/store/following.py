@@ -8,9 +8,10 @@ store, so machines that have different versions of the file do not fight.
 from __future__ import annotations
 
 import os
+import re
 
-from mdbrain.memory.origin import DROPPED_REASON, split_origin
-from mdbrain.store.cache.readings import ON_DISK, ON_DISK_ALONE, TRUSTED, Copy, Reading, Readings
+from mdbrain.memory.origin import DROPPED_REASON, rule_digest, split_origin
+from mdbrain.store.cache.readings import ON_DISK, ON_DISK_ALONE, OVERRIDE, TRUSTED, Copy, Reading, Readings
 from mdbrain.store.projects.project import ancestors, as_text, current_checkout
 from mdbrain.store.projects.team import remotes_of
 from mdbrain.store.scopes import GLOBAL, PIECE_MARK, bare_root, place_of, team_place
@@ -19,7 +20,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mdbrain.store.view import View
 
-_OVERRIDE = "AGENTS.override.md"
+# A tool's folder of rules, and the names of the files that an import takes from it.
+_RULES_FOLDER = r"(?i)(?:.*/)?(?:\.\w+/(?:rules|instructions|steering)|\.\w+rules)(?=/)"
+_RULE_SUFFIXES = (".md", ".mdc", ".txt")
+# What the file of a project's rules may be renamed to.
+_USUAL_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md")
 
 
 class Following:
@@ -35,11 +40,16 @@ class Following:
         # The rowids of the copies that their file no longer has, and the paths of the rules that stand in place.
         self.outdated: list[int] = []
         self.pieces: set[str] = set()
+        # Those of the pieces that are from the person's files for every project, and so are no team's.
+        self.users_own: set[str] = set()
         self._files = self._attached()
         self._imported = self._find_imported()
+        self._add_beside(self._in_rules_folders())
         self._add_overrides()
         if self._files or view.team:
             self._readings.bring_up_to_date(list(self._files.values()))
+            if renamed := self._add_beside(self._in_place_of_deleted()):
+                self._readings.bring_up_to_date(renamed)
             self._set_aside()
             self._index(self._wanted())
 
@@ -68,18 +78,46 @@ class Following:
                 imported[name] = self._files.setdefault(file, reading)
         return imported
 
+    def _in_checkout(self) -> dict[str, Reading]:
+        """Return the project's own imported files. A job finds what is new among a host's."""
+        files = self._imported.items()
+        return {name: each for name, each in files if not each.is_global and not os.path.isabs(each.place)}
+
+    def _in_rules_folders(self) -> list[str]:
+        """A tool reads its folder of rules as a whole, so a file that is added there counts too."""
+        matches = (re.match(_RULES_FOLDER, reading.place) for reading in self._in_checkout().values())
+        folders = {os.path.normpath(os.path.join(self._checkout, match[0])) for match in matches if match}
+        return sorted(
+            os.path.join(at, name)
+            for folder in folders
+            for at, _, names in os.walk(folder)
+            for name in names
+            if name.lower().endswith(_RULE_SUFFIXES) and not name.startswith(".")
+        )
+
+    def _in_place_of_deleted(self) -> list[str]:
+        """A file that is gone may have been renamed, as CLAUDE.md often is to AGENTS.md."""
+        gone = [each.file for each in self._in_checkout().values() if each.rules == {} and OVERRIDE not in each.file]
+        folders = sorted({os.path.dirname(file) for file in gone if not os.path.lexists(file)})
+        return [file for at in folders for name in _USUAL_NAMES if os.path.exists(file := os.path.join(at, name))]
+
+    def _add_beside(self, files: list[str]) -> list[Reading]:
+        """Follow files that no copy came from as if they had been imported, and return the new readings."""
+        added = {file: self._reading(file, TRUSTED) for file in files if file not in self._files}
+        self._files |= added
+        self._imported |= added
+        return list(added.values())
+
     def _add_overrides(self) -> None:
         """An AGENTS.override.md takes the place of the AGENTS.md beside it, whenever it appears."""
         names = {reading: name for name, reading in self._imported.items()}
         for file, reading in list(self._files.items()):
             folder, name = os.path.split(file)
             if name.upper() == "AGENTS.MD":
-                other = self._reading(
-                    os.path.join(folder, _OVERRIDE), TRUSTED, reading.top, is_global=reading.is_global
-                )
+                other = self._reading(os.path.join(folder, OVERRIDE), TRUSTED, reading.top, is_global=reading.is_global)
                 other = self._files.setdefault(other.file, other)
                 if reading in names:
-                    self._imported.setdefault(names[reading][: -len(name)] + _OVERRIDE, other)
+                    self._imported.setdefault(names[reading][: -len(name)] + OVERRIDE, other)
 
     def _file_named(self, name: str) -> str:
         view = self._view
@@ -98,7 +136,7 @@ class Following:
         for copy in self._copies:
             name, digest = split_origin(copy.imported_from)
             is_read = name in self._imported and self._imported[name].rules is not None
-            is_untouched = copy.digest == digest and not copy.is_pinned and not copy.reason
+            is_untouched = not _is_the_persons(copy) and not copy.reason
             if (
                 is_read
                 and is_untouched
@@ -126,20 +164,51 @@ class Following:
                     del wanted[digest]
         return wanted
 
+    def _overruled(self, wanted: dict[str, Reading]) -> set[str]:
+        """Return the fingerprints of the passages that the person changed or forgot as rules of their own."""
+        imported = set(self._imported.values())
+        rules = [reading.passages[digest] for digest, reading in wanted.items() if reading in imported]
+        if not rules:
+            return set()
+        marks = {mark for _, marks in rules for mark in marks}
+        theirs = {split_origin(copy.imported_from)[1] for copy in self._copies if _is_the_persons(copy)}
+        return self._readings.forgotten(self._view.own_roots, marks) | {
+            mark
+            for paths, marks in (rules if theirs else ())
+            for mark in marks
+            if any(rule_digest(mark, kind, paths) in theirs for kind in ("instruction", "reference"))
+        }
+
     def _index(self, wanted: dict[str, Reading]) -> None:
-        present = self._readings.pieces(self.root)
-        missing = {f"{self.root}/{reading.place}{PIECE_MARK}{digest}": digest for digest, reading in wanted.items()}
+        present, overruled = self._readings.pieces(self.root), self._overruled(wanted)
+        starts = {}
+        for digest, reading in wanted.items():
+            marks = reading.passages[digest][1]
+            # A rule gets a new row whenever other passages are left out of it.
+            left_out = "".join(f"-{number}" for number, mark in enumerate(marks) if mark in overruled)
+            if not marks or not overruled.issuperset(marks):
+                starts[digest] = f"{self.root}/{reading.place}{PIECE_MARK}{digest}{left_out}"
+        missing = {start: digest for digest, start in starts.items()}
         leaving = {path for path in present if not missing.pop(path[: path.index("/", path.rindex(PIECE_MARK))], "")}
         if missing or leaving:
             from mdbrain.store.cache.cutting import index_rules
 
             # A file's other rules are dated again with its new ones, so that they keep its order.
             changed = {wanted[digest] for digest in missing.values() if wanted[digest].blobs}
-            digests = {reading: {key for key in wanted if wanted[key] is reading} for reading in changed}
-            if digests or leaving:
-                index_rules(self._view.layout, self._view.cache, self.root, digests, leaving)
+            rows = {reading: {key: starts[key] for key in starts if wanted[key] is reading} for reading in changed}
+            if rows or leaving:
+                index_rules(self._view.layout, self._view.cache, rows, overruled, self.root, leaving)
                 present = self._readings.pieces(self.root)
         self.pieces = present
+        self.users_own = {path for path in present if _digest_of(path) in wanted and wanted[_digest_of(path)].is_global}
+
+    def order(self) -> dict[str, int]:
+        """Return, by path, where each rule comes in the project's files. Other files are not on every machine."""
+        files = sorted((each for each in self._files.values() if not each.is_global), key=lambda each: each.place)
+        digests = dict.fromkeys(digest for reading in files for digest in reading.rules or ())
+        numbers = {digest: number for number, digest in enumerate(digests, 1)}
+        order = {copy.path: numbers.get(split_origin(copy.imported_from)[1], 0) for copy in self._copies}
+        return order | {path: numbers.get(_digest_of(path), 0) for path in self.pieces}
 
     def as_imported(self, path: str) -> list[str]:
         """Return the fingerprint that a copy's rule has in its file, if the file still has it."""
@@ -163,7 +232,17 @@ class Following:
         readings = [self._reading(file, ON_DISK if habits.includes else ON_DISK_ALONE) for file in files]
         self._readings.bring_up_to_date(readings)
         rules = {digest: mark for reading in readings for digest, mark in (reading.rules or {}).items()}
-        return sorted(rowid for rowid, _, _ in self._readings.saying(view.roots, rules))
+        pieces = self._readings.rowids([path for path in self.pieces if _digest_of(path) in rules])
+        return sorted({*pieces, *(rowid for rowid, _, _ in self._readings.saying(view.roots, rules))})
+
+
+def _is_the_persons(copy: Copy) -> bool:
+    is_changed = copy.digest != split_origin(copy.imported_from)[1]
+    return is_changed or copy.is_pinned or copy.reason not in ("", DROPPED_REASON)
+
+
+def _digest_of(piece: str) -> str:
+    return piece.rpartition(PIECE_MARK)[2].partition("/")[0].partition("-")[0]
 
 
 def _top_for(file: str, copies: list[Copy]) -> str:

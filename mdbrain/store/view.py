@@ -214,7 +214,8 @@ class View:
             return make()
         # Rule files that are read in place are no part of any scan.
         pieces = frozenset(self._following.pieces if self._following else ())
-        return self.trust.kept((name, pieces, self.catalog.outdated, self.catalog.loaded), make, lasts_until)
+        order = tuple(self.order_in_files().items())
+        return self.trust.kept((name, pieces, order, self.catalog.outdated, self.catalog.loaded), make, lasts_until)
 
     def follow_files(self, host: str = "") -> None:
         """Take in the rule files that are attached or were imported. The view's scopes must be current.
@@ -232,6 +233,13 @@ class View:
     def rule_files(self) -> list[str]:
         """Every file on disk that the rules which are read in place depend on."""
         return self._following.files_asked_for() if self._following else []
+
+    def order_in_files(self) -> dict[str, int]:
+        return self._following.order() if self._following else {}
+
+    def is_teams(self, path: str) -> bool:
+        """Return whether the team wrote a memory. The person's own file's new rules only wait among the team's."""
+        return is_team(path) and not (self._following and path in self._following.users_own)
 
     def as_imported(self, path: str) -> list[str]:
         return self._following.as_imported(path) if self._following else []

@@ -11,6 +11,7 @@ from pathlib import Path
 from mdbrain.errors import ConflictError, InputError
 from mdbrain.memory.document import Document, read_document
 from mdbrain.memory.keys import fold, made_keys, slug
+from mdbrain.memory.origin import split_origin
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.workspaces.linking import claim
@@ -91,7 +92,12 @@ def run_import(
             _follow(store, place, options, source, plan.blobs_kept())
         return replace(result, commit=commit)
 
-    return store.read(preview) if token is None else store.write(apply)
+    if token is None:
+        return store.read(preview)
+    result = store.write(apply)
+    if source.rule_files:  # a file that no commit has is known to be deleted only if it has been seen
+        store.read(View.follow_files)
+    return result
 
 
 def read_for(store: Store, place: Path, options: Options) -> Source:
@@ -261,12 +267,21 @@ class _Planner:
             self._take_again(earlier, document)
         elif not local and (repeat := self._repeat(scope, item, document, mark)):
             self._unchanged.append(repeat)
+        elif any(self._is_overruled(scope, passage, document) for passage in item.passages):
+            raise InputError("You changed or forgot a part of it. The rest is read from its file.")
         else:
             path = path or self._free_path(scope, item.key_words or document.text)
             self.steps.append(self._step("replace" if local else "add", scope, path, blob, item.data))
             self._texts[scope, mark, *document.paths] = path
             if item.times and item.times != (document.created, document.updated):
                 self.times[path] = item.times
+
+    def _is_overruled(self, scope: str, passage: str, rule: Document) -> bool:
+        """Return whether a part of a rule was once a memory of its own, which the person has changed or forgotten."""
+        origin = origins.origin_of("", passage, rule.kind, rule.paths)
+        earlier = self._by_digest.get((scope, split_origin(origin)[1]))
+        is_theirs = earlier and not earlier.is_dropped and (earlier.is_changed or earlier.document.invalid)
+        return bool(is_theirs or self._tombstones.block(scope, passage))
 
     def _named_path(self, scope: str, name: str) -> str:
         """Return where a named item goes. A name that could escape the scope, or not be a file, is made into a key."""

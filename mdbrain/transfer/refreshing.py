@@ -13,6 +13,8 @@ from mdbrain.store.state.followed import Followed, files_state, followed_sources
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.store import Store
 from mdbrain.transfer.importing import Options, blobs_of, import_changes, read_for
+from mdbrain.transfer.readers import markdown
+from mdbrain.transfer.source import Source
 
 _NAMED = 5
 
@@ -31,7 +33,7 @@ def _refresh(store: Store, followed: Followed) -> None:
     followed.state = files_state(followed.source)
     options = Options(maps=dict(followed.maps), scope=followed.scope, skip_profile=followed.skip_profile)
     try:
-        source = read_for(store, Path(followed.source), options)
+        source = Source(markdown.NAME) if followed.is_emptied else read_for(store, Path(followed.source), options)
     except InputError:  # it is read again at its next change, and until then nothing is lost
         followed.save(store.layout)
         return

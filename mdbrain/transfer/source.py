@@ -19,7 +19,7 @@ class Item:
     `label` tells the person where in the source it is. `project` is a key of `Source.projects`, or "" for global.
     `name` is the file that it should have within its scope, such as "notes/a.md"; with "" a key is made from its text.
     `times` is (created, updated), for a file whose header may not say. `key_words` stand in for the text in making a
-    key. `is_rule` marks a piece of a rule file.
+    key. `is_rule` marks a piece of a rule file, and `passages` are its parts as rules of their own.
     """
 
     label: str
@@ -29,6 +29,7 @@ class Item:
     times: tuple[int, int] | None = None
     key_words: str = ""
     is_rule: bool = False
+    passages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

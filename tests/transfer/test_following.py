@@ -118,11 +118,90 @@ def test_what_the_person_changed_forgot_or_purged_still_wins(brain, project, sto
     assert traces(store, "zanzibar") == []
 
 
-def test_a_file_that_is_away_or_unreadable_loses_nothing(brain, project, told):
-    file = write(project, "CLAUDE.md", "Use npm.")
+@pytest.mark.parametrize("name", ["CLAUDE.md", ".cursor/rules/all.mdc"])
+def test_a_deleted_files_rules_end_in_every_clone(brain, project, tmp_path, told, name):
+    take(brain, write(project, name, "- Use npm.\n- Use vim.\n"))
+    brain.update("workspace/use-vim", "Use helix.")
+    commit(project)
+    git(project, "rm", "-q", name)
+    assert told() == ["Use helix."]
+    commit(project)
+    git(tmp_path, "clone", "-q", str(project), "clone")
+    git(tmp_path / "clone", "remote", "set-url", "origin", ADDRESS)
+    assert told() == told(at=tmp_path / "clone") == ["Use helix."]
+    git(project, "revert", "--no-edit", "HEAD")
+    assert told() == ["Use helix.", "Use npm."]
+
+
+def test_a_renamed_file_is_followed(brain, project, told):
+    file = write(project, "CLAUDE.md", "- Use npm.\n- Use vim.\n")
     take(brain, file)
+    commit(project)
     file.unlink()
+    write(project, "AGENTS.md", "- Use bun.\n- Use vim.\n")
+    assert (told("gemini"), told("codex")) == (["Use bun.", "Use vim."], [])
+
+
+@pytest.mark.parametrize("source", [".claude/CLAUDE.md", ".claude"])
+def test_deleting_the_persons_own_file_ends_its_rules(brain, home, store, told, source):
+    file = write(home, ".claude/CLAUDE.md", "Use pnpm.")
+    take(brain, home / source)
+    file.unlink()
+    assert "invalidated global/use-pnpm" in follow(store)
+    assert told() == []
+    write(home, ".claude/CLAUDE.md", "Use pnpm.")
+    assert "added global/use-pnpm" in follow(store)
+
+
+@pytest.mark.parametrize("folder", [".claude/rules", ".clinerules", ".kiro/steering"])
+def test_a_file_that_is_added_to_a_rules_folder_counts_once_it_is_trusted(brain, project, told, folder):
+    write(project, f"{folder}/a.md", "Use npm.")
+    commit(project)
+    take(brain, project)
+    write(project, f"{folder}/more/b.md", "Use tabs.")
+    assert told() == ["Use npm.", "Use tabs."]
+    commit(project, "stranger")
     assert told() == ["Use npm."]
+
+
+def test_a_passage_that_the_person_changed_or_forgot_stays_out_of_a_rule_that_takes_it_in(brain, project, told):
+    listed = "## Style\n\n- Use tabs.\n- Use vim.\n- Use zsh.\n"
+    take(brain, write(project, "CLAUDE.md", listed))
+    brain.update("workspace/use-tabs", "Use spaces.")
+    brain.forget("workspace/use-vim")
+    write(project, "CLAUDE.md", listed + "\nVendored files are left as they are.\n")
+    text = brain.context().text
+    assert [text.count(word) for word in ("Use tabs", "vim", "Use spaces", "Use zsh", "Vendored")] == [0, 0, 1, 1, 1]
+    assert told("claude-code") == ["Use spaces."]
+    assert take(brain, project / "CLAUDE.md").added == []
+    assert brain.context().text == text
+
+
+def test_a_deleted_file_that_git_never_had_ends_its_rules(brain, project, told):
+    take(brain, file := write(project, "CLAUDE.local.md", "Use npm."))
+    file.unlink()
+    assert told() == []
+
+
+@both_ways
+def test_rules_stand_in_their_files_order(brain, project, how):
+    rules = ["Zip the logs.", "Add tests.", "Make a tag."]
+    bring(brain, write(project, "CLAUDE.md", "".join(f"- {rule}\n" for rule in rules)), how)
+    for order in (rules, rules[::-1]):
+        write(project, "CLAUDE.md", "".join(f"- {rule}\n" for rule in order))
+        assert sorted(rules, key=brain.context().text.index) == order
+
+
+def test_a_new_rule_in_the_persons_own_file_is_not_the_teams(brain, home):
+    take(brain, write(home, ".claude/CLAUDE.md", "- Use tabs.\n"))
+    write(home, ".claude/CLAUDE.md", "- Use tabs.\n- Use bun.\n")
+    assert re.search(r"Use tabs\.\n- \[.*] Use bun\.", text := brain.context().text)
+    assert "team" not in re.sub(r"\[.*?]", "", text).lower()
+
+
+def test_a_file_that_is_away_or_unreadable_loses_nothing(brain, project, tmp_path, told):
+    take(brain, write(project, "CLAUDE.md", "Use npm."))
+    assert told(at=make_project(tmp_path / "clone", ADDRESS)) == ["Use npm."]
     write(project, "CLAUDE.md", "Use bun.")
     assert told() == ["Use bun."]
     write(project, "CLAUDE.md", "Use yarn.".encode("utf-16"))
@@ -220,9 +299,10 @@ def test_the_persons_own_file_is_read_at_once_and_then_stored(brain, home, store
     assert told("codex") == told("codex", at=home) == ["Use bun.", "Use tabs."]
     assert told("claude-code") == []
     assert "added global/use-bun; invalidated global/use-pnpm" in follow(store)
-    file.unlink()
+    file.parent.rename(home / "away")
     assert follow(store) == ""
     assert told() == ["Use bun.", "Use tabs."]
+    (home / "away").rename(file.parent)
     write(home, ".claude/CLAUDE.md", "- Use pnpm.\n- Use tabs.\n")
     assert "added global/use-pnpm; invalidated global/use-bun" in follow(store)
 

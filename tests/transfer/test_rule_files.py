@@ -35,11 +35,11 @@ def reach(brain):
 
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("name", ["CLAUDE.md", "agents.MD", "GEMINI.md", ".cursorrules", ".claude/rules/all.md"])
-def test_every_rule_of_a_file_stands_whole(brain, project, name, saved):
+def test_every_rule_of_a_file_stands_whole_and_in_order(brain, project, name, saved):
     file = write(project, name, SAVED[saved](LISTED))
     assert take(brain, file).format == "rules"
     lines = brain.context("hello").text.splitlines()
-    assert sorted(line.partition("] ")[2] for line in lines if line.startswith("- [workspace/")) == sorted(RULES)
+    assert [line.partition("] ")[2] for line in lines if line.startswith("- [workspace/")] == RULES
     assert brain.import_memories(file).added == []
 
 

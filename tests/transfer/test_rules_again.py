@@ -18,7 +18,7 @@ def standing(brain):
     return sorted(line.partition("] ")[2] for line in brain.context().text.splitlines() if line.startswith("- ["))
 
 
-def test_what_the_file_no_longer_says_stops_standing_until_it_returns(brain, cli, project):
+def test_what_the_file_no_longer_says_stops_standing_until_it_returns(brain, cli, project, store):
     brain.remember("Use zsh.", scope="workspace", kind="instruction")
     first = "- Use npm.\n- Use tabs.\n- Use zsh.\n"
     take(brain, write(project, "CLAUDE.md", first))
@@ -31,8 +31,8 @@ def test_what_the_file_no_longer_says_stops_standing_until_it_returns(brain, cli
     result = take(brain, write(project, "CLAUDE.md", first))
     assert (result.added, result.invalidated) == (["workspace/use-npm"], ["workspace/use-pnpm"])
     brain.undo()
-    file.unlink()  # or it would have the last word
-    assert standing(brain) == ["Use pnpm.", "Use tabs.", "Use zsh."]
+    without_the_file = Brain(store, make_project(project.parent / "clone", ADDRESS))
+    assert standing(without_the_file) == ["Use pnpm.", "Use tabs.", "Use zsh."]
 
 
 def test_what_the_person_changed_stays_and_is_named(brain, project):

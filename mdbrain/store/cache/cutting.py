@@ -6,27 +6,31 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mdbrain.errors import InputError, packed
 from mdbrain.memory.origin import rule_digest
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES, drop_file, index_piece
-from mdbrain.store.cache.readings import ON_DISK_ALONE, TRUSTED, Reading
+from mdbrain.store.cache.readings import ON_DISK_ALONE, OVERRIDE, TRUSTED, Reading
 from mdbrain.store.cache.scan import signature_of
 from mdbrain.store.layout import Layout, blob_id, read_file
 from mdbrain.store.projects.default_branch import refs_state
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.store.projects.trusted import Trusted
-from mdbrain.store.scopes import KEY_MARK, PIECE_MARK
+from mdbrain.store.scopes import KEY_MARK
+
+if TYPE_CHECKING:
+    from mdbrain.rule_files.reading import Rule
 
 # Enough of a digest to tell apart the rules that open with the same words.
 _KEY_DIGEST_CHARS = 4
 
 
 def top_of(folder: Path) -> Path | None:
-    """Return the top of the project that a folder is in."""
-    project = find_project(str(folder), by_path=True)
+    """Return the top of the project that a folder is in, or was in: git removes a folder with its last file."""
+    project = find_project(str(next(filter(os.path.isdir, (folder, *folder.parents)), folder)), by_path=True)
     return Path(current_checkout(project)[0]) if project else None
 
 
@@ -75,11 +79,9 @@ class _Loader:
         return {file: "" if data is None else blob_id(data) for file, data in self._loaded.items()}
 
 
-def _cut(reading: Reading, load: _Loader) -> dict[str, tuple[str, str, bytes]] | None:
-    """Return (fingerprint, key, memory file) by digest, or None if there is no such rule file."""
-    from mdbrain.memory.document import read_document, tidy_text
-    from mdbrain.memory.keys import slug
-    from mdbrain.memory.splice import new_file
+def _cut(reading: Reading, load: _Loader) -> "dict[str, tuple[str, Rule]] | None":
+    """Return each rule with its fingerprint, by digest, or None if there is no such rule file."""
+    from mdbrain.memory.document import tidy_text
     from mdbrain.rule_files.places import is_rule_file, place_of, rules_folder
     from mdbrain.rule_files.reading import RuleFile
     from mdbrain.text.fingerprint import fingerprint
@@ -91,16 +93,38 @@ def _cut(reading: Reading, load: _Loader) -> dict[str, tuple[str, str, bytes]] |
     found = RuleFile(file, file.name, place, load)
     for name, reason in found.damaged:
         raise InputError(f"{name}: {reason}")
-    rules: dict[str, tuple[str, str, bytes]] = {}
+    rules: dict[str, tuple[str, Rule]] = {}
     for rule in found.rules:
         if reading.way != TRUSTED and rule.paths and rules_folder(file):
             continue  # whether a host brings these with their files is not known
-        text = tidy_text(rule.text)
-        data = new_file({"kind": rule.kind, "description": rule.description, "paths": rule.paths or None}, text)
-        digest = rule_digest(fingerprint(text), rule.kind, rule.paths)
-        words = "rule" if read_document(data).held else slug(rule.key_words) or "rule"
-        rules.setdefault(digest, (fingerprint(text), f"{words}-{digest[:_KEY_DIGEST_CHARS]}", data))
+        mark = fingerprint(tidy_text(rule.text))
+        rules.setdefault(rule_digest(mark, rule.kind, rule.paths), (mark, rule))
     return rules
+
+
+def _memory_file(rule: "Rule", text: str, digest: str) -> tuple[str, bytes]:
+    """Return the key and the file that a rule has while it stands in place."""
+    from mdbrain.memory.document import read_document, tidy_text
+    from mdbrain.memory.keys import slug
+    from mdbrain.memory.splice import new_file
+
+    data = new_file({"kind": rule.kind, "description": rule.description, "paths": rule.paths or None}, tidy_text(text))
+    # A rule's first words may be among those that were left out.
+    words = "rule" if text != rule.text or read_document(data).held else slug(rule.key_words) or "rule"
+    return f"{words}-{digest[:_KEY_DIGEST_CHARS]}", data
+
+
+def _was_deleted(reading: Reading) -> bool:
+    """Tell a deleted file from one that this machine never had, or whose folder is away."""
+    if reading.way != TRUSTED or os.path.lexists(reading.file):
+        return False
+    if not reading.checkout:
+        return reading.rules is not None and os.path.isdir(os.path.dirname(reading.file))
+    from mdbrain.store.git.unmerged import was_merged
+
+    if reading.rules is not None:
+        return True
+    return not reading.file.endswith(OVERRIDE) and was_merged(reading.checkout, reading.place)
 
 
 @contextmanager
@@ -126,7 +150,14 @@ def read_again(layout: Layout, cache: Cache, readings: list[Reading]) -> None:
                 load = _Loader(layout, reading)
                 load(Path(reading.file))
                 rules = _cut(reading, load)
-                reading.rules = None if rules is None else {digest: rule[0] for digest, rule in rules.items()}
+                if rules is None and _was_deleted(reading):
+                    rules = {}
+                reading.rules = None if rules is None else {digest: mark for digest, (mark, _) in rules.items()}
+                reading.passages = {
+                    digest: (rule.paths, [mark for _, mark in rule.passages()])
+                    for digest, (_, rule) in (rules or {}).items()
+                    if reading.way == TRUSTED
+                }
                 reading.blobs = load.blobs()
         except (InputError, OSError) as error:
             reason = error.message if isinstance(error, InputError) else error.strerror
@@ -141,17 +172,27 @@ def read_again(layout: Layout, cache: Cache, readings: list[Reading]) -> None:
         cache._db.executemany(query, rows)
 
 
-def index_rules(layout: Layout, cache: Cache, root: str, wanted: dict[Reading, set[str]], leaving: set[str]) -> None:
-    """Take some rules' rows out of a root, and give rows to the rules of each file that have these digests."""
+def index_rules(
+    layout: Layout,
+    cache: Cache,
+    wanted: dict[Reading, dict[str, str]],
+    overruled: set[str],
+    root: str,
+    leaving: set[str],
+) -> None:
+    """Take some rules' rows out of a root, and give rows to others, less the passages that are `overruled`.
+
+    `wanted` has, for each file, the start of each row's path by its rule's digest.
+    """
     pieces = []
     for reading, digests in wanted.items():
         with suppress(InputError, OSError):
             modified = int(os.path.getmtime(reading.file) if os.path.exists(reading.file) else time.time())
-            for number, (digest, (_, key, data)) in enumerate((_cut(reading, _Loader(layout, reading)) or {}).items()):
-                if digest in digests:
-                    path = f"{root}/{reading.place}{PIECE_MARK}{digest}{KEY_MARK}{key}.md"
-                    # The newest rules are told first, so a second between them keeps the file's order.
-                    pieces.append((path, data, modified - number))
+            for number, (digest, (_, rule)) in enumerate((_cut(reading, _Loader(layout, reading)) or {}).items()):
+                if digest in digests and (text := rule.without(overruled) if overruled else rule.text):
+                    key, data = _memory_file(rule, text, digest)
+                    # The newest rules are listed first, so a second between them keeps the file's order.
+                    pieces.append((f"{digests[digest]}{KEY_MARK}{key}.md", data, modified - number))
     with _writing(cache):
         for path in leaving:
             drop_file(cache._db, path)

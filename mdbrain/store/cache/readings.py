@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 TRUSTED, ON_DISK, ON_DISK_ALONE = "trusted", "on disk", "on disk alone"
 # The role of a team's file that is cut into rules, and so is no memory itself.
 CUT_ROLE = "rules"
+OVERRIDE = "AGENTS.override.md"
 
 
 class Reading:
@@ -43,6 +44,8 @@ class Reading:
         self.path = f"{root}/{place}{PIECE_MARK}{way} {is_global} {top}"
         # Each rule's fingerprint by its digest, in order; None if the file is not there.
         self.rules: dict[str, str] | None = None
+        # By the same digests, each rule's globs and the fingerprints of its passages.
+        self.passages: dict[str, tuple[list[str], list[str]]] = {}
         # The signature and the blob of each file that was asked for, and the checkout whose refs decide on trust.
         self.signatures: dict[str, int | None] = {}
         self.blobs: dict[str, str] = {}
@@ -50,7 +53,7 @@ class Reading:
         self.refs = ""
 
     def packed(self) -> str:
-        return json.dumps([self.rules, self.signatures, self.blobs, self.checkout, self.refs])
+        return json.dumps([self.rules, self.passages, self.signatures, self.blobs, self.checkout, self.refs])
 
 
 class Copy:
@@ -74,7 +77,8 @@ class Readings:
         known = dict(self._cache._db.execute(query, (json.dumps([reading.path for reading in readings]),)))
         for reading in readings:
             if packed := known.get(reading.path):
-                reading.rules, reading.signatures, reading.blobs, reading.checkout, reading.refs = json.loads(packed)
+                reading.rules, reading.passages, *sources = json.loads(packed)
+                reading.signatures, reading.blobs, reading.checkout, reading.refs = sources
         if outdated := [reading for reading in readings if not self._is_current(reading)]:
             from mdbrain.store.cache.cutting import read_again
 
@@ -97,7 +101,8 @@ class Readings:
 
     def copies(self, roots: Sequence[str]) -> list[Copy]:
         query = (
-            "SELECT id, path, scope, imported_from, digest, paths, iif(invalid, invalid_reason, ''), pinned"
+            "SELECT id, path, scope, imported_from, digest, paths,"
+            " iif(invalid, coalesce(nullif(invalid_reason, ''), 'invalid'), ''), pinned"
             f" FROM memories WHERE imported_from != '' AND +scope IN ({marks(roots)}) AND NOT pending"
         )
         return list(map(Copy, self._cache._db.execute(query, roots)))
@@ -106,6 +111,10 @@ class Readings:
         """Return the paths of the rules that have rows of their own."""
         query = "SELECT path FROM files INDEXED BY files_pieces WHERE role = 'piece' AND area = ?"
         return {path for (path,) in self._cache._db.execute(query, (root,))}
+
+    def rowids(self, paths: list[str]) -> list[int]:
+        query = "SELECT id FROM memories WHERE path IN (SELECT value FROM json_each(?))"
+        return [rowid for (rowid,) in self._cache._db.execute(query, (json.dumps(paths),))]
 
     def saying(self, roots: Sequence[str], rules: dict[str, str]) -> list[tuple[int, str, str]]:
         """Return (rowid, digest, imported_from) for each memory that is one of these rules."""

@@ -25,6 +25,8 @@ _FAILURES = (
     *(errors.NotGitRepository, errors.FileFormatException, errors.ChecksumMismatch, errors.MissingCommitError),
 )
 _NO_FILE = (stat.S_IFREG, "")
+# A prompt may have to wait while this many are searched.
+_LATEST_COMMITS = 300
 
 # The kind of file, and the object's id, by place.
 _Files = dict[str, tuple[int, str]]
@@ -76,6 +78,19 @@ def unmerged_files(checkout: str, places: Sequence[str]) -> dict[str, tuple[str,
     return {
         place: (_blob(ours, place), _blob(merged, place), place not in doubted) for place in sorted(differing | doubted)
     }
+
+
+def was_merged(checkout: str, place: str) -> bool:
+    """Return whether the default branch has a file, or had it in one of its latest commits."""
+    with suppress(UnreadableError), _opened(checkout) as repo:
+        tips = _tips(repo, checkout)
+        commits = [ObjectID(tip.encode()) for tip in (tips.local, tips.remote) if tip]
+        for _ in range(_LATEST_COMMITS):
+            found = [cast(Commit, repo[commit]) for commit in dict.fromkeys(commits)]
+            if any(_entries(repo, commit.tree, place) for commit in found):
+                return True
+            commits = [commit.parents[0] for commit in found if commit.parents]
+    return False
 
 
 def _tips(repo: Repo, checkout: str) -> Tips:

@@ -37,8 +37,18 @@ class Followed:
         remove_file(layout.state_file(FOLLOWED, safe_name(self.source)))
 
     @property
+    def is_folder(self) -> bool:
+        return not self.source.lower().endswith(".md")
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether its file, or the last one in its folder, has been deleted."""
+        return not _markdown_files(self.source)
+
+    @property
     def has_changed(self) -> bool:
-        return os.path.exists(self.source) and (not self.state or self.state != files_state(self.source))
+        is_in_reach = os.path.exists(self.source if self.is_folder else os.path.dirname(self.source))
+        return is_in_reach and (not self.state or self.state != files_state(self.source))
 
 
 def followed_sources(layout: Layout) -> list[Followed]:
@@ -57,6 +67,12 @@ def followed_sources(layout: Layout) -> list[Followed]:
 
 def files_state(source: str) -> str:
     """Return a value that changes with a source's Markdown files, or "" if one is too new to tell."""
+    now = time.time_ns()
+    signatures = {file: signature_of(file, now) for file in _markdown_files(source)}
+    return "" if UNTRUSTED in signatures.values() else f"{zlib.crc32(ascii(signatures).encode()):08x}"
+
+
+def _markdown_files(source: str) -> list[str]:
     files = [source] if os.path.isfile(source) else []
     for folder, below, names in os.walk(source):
         files += (os.path.join(folder, name) for name in names if name.lower().endswith(".md"))
@@ -65,6 +81,4 @@ def files_state(source: str) -> str:
             below[:] = {"memory"} & {*below}
         elif folder == source and os.path.basename(folder) not in ("projects", "memory", "memories", "rules"):
             below[:] = {"rules"} & {*below}
-    now = time.time_ns()
-    signatures = {file: signature_of(file, now) for file in sorted(files)}
-    return "" if UNTRUSTED in signatures.values() else f"{zlib.crc32(ascii(signatures).encode()):08x}"
+    return sorted(files)

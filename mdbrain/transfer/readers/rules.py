@@ -54,7 +54,10 @@ def _add(source: Source, file: Path, found: RuleFile, project: str) -> set[Path]
         data = memory_file(rule.text, {**fields, origins.FIELD: origin})
         # The newest rules are told first, so a second between them keeps the file's order.
         times = (modified - number, modified - number)
-        source.items.append(Item(rule.label, data, project, times=times, key_words=rule.key_words, is_rule=True))
+        passages = tuple(alone for _, alone in rule.piece.passages()) if rule.piece else ()
+        source.items.append(
+            Item(rule.label, data, project, times=times, key_words=rule.key_words, is_rule=True, passages=passages)
+        )
     source.files_read |= {file, *found.seen}
     source.warnings += found.warnings
     source.damaged += found.damaged
