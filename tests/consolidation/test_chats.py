@@ -114,7 +114,7 @@ def test_closed_places_are_left_out_and_counted(brain, store, say, model, tmp_pa
     (off / "src").mkdir()
     for directory in (off, off / "src", work, tmp_path / "gone" / "away", ""):
         say(PNPM, directory=directory)
-    brain.install("claude-code", home=tmp_path / "theirs", identity="work")
+    Brain(store, identity="work").install("claude-code", home=tmp_path / "theirs")
     say(PNPM, host=tmp_path / "theirs")
     brain.install("claude-code", home=tmp_path / "mine")
     say(TABS, directory=gone, host=tmp_path / "mine")
