@@ -1,13 +1,12 @@
 """Measures `consolidate plan --chats`: what a model finds in labelled messages, and the cost of a long history.
 
-python benchmarks/chats.py score MESSAGES.jsonl SHEET.txt
+python benchmarks/chats.py score MESSAGES.jsonl FOLDER
 python benchmarks/chats.py size 100000
 
-`score` relays each request to SHEET.answers.jsonl. Those with no answer there are written to the sheet, for a model
-that has not seen the labels. Run it again once they are answered, until none is left.
+`score` asks through relay.py. Requests with no answer in FOLDER are written to a sheet there, for a model that has not
+seen the labels. Run it again once they are answered, until none is left.
 """
 
-import hashlib
 import json
 import os
 import random
@@ -18,27 +17,17 @@ import time
 import zlib
 from pathlib import Path
 
+import relay
+from measure import GLUE, TOPICS
+
+from mdbrain import Brain
+from mdbrain.recall.budget import estimate_tokens
+
 START_S = 1_767_225_600
-HEADING = """Below are requests to a language model. Answer each by itself, as that model, as if you had seen no other.
-Use nothing but the request. Append one line for each to {answers}:
-{{"id": "the request's id", "answer": the JSON object that it asks for}}
-"""
 
 
-def relay(answers: Path, folder: Path) -> None:
-    """Be `model.command`. A request with no answer yet gets an empty one, so that the rest of its round is seen."""
-    request = sys.stdin.read()
-    name = hashlib.sha256(request.encode()).hexdigest()[:12]
-    rows = map(json.loads, filter(str.strip, answers.read_text("utf-8").splitlines())) if answers.exists() else ()
-    answer = next((row["answer"] for row in rows if row["id"] == name), None)
-    (folder / f"{name}.request").write_text(json.dumps([name, request, answer]), "utf-8")
-    print(json.dumps(answer or {"memories": [], "same": []}))
-
-
-def prepare(folder: Path, rows: list[dict], command: list[str]):
+def prepare(folder: Path, rows: list[dict], command: list[str]) -> Brain:
     """Return a new store's Brain, in a home folder whose Claude Code has the rows as its history."""
-    from mdbrain import Brain
-
     for name in list(os.environ):
         if name.startswith(("CLAUDE_", "CODEX_", "GEMINI_", "QWEN_", "OPENCODE_", "COPILOT_", "XDG_", "MDBRAIN_")):
             del os.environ[name]
@@ -54,19 +43,16 @@ def prepare(folder: Path, rows: list[dict], command: list[str]):
     return brain
 
 
-def score(messages: Path, sheet: Path, folder: Path) -> None:
-    from mdbrain.recall.budget import estimate_tokens
-
+def score(messages: Path, sheets: Path, folder: Path) -> None:
     rows = [json.loads(line) for line in messages.read_text("utf-8").splitlines()]
-    answers = sheet.with_suffix(".answers.jsonl")
-    command = [sys.executable, os.path.abspath(__file__), "relay", str(answers), str(folder)]
+    sheets.mkdir(exist_ok=True)
+    command = [sys.executable, relay.__file__, str(sheets), json.dumps({"memories": [], "same": []})]
     plan = prepare(folder, rows, command).plan_consolidation(chats=True)
-    requests = [json.loads(file.read_text("utf-8")) for file in sorted(folder.glob("*.request"))]
-    if waiting := [f"\n===== REQUEST {name} =====\n{request}\n" for name, request, answer in requests if not answer]:
-        sheet.write_text(HEADING.format(answers=answers) + "".join(waiting), "utf-8")
-        print(f"{len(waiting)} requests wait in {sheet}. The figures below are without them.")
-    sent = sum(estimate_tokens(request) for _, request, _ in requests)
-    received = sum(estimate_tokens(json.dumps(answer)) for _, _, answer in requests)
+    requests, answers = relay.take_log(sheets), relay.answers_in(sheets)
+    if waiting := [name for name in requests if name not in answers]:
+        print(f"{len(waiting)} requests wait in {relay.write_sheet(sheets, waiting)}. These figures are without them.")
+    sent = sum(estimate_tokens(relay.request_in(sheets, name)) for name in requests)
+    received = sum(estimate_tokens(answers.get(name, "")) for name in requests)
     print(f"{len(requests)} requests, about {sent} tokens in and {received} out", *plan.notices, sep="\n")
     print(sum("guard:" in operation.diff for operation in plan.operations), "proposals have a guard")
     cited = [{int(quote.time.timestamp() - START_S) // 300 for quote in each.evidence} for each in plan.operations]
@@ -83,8 +69,6 @@ def score(messages: Path, sheet: Path, folder: Path) -> None:
 
 def size(count: int, folder: Path) -> None:
     """Time all that comes before the question, which is all that grows with the history."""
-    from measure import GLUE, TOPICS
-
     chance = random.Random(0)
     words = [*TOPICS, *GLUE * 5]
     rows = ({"text": " ".join(chance.choices(words, k=30)), "chat": str(number // 8)} for number in range(count))
@@ -97,11 +81,8 @@ def size(count: int, folder: Path) -> None:
 
 if __name__ == "__main__":
     job, *given = sys.argv[1:]
-    if job == "relay":
-        relay(*map(Path, given))
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            if job == "score":
-                score(*(Path(name).absolute() for name in given), Path(scratch))
-            else:
-                size(int(given[0]), Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        if job == "score":
+            score(*(Path(name).absolute() for name in given), Path(scratch))
+        else:
+            size(int(given[0]), Path(scratch))
