@@ -175,7 +175,8 @@ def _event(moment: str, params: Params) -> Event:
 
 
 def _tool_call(cwd: str, params: Params) -> ToolCall:
-    command, patch = text_field(params, "command"), text_field(params, "patch")
+    """A request gives a command's `output` and whether it `succeeded`, or for short its `failure`."""
+    command, patch, failure = (text_field(params, name) for name in ("command", "patch", "failure"))
     file_kind = ToolKind.PATCH if patch else _EDITING_TOOLS.get(text_field(params, "tool"), ToolKind.READ)
     return ToolCall(
         ToolKind.SHELL if command else file_kind,
@@ -185,8 +186,8 @@ def _tool_call(cwd: str, params: Params) -> ToolCall:
         old_text=text_field(params, "old"),
         new_text=patch or text_field(params, "new"),
         call_id=text_field(params, "call"),
-        succeeded=params.get("succeeded"),
-        output=text_field(params, "output"),
+        succeeded=False if failure else params.get("succeeded"),
+        output=failure or text_field(params, "output"),
     )
 
 
