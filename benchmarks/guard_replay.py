@@ -36,6 +36,10 @@ def main(calls: str, shown: str = "0") -> None:
             if tool == "prompt":
                 continue
             line = re.sub(CHECKOUT, str(checkout.top), row.get("command", ""))
+            # The chats' scratch folders were there at the time.
+            line = line.replace(" /tmp/", f" {folder}/scratch/") if folder not in line else line
+            for scratch in re.findall(rf"{re.escape(folder)}/scratch/[\w.-]+", line):
+                Path(scratch).mkdir(parents=True, exist_ok=True)
             arguments = {"command": line} if line else {"file_path": str(checkout.top / row["path"])}
             # As an agent of its own, so that no call is taken for the repeat of a stopped one.
             reason = checkout.stop(chat, tool, arguments, agent_id=str(number))

@@ -143,7 +143,10 @@ class ToolCall:
 
         commands, end = read_line(self.command, is_powershell=self.kind == ToolKind.POWERSHELL)
         start = _start_of(end, self.directory) if self._has_moved else self.directory
-        return [Step(_directory_of(command, start), touches_of(command, start), command) for command in commands]
+        folders = {
+            folder: _reached(folder, commands, start) for folder in {_folder_of(each, start) for each in commands}
+        }
+        return [Step(folders[_folder_of(command, start)], touches_of(command, start), command) for command in commands]
 
     @property
     def wording(self) -> str:
@@ -163,7 +166,16 @@ class ToolCall:
         return "\n".join(line for line in self.new_text.splitlines() if line.strip() not in kept)
 
 
-def _directory_of(command: Command, start: str) -> str:
+def _reached(folder: str, commands: list[Command], start: str) -> str:
+    """A `cd` to a folder that is not there fails, and leaves the shell where it was. The line may make it first."""
+    if UNKNOWN in folder or os.path.isdir(folder):
+        return folder
+    making = (each for each in commands if each.program == "mkdir" or {"clone", "init", "worktree"} & {*each.words[:4]})
+    made = (joined(joined(start, command.directory), word) for command in making for word in command.words[1:])
+    return folder if any(f"{folder}{os.sep}".startswith(path + os.sep) for path in made) else start
+
+
+def _folder_of(command: Command, start: str) -> str:
     is_elsewhere = command.program == "git" and command.words[1:2] == ["-C"]
     return joined(joined(start, command.directory), "".join(command.words[2:3]) if is_elsewhere else ".")
 

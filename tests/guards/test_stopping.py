@@ -120,6 +120,12 @@ def test_branch_goes_by_the_branch_that_the_command_would_run_on(agent, guard, p
     assert agent.runs("git switch -c release/2 && git commit")
 
 
+def test_a_failed_cd_leaves_a_command_in_the_project(agent, guard, tmp_path):
+    guard("run: git commit")
+    missing = (tmp_path / "missing").as_posix()
+    assert agent.runs(f"cd {missing}; git commit") and not agent.runs(f"mkdir {missing} && cd {missing} && git commit")
+
+
 def test_a_guard_holds_in_its_paths_and_its_project(agent, chat_in, guard, project, tmp_path):
     write(project, "web/package.json", "{}")
     blog = make_project(tmp_path / "blog")
@@ -273,7 +279,10 @@ def test_a_file_brings_the_rules_of_its_own_repository_and_of_no_other(chat_in, 
         ("cd .. && git --git-dir=shop/.git commit --file=shop", True),
     ],
 )
-def test_a_projects_guard_leaves_a_scratch_folder_alone_but_a_global_one_does_not(agent, guard, line, is_stopped):
+def test_a_projects_guard_leaves_a_scratch_folder_alone_but_a_global_one_does_not(
+    agent, guard, tmp_path, line, is_stopped
+):
+    (tmp_path / "trial").mkdir()
     guard("run: git commit")
     assert bool(agent.runs(line)) == is_stopped
     guard("run: git commit", "Never commit.", key="everywhere", scope="global")
