@@ -9,7 +9,7 @@ from mdbrain.store.cache.indexer import gives_orders
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import Layout
 from mdbrain.store.projects.trusted import trusted_in
-from mdbrain.store.scopes import place_of
+from mdbrain.store.scopes import place_of, team_place
 
 _MEMORY_FIELDS = frozenset({"kind", "type", "guard", "when", "pinned", "expires", "invalid", "review", "allow_secret"})
 
@@ -38,10 +38,10 @@ class TeamNotes:
         """
         from pathlib import Path
 
-        from mdbrain.rule_files.places import is_rule_file
+        from mdbrain.rule_files import places
 
         file = Path(os.fsdecode(self._layout.file(path)))
-        if not is_rule_file(file, any_case=False):
+        if not places.is_rule_file(file, any_case=False):
             return False
         from mdbrain.memory.header import read_header, split
         from mdbrain.rule_files.reading import RuleFile
@@ -53,7 +53,10 @@ class TeamNotes:
         except (InputError, UnicodeError):  # reading it as a memory says what is wrong
             return False
         is_single = [rule.kind == "instruction" for rule in found.rules] == [gives_orders(path, data)]
-        return not is_single or b"@" in data
+        # A package's rule holds only in its folder, which a memory read from the same file would not say.
+        top = Path(team_place(self._root)[0])
+        place = places.place_of(file, top, lambda _: top, is_global=False)
+        return not is_single or b"@" in data or bool(place and place.below)
 
     def waiting(self) -> list[str]:
         """Return the places of the rules that this checkout has otherwise than they stand."""
