@@ -23,6 +23,7 @@ from mdbrain.rule_files.places import is_tool_folder
 from mdbrain.store.cache.cutting import top_of
 from mdbrain.store.git.objects import Git
 from mdbrain.store.layout import PERSONALITY_FILE, blob_id, is_safe_path, key_of, read_file, role_of, tombstone_path
+from mdbrain.store.projects.opt_outs import is_off_in
 from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.scopes import GLOBAL, WORKSPACE, scope_of
 from mdbrain.store.state.followed import Followed
@@ -45,7 +46,10 @@ _PROGRESS_EVERY = 1000
 
 @dataclass(frozen=True)
 class Options:
-    """`scope`, if given, is where rule files go, and memories of no project. `chat_only` keeps other projects out."""
+    """`scope`, if given, is where rule files go, and memories of no project. `chat_only` keeps other projects out.
+
+    `heeds_opt_outs` is for a source whose projects the person has not named: those where memory is off are left out.
+    """
 
     policy: str = "keep-local"
     maps: Maps = field(default_factory=dict)
@@ -53,6 +57,7 @@ class Options:
     skip_profile: bool = False
     take_personality: bool = False
     chat_only: bool = False
+    heeds_opt_outs: bool = False
 
 
 def run_import(
@@ -104,6 +109,11 @@ def read_for(store: Store, place: Path, options: Options) -> Source:
     source = without_others(store.layout, place, read_source(place, is_global=options.scope == GLOBAL))
     source.warnings += origins.unmerged_warnings(store.layout, source.files_read)
     return source
+
+
+def items_added(view: View, source: Source, options: Options) -> list[Item]:
+    """Return what an import would add. It writes nothing, and needs no store to have been made."""
+    return _Planner(view, source, options, lambda _: None).added
 
 
 def blobs_of(source: Source) -> set[str]:
@@ -170,6 +180,7 @@ class _Planner:
         self._source = source
         self._options = options
         self.steps: list[Step] = []
+        self.added: list[Item] = []
         # Conflicts that stay as they are here, kept to be shown.
         self.declined: list[Step] = []
         self.times: dict[str, tuple[int, int]] = {}
@@ -211,10 +222,15 @@ class _Planner:
             for name, scope in scopes.items()
             if not (scope == GLOBAL and options.skip_profile) and (scope in (GLOBAL, here) or not options.chat_only)
         }
-        if self._before is not None:  # nothing is saved by itself where memory is off
+        if self._before is not None or options.heeds_opt_outs:  # nothing is saved by itself where memory is off
             off = disabled_scopes(known_workspaces(view.catalog))
-            allowed = {name: scope for name, scope in allowed.items() if scope not in off}
+            allowed = {name: scope for name, scope in allowed.items() if scope not in off and not self._is_off(name)}
         return allowed, records
+
+    def _is_off(self, name: str) -> bool:
+        """Memory may also be off in a folder above a project, or by the word of another identity's store."""
+        view, clues = self._view, self._source.projects.get(name)
+        return bool(clues and clues.directory and is_off_in(view.layout, clues.directory))
 
     def _step(self, action: str, scope: str, path: str, expected: str | None, content: bytes) -> Step:
         """Return a step, which also makes its workspace's record if it is the first to write there."""
@@ -272,6 +288,7 @@ class _Planner:
         else:
             path = path or self._free_path(scope, item.key_words or document.text)
             self.steps.append(self._step("replace" if local else "add", scope, path, blob, item.data))
+            self.added.append(item)
             self._texts[scope, mark, *document.paths] = path
             if item.times and item.times != (document.created, document.updated):
                 self.times[path] = item.times

@@ -10,6 +10,7 @@ from mdbrain.store.cache.database import Cache, despite_damage
 from mdbrain.store.cache.refresh import refresh
 from mdbrain.store.layout import CONFIG_FILE, Layout
 from mdbrain.store.projects.checkouts import stamp_of
+from mdbrain.store.projects.identities import sibling_stores
 from mdbrain.store.projects.project import Project, ancestors, current_checkout, find_project
 from mdbrain.store.projects.workspaces import (
     Workspace,
@@ -59,6 +60,15 @@ def disabled_at(known: list[Workspace], project: Project, *, by_path: bool) -> s
             outer = find_project(folder, by_path=by_path)
             found = folder if outer and _is_off(known, outer, by_path) else found
     return found
+
+
+def is_off_in(layout: Layout, directory: str) -> bool:
+    """Return whether any identity's store has memory turned off in a directory, for a project that is not in view."""
+    for chosen, known in map(read_top_level, [layout, *sibling_stores(layout).values()]):
+        by_path = chosen.get("store.workspace_match") == "path"
+        if (project := find_project(directory, by_path=by_path)) and disabled_at(known, project, by_path=by_path):
+            return True
+    return False
 
 
 def _is_off(known: list[Workspace], project: Project, by_path: bool) -> bool:
