@@ -18,7 +18,7 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.team_notes import TeamNotes
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, is_legal_path
 from mdbrain.store.projects.project import ancestors
-from mdbrain.store.projects.suggestions import USUAL_FOLDERS, suggestion, unattached
+from mdbrain.store.projects.suggestions import SUGGESTION, USUAL_PLACES, unattached
 from mdbrain.store.projects.team import folder_of
 from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import WORKSPACE, is_team, place_of, team_place
@@ -143,8 +143,13 @@ def _check_reach(view: View) -> Iterator[Finding]:
 
 def _check_team(view: View) -> Iterator[Finding]:
     earlier = map(folder_of, view.workspace.team if view.workspace else ())
-    if folders := unattached(view, tuple(dict.fromkeys([*USUAL_FOLDERS, *filter(is_legal_path, earlier)]))):
-        yield note(suggestion(folders))
+    if folders := unattached(view, dict.fromkeys(filter(is_legal_path, earlier))):
+        yield note(
+            "What was attached for another repository is not read in this one. If you trust this one too, "
+            f"run this at its root: `mdbrain workspace attach {' '.join(folders)}`"
+        )
+    elif not view.is_disabled and unattached(view, USUAL_PLACES):
+        yield note(SUGGESTION)
     reachable = view.layout.folders(view.team)
     for folder in team_place(view.team)[1]:
         if os.path.isfile(view.layout.file(f"{view.team}/{folder}")):

@@ -10,6 +10,7 @@ from mdbrain import Brain
 from mdbrain.errors import InputError, NotFoundError
 from mdbrain.hosts.event_tool import answer_event
 from mdbrain.store.layout import Layout
+from mdbrain.store.projects.suggestions import SUGGESTION
 from mdbrain.store.store import Store
 from tests.support import MARKER, all_objects, assert_clean, git, hook, keys, make_project, problems, write
 
@@ -58,9 +59,8 @@ def test_a_repository_is_silent_until_its_folder_is_attached(brain, project):
     starts = [hook(name="SessionStart", cwd=project, session_id="one") for _ in range(2)]
     assert MARKER not in "".join(starts) + hook("payment gateway capture", cwd=project)
     assert brain.search("payment gateway") == []
-    advice = [finding.message for finding in brain.doctor() if "workspace attach" in finding.message]
+    advice = [finding.message for finding in brain.doctor() if finding.message == SUGGESTION]
     assert len(advice) == 1
-    assert "docs/solutions .claude/rules" in advice[0]
 
 
 def test_the_folders_are_suggested_to_the_person_once(brain, store, project):
@@ -71,7 +71,7 @@ def test_the_folders_are_suggested_to_the_person_once(brain, store, project):
         for chat in ("one", "two")
         for name in ("SessionStart", "UserPromptSubmit", "Stop")
     )
-    assert said.count("mdbrain workspace attach docs/solutions") == 1
+    assert said.count("mdbrain setup") == 1
 
 
 def test_nothing_is_copied_into_the_store_or_written_in_the_project(brain, store, project, tmp_path):

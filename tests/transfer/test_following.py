@@ -328,7 +328,7 @@ def test_a_hosts_memory_folder_is_offered_and_then_followed(brain, home, project
     event = Event(Moment.START, "claude-code", "chat", str(project))
     event.shows_notices = True
     starts = (respond(Layout(store), str(project), event, time.time(), Delivery("hook", stays=True)) for _ in "12")
-    assert ["mdbrain import" in reply.notices for reply in starts] == [True, False]
+    assert ["mdbrain setup" in reply.notices for reply in starts] == [True, False]
 
     take(brain, own / "memory")
     brain.update("workspace/shell", "Use fish.")

@@ -11,7 +11,7 @@ from mdbrain.rule_files.places import is_rule_file
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import is_legal_path
 from mdbrain.store.projects.project import as_text, current_checkout
-from mdbrain.store.projects.suggestions import note_known
+from mdbrain.store.projects.suggestions import note_decided
 from mdbrain.store.projects.team import entries_in_force, entry_for, folder_of
 from mdbrain.store.scopes import team_place, team_root
 from mdbrain.store.view import View
@@ -35,7 +35,6 @@ def attach(transaction: Transaction, given: Sequence[str]) -> Workspace:
     if added:
         fields["team"] = [*workspace.team, *(entry_for(project, folder) for folder in added)]
     transaction.commit("attach", record_change(transaction, workspace.scope, fields))
-    note_known(view, added)
     return _afterwards(view)
 
 
@@ -55,6 +54,7 @@ def detach(transaction: Transaction, given: Sequence[str]) -> Workspace:
     if view.workspace:
         kept = [entry for entry in view.workspace.team if entry not in leaving]
         transaction.commit("detach", record_change(transaction, view.workspace.scope, {"team": kept}))
+    note_decided(view.layout, (entry_for(project, folder_of(entry)) for entry in leaving))
     return _afterwards(view)
 
 

@@ -1,6 +1,6 @@
-"""Finds folders of notes that a project keeps and that are not attached, and says so once.
+"""Notices once that a project has rules or notes which mdbrain does not know, and remembers what the person decided.
 
-Only names that are well known, or that the person typed, are shown, so a repository gets no word in this way.
+A chat's start looks only at a few well-known places, and the notice names none, so a repository gets no word in it.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ import os
 import re
 
 from mdbrain.store.cache.scan import scan
-from mdbrain.store.layout import replace_file, safe_name
+from mdbrain.store.layout import Layout, replace_file, safe_name
 from mdbrain.store.projects.project import ancestors, current_checkout
 from mdbrain.store.projects.team import entry_for
 from mdbrain.store.scopes import team_place, team_root
@@ -17,62 +17,73 @@ from mdbrain.store.state.names import SUGGESTED
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View
 
-USUAL_FOLDERS = ("docs/solutions", ".claude/memory", ".claude/rules", ".cursor/rules", ".serena/memories")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+NOTE_FOLDERS = ("docs/solutions", ".claude/memory", ".serena/memories")
+USUAL_PLACES = (
+    *("AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md", ".claude/CLAUDE.md", ".claude/rules"),
+    *(".cursorrules", ".cursor/rules", ".github/copilot-instructions.md", *NOTE_FOLDERS),
+)
+SUGGESTION = "This project has rules or notes that not all your agents are given. `mdbrain setup` offers to share them."
 
 
-def unattached(view: View, folders: tuple[str, ...] = USUAL_FOLDERS) -> list[str]:
-    """Return those of the folders that hold notes which no attached folder covers."""
-    if view.project is None:
-        return []
-    checkout = current_checkout(view.project)[0]
-    attached = tuple(f"{folder}/" for folder in team_place(view.team)[1])
+def unknown(view: View, places: Iterable[str]) -> list[str]:
+    """Return those places below the checkout that overlap nothing which is attached, or was imported."""
+    checkout = current_checkout(view.require_project())[0]
+    attached = [os.path.join(checkout, place) for place in team_place(view.team)[1]]
+    known = [os.path.join(os.path.normpath(file), "") for file in attached + view.rule_files]
+    paths = {place: os.path.join(os.path.normpath(os.path.join(checkout, place)), "") for place in places}
     return [
-        folder
-        for folder in folders
-        if not f"{folder}/".startswith(attached) and (root := team_root(checkout, [folder])) and scan(view.layout, root)
+        place for place, path in paths.items() if not any(at.startswith(path) or path.startswith(at) for at in known)
     ]
 
 
-def suggestion(folders: list[str]) -> str:
-    return (
-        f"This project keeps notes in {' and '.join(folders)}, which your agent is not given. If you trust them, "
-        f"run this at the project's root: `mdbrain workspace attach {' '.join(folders)}`"
-    )
+def unattached(view: View, places: Iterable[str]) -> list[str]:
+    """Return those of the places that hold something, are unknown, and have not been declined."""
+    if view.project is None:
+        return []
+    checkout = current_checkout(view.project)[0]
+
+    def holds_something(place: str) -> bool:
+        root = team_root(checkout, [place])
+        return bool(root) and (os.path.isfile(os.path.join(checkout, place).encode()) or bool(scan(view.layout, root)))
+
+    present = [place for place in places if os.path.exists(os.path.join(checkout, place).encode())]
+    undecided = [place for place in present if not is_decided(view.layout, entry_for(view.project, place))]
+    return list(filter(holds_something, unknown(view, undecided)))
 
 
 def suggest_once(view: View) -> None:
-    """Leave a notice of the folders that the person has neither been told of nor attached before."""
     if view.project is None or view.is_disabled or view.is_unattended or not view.settings.flag("context.notices"):
         return
-    _offer_own_memory(view, view.project.root)
-    checkout = current_checkout(view.project)[0]
-    present = (folder for folder in USUAL_FOLDERS if os.path.isdir(os.path.join(checkout, folder).encode()))
-    if new := unattached(view, tuple(folder for folder in present if not os.path.exists(_mark(view, folder)))):
-        note_known(view, new)
-        add_notice(view.layout, suggestion(new))
+    told = view.layout.state_file(SUGGESTED, safe_name(entry_for(view.project, "")))
+    if not os.path.exists(told) and (unattached(view, USUAL_PLACES) or _has_own_memory(view, view.project.root)):
+        replace_file(told, b"")
+        add_notice(view.layout, SUGGESTION)
 
 
-def _offer_own_memory(view: View, root: str) -> None:
+def _has_own_memory(view: View, root: str) -> bool:
     """What Claude Code saves for itself reaches no other agent until its folder has been imported."""
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
-    folder = os.path.abspath(os.path.join(home, "projects", re.sub(r"[^A-Za-z0-9]", "-", root), "memory"))
-    if not os.path.isdir(folder) or os.path.exists(_mark(view, folder)) or not os.listdir(folder):
-        return
+    projects = os.path.abspath(os.path.join(home, "projects"))
+    folder = os.path.join(projects, re.sub(r"[^A-Za-z0-9]", "-", root), "memory")
+    if not os.path.isdir(folder) or not os.listdir(folder) or is_decided(view.layout, projects):
+        return False
     from mdbrain.store.state.followed import followed_sources
 
-    if not any(followed.source in ancestors(folder)[:3] for followed in followed_sources(view.layout)):
-        add_notice(
-            view.layout,
-            "Claude Code keeps memories of this project that your other agents are not given. To share them, "
-            f'and those that it saves later, run `mdbrain import "{folder}"`',
-        )
-    note_known(view, [folder])
+    return not any(followed.source in ancestors(folder)[:3] for followed in followed_sources(view.layout))
 
 
-def note_known(view: View, folders: list[str]) -> None:
-    for folder in folders:
-        replace_file(_mark(view, folder), b"")
+def note_decided(layout: Layout, names: Iterable[str]) -> None:
+    for name in names:
+        replace_file(_mark(layout, name), b"")
 
 
-def _mark(view: View, folder: str) -> str:
-    return view.layout.state_file(SUGGESTED, safe_name(entry_for(view.require_project(), folder)))
+def is_decided(layout: Layout, name: str) -> bool:
+    return os.path.exists(_mark(layout, name))
+
+
+def _mark(layout: Layout, name: str) -> str:
+    return layout.state_file(SUGGESTED, safe_name(f"decided {name}"))
