@@ -8,14 +8,7 @@ from mdbrain.cli import render
 from mdbrain.cli.app import App, colour, pass_app, printable
 from mdbrain.consolidation import wording
 from mdbrain.errors import InputError
-from mdbrain.results.consolidation import Consolidation, Operation, Sending
-
-
-def _numbers(given: tuple[str, ...]) -> list[int]:
-    try:
-        return [int(part) for item in given for part in item.replace(",", " ").split()]
-    except ValueError:
-        raise InputError("Operations are chosen by number.", "Write it like --only 1,3.") from None
+from mdbrain.results.consolidation import Consolidation, Operation, Plan, Sending
 
 
 def _entries(run: Consolidation) -> str:
@@ -28,10 +21,30 @@ def _entries(run: Consolidation) -> str:
     )
 
 
-def _is_wanted(operation: Operation) -> bool:
-    lines = printable(wording.describe(operation)).split("\n")
-    click.echo("\n".join(map(render.paint_diff, lines)), err=True, color=colour())
-    return click.confirm("Apply this?", err=True)
+def _ask(text: str, question: str, choices: list[str]) -> str:
+    click.echo("\n".join(map(render.paint_diff, printable(text).split("\n"))), err=True, color=colour())
+    short = {"y": "yes", "n": "no", "e": "each"}
+    while True:
+        typed = str(click.prompt(f"{question} ({', '.join(choices)})", default="no", err=True)).strip().lower()
+        if (answer := short.get(typed, typed)) in choices:
+            return answer
+
+
+def _answers(operations: list[Operation]) -> dict[int, str]:
+    """Ask about a model's proposals group by group, and about the rest one by one. An answer is yes, no or never."""
+    answers = {}
+    for group in wording.by_group(operations):
+        choices = ["yes", "no", *(["never"] if group[0].origin == "model" else [])]
+        for_all = "each"
+        if len(group) > 1 and "never" in choices:
+            lines = [wording.heading(group), *(wording.describe(operation, whole=False) for operation in group)]
+            for_all = _ask("\n".join(lines), "Apply all of these?", [*choices, "each"])
+        for operation in group:
+            is_asked = for_all == "each"
+            answers[operation.number] = (
+                _ask(wording.describe(operation), "Apply this?", choices) if is_asked else for_all
+            )
+    return answers
 
 
 def _may_send(app: App, yes: bool, sending: Sending) -> bool:
@@ -41,6 +54,14 @@ def _may_send(app: App, yes: bool, sending: Sending) -> bool:
         return yes or click.confirm("Send it?", err=True)
     except click.Abort:
         raise InputError("Nothing was sent.", "To go ahead without being asked, add --yes.") from None
+
+
+def _show_plan(app: App, plan: Plan) -> None:
+    count = render.plural(len(plan.operations), "operation")
+    summary = f"{count} planned. `consolidate apply` carries them out." if plan.operations else "Nothing to apply."
+    if len(plan.operations) > wording.MOST_WITH_DIFFS:
+        summary += " Its --only and --skip, and `consolidate show` for diffs, take choices such as 3,7-9,cues."
+    app.show(plan, f"{wording.as_text(plan)}\n{summary}".lstrip("\n"), render.paint_diff)
 
 
 @click.group()
@@ -56,7 +77,7 @@ def consolidate(app: App) -> None:
 @click.option("--model", is_flag=True, help="Also send memories to the configured model for its proposals.")
 @click.option("--chats", is_flag=True, help="Also have the model read what you typed in past chats with your agents.")
 @click.option("--since", metavar="DATE", help="With --chats, read nothing older.")
-@click.option("--yes", is_flag=True, help="Send without asking first.")
+@click.option("--yes", is_flag=True, help="With --chats, send without asking first.")
 @pass_app
 def plan(app: App, model: bool, chats: bool, since: str | None, yes: bool) -> None:
     """Show and save what tidying would do, changing no memory.
@@ -69,35 +90,57 @@ def plan(app: App, model: bool, chats: bool, since: str | None, yes: bool) -> No
         model=model,
         chats=chats,
         since=since,
-        confirm=partial(_may_send, app, yes),
+        # --model is itself the order to send memories, and scripts rely on that. It still says what goes.
+        confirm=partial(_may_send, app, yes or not chats),
         progress=lambda done, total: app.remark(f"{done} of {render.plural(total, 'request')} done."),
     )
-    count = render.plural(len(result.operations), "operation")
-    summary = f"{count} planned. `consolidate apply` carries them out." if result.operations else "Nothing to apply."
-    app.show(result, f"{wording.as_text(result)}\n{summary}".lstrip("\n"), render.paint_diff)
+    _show_plan(app, result)
 
 
 @consolidate.command()
-@click.option("--only", metavar="N,N", multiple=True, help="Apply only these operations.")
-@click.option("--skip", metavar="N,N", multiple=True, help="Leave these operations out.")
-@click.option("--interactive", is_flag=True, help="Ask about each operation.")
+@click.argument("which", nargs=-1)
+@pass_app
+def show(app: App, which: tuple[str, ...]) -> None:
+    """List the saved plan, or show some of its operations with their diffs and evidence.
+
+    Example: mdbrain consolidate show 3,7-9,guards
+    """
+    current = app.brain._current_plan()
+    if not which:
+        _show_plan(app, current)
+        return
+    numbers = wording.numbers_in(current, which)
+    operations = [operation for operation in current.operations if operation.number in numbers]
+    app.show(
+        operations, "\n".join(map(wording.describe, operations)) or "The plan has none of those.", render.paint_diff
+    )
+
+
+@consolidate.command()
+@click.option(
+    "--only", metavar="WHICH", multiple=True, help="Apply only these numbers, ranges or groups. The rest wait."
+)
+@click.option("--skip", metavar="WHICH", multiple=True, help="Leave these out, and a model's proposals for good.")
+@click.option("--interactive", is_flag=True, help="Ask about each group or operation.")
 @click.option("--if-due", is_flag=True, help="For cron: apply the rules if consolidation.auto is on and a run is due.")
 @pass_app
 def apply(app: App, only: tuple[str, ...], skip: tuple[str, ...], interactive: bool, if_due: bool) -> None:
     """Apply the saved plan, or a fresh one, as one commit.
 
-    Example: mdbrain consolidate apply --skip 2,5
+    Example: mdbrain consolidate apply --skip 2,5-9,guards
     """
     if if_due and (only or skip or interactive):
         raise InputError("--if-due makes its own plan, so nothing can be chosen from it.", "Give it alone.")
-    chosen, skipped, token = _numbers(only) if only else None, _numbers(skip), None
-    if interactive:
+    chosen, skipped, token = None, [], None
+    if only or skip or interactive:
         current = app.brain._current_plan()
-        token = current.token
-        for operation in current.operations:
-            is_offered = operation.number not in skipped and (chosen is None or operation.number in chosen)
-            if is_offered and not _is_wanted(operation):
-                skipped.append(operation.number)
+        token, skipped = current.token, wording.numbers_in(current, skip)
+        chosen = wording.numbers_in(current, only) if only else None
+    if interactive:
+        offered = {operation.number for operation in current.operations} if chosen is None else set(chosen)
+        answers = _answers([operation for operation in current.operations if operation.number in offered - {*skipped}])
+        chosen = [number for number in offered if answers.get(number, "yes") == "yes"]
+        skipped += [number for number in answers if answers[number] == "never"]
     if if_due:
         run = app.brain.consolidate_if_due()
     else:

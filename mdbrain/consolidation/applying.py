@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from mdbrain.consolidation.audit import audit_file
+from mdbrain.consolidation.choosing import note_rejected
 from mdbrain.consolidation.planning import Saved, draft_rules, ids_of, load_plan, save_plan
 from mdbrain.consolidation.wording import DESCRIPTION_DROPPED, source_in
 from mdbrain.errors import ConflictError, InputError, Said
@@ -41,7 +42,11 @@ def apply_plan(
     if chat_only:
         reasons |= {step.number: "only the user changes a rule" for step in saved.steps if _rewords_a_rule(step)}
     run = _run(transaction, saved.steps, reasons, "tool" if chat_only else "manual")
-    # What was left out stays planned under its number.
+    # A model's proposal that is skipped is turned down for good. The rest stays planned under its number.
+    turned_down = [step for step in saved.steps if step.number in skip and step.origin != "rule"]
+    if turned_down:
+        note_rejected(view, turned_down)
+    left_out -= {step.number for step in turned_down}
     rest = [step for step in saved.steps if step.number in left_out]
     save_plan(view, replace(saved, steps=rest) if rest else None, chat_only=chat_only)
     if any(source_in(step.reason) for step in saved.steps):

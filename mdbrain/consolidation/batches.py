@@ -71,7 +71,7 @@ def labelling(pool: list[Note], asked: set[str], needs: Callable[[Note], list[st
         }
 
     task = read_template("prompts/label.txt")
-    for name in ("when",):
+    for name in ("when", "guard"):
         task = task.replace(f"{{{name}}}", read_template(f"prompts/{name}.txt").strip())
     new = [note for note in pool if needs(note) and key_for("label", note) not in asked]
     for start in range(0, len(new), _LABELLED):

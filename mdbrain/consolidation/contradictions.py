@@ -28,9 +28,9 @@ def settle(draft: Draft, proposal: Proposal, shown: dict[str, Note]) -> list[Rep
         return []  # it has been settled
     old_day, new_day = (format_time(note.row.updated)[:10] for note in (old, new))
     old_words, new_words = (" ".join(match[0].split()) for match in (stale, fresh))
-    both = {"old": old_words[:_SHOWN_CHARS], "old_day": old_day, "new": new_words[:_SHOWN_CHARS], "new_day": new_day}
+    earlier, later = f'"{old_words[:_SHOWN_CHARS]}" ({old_day})', f'"{new_words[:_SHOWN_CHARS]}" ({new_day})'
     if not (_gives_way(old, new) and is_free(draft, old) and new.row.path in draft.untouched):
-        question = Said('Which holds: "{old}" ({old_day}) or "{new}" ({new_day})?', **both)
+        question = Said("Which holds: {old} or {new}?", old=earlier, new=later)
         return [Report(kind="contradiction", message=question, ids=ids_among(draft.view, [old.row.path, new.row.path]))]
     rest = old.text[: stale.start()] + old.text[stale.end() :]
     if len(rest) < len(stale[0]) and not particulars(rest):
@@ -42,7 +42,7 @@ def settle(draft: Draft, proposal: Proposal, shown: dict[str, Note]) -> list[Rep
         data = edit_file(old.row.path, draft.data(old), {"updated": format_time(old.row.updated)}, text=text)
         saving.check_file(data)
         edit = draft.edit(old, data)
-    reason = Said('"{old}" ({old_day}) gives way to {id}: "{new}" ({new_day})', id=new.row.id, **both)
+    reason = Said("{old} gives way to {id}: {new}", old=earlier, id=new.row.id, new=later)
     draft.add("settle", reason, [edit], "model", survivor=new)
     return []
 

@@ -5,11 +5,12 @@ from contextlib import suppress
 import tomlkit
 
 from mdbrain.consolidation.batches import LABELLED_CHARS
+from mdbrain.consolidation.choosing import RepeatError
 from mdbrain.consolidation.proposals import Proposal, shown_note
 from mdbrain.consolidation.rules import Draft, Note
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import read_document
-from mdbrain.memory.guard import Guard, as_yaml, read_guards
+from mdbrain.memory.guard import Guard, on_one_line, read_guards
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.workspaces.linking import edit_record
 from mdbrain.operations.write import saving
@@ -68,8 +69,7 @@ class Labels:
 
     def add_steps(self) -> None:
         for path, guards in self._guards.items():
-            written = "; ".join(" ".join(as_yaml([guard]).split()) for guard in guards)
-            self._add("guard", path, f"{self._notes[path].row.point} → {written}", guards)
+            self._add("guard", path, f"{self._notes[path].row.point} → {on_one_line(guards)}", guards)
         for path, cues in self.cues.items():
             self._add("cues", path, "; ".join(cues), None)
         self._add_for_team()
@@ -86,13 +86,14 @@ class Labels:
         items = tomlkit.item([*kept, *(f"{mark} {cue}" for mark, cues in new.items() for cue in cues)])
         record = edit_record(draft.git.blob(blob), {FIELD: items.multiline(True)})
         reason = Said("for {count} of the team's notes, kept in your own store", count=len(new))
-        draft.add("cues", reason, [Edit(path, blob, record.decode())], "model")
+        with suppress(RepeatError):
+            draft.add("cues", reason, [Edit(path, blob, record.decode())], "model")
 
     def _add(self, action: str, path: str, reason: str, guards: list[Guard] | None) -> None:
         draft, note = self._draft, self._notes[path]
         if path not in draft.untouched:
             return
-        with suppress(InputError):  # its header is laid out in a way that cannot be edited
+        with suppress(InputError):  # its header is laid out in a way that cannot be edited, or it has been turned down
             data = draft.data(note)
             fields = Details(when=self.cues.get(path), guard=guards).fields(read_document(data))
             if fields:

@@ -7,10 +7,13 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
+from mdbrain.consolidation.choosing import group_of, in_order
 from mdbrain.consolidation.reports import find_reports
 from mdbrain.consolidation.rules import Draft, apply_rules
 from mdbrain.consolidation.wording import source_in
 from mdbrain.errors import Said, packed, unpacked
+from mdbrain.memory.document import read_document
+from mdbrain.memory.guard import on_one_line
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.write.plan import Step, dump_steps, load_steps, token_of
 from mdbrain.results.consolidation import Operation, Plan, Quote, Report, Sending
@@ -69,7 +72,7 @@ def make_plan(
             from mdbrain.consolidation.summaries import add_from_summaries
 
             notices += add_from_summaries(draft, host, chat_only=chat_only)
-    saved = Saved(draft.steps, reports, notices)
+    saved = Saved(in_order(draft.steps), reports, notices)
     save_plan(view, saved, chat_only=chat_only)
     return _shown(view, saved)
 
@@ -84,20 +87,25 @@ def ids_of(view: View, step: Step) -> list[str]:
     return [memory_id for edit in step.edits for memory_id in ids_among(view, [edit.path])]
 
 
+def _operation(view: View, git: Git, step: Step) -> Operation:
+    added = read_document(step.edits[0].content.encode() if step.action == "add" else b"")
+    return Operation(
+        number=step.number,
+        action=step.action,
+        ids=ids_of(view, step),
+        reason=step.reason,
+        origin=step.origin,
+        diff=step.diff(git),
+        group=group_of(step),
+        text=added.text,
+        guard=on_one_line(added.guard),
+        evidence=[Quote(text=text, time=to_datetime(time), chat=chat) for time, chat, text in step.evidence],
+    )
+
+
 def _shown(view: View, saved: Saved) -> Plan:
     with closing(Git(view.layout)) as git:
-        operations = [
-            Operation(
-                number=step.number,
-                action=step.action,
-                ids=ids_of(view, step),
-                reason=step.reason,
-                origin=step.origin,
-                diff=step.diff(git),
-                evidence=[Quote(text=text, time=to_datetime(time), chat=chat) for time, chat, text in step.evidence],
-            )
-            for step in saved.steps
-        ]
+        operations = [_operation(view, git, step) for step in saved.steps]
     return Plan(token=token_of(saved.steps), operations=operations, reports=saved.reports, notices=saved.notices)
 
 

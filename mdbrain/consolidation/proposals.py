@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from mdbrain.consolidation.choosing import RepeatError
 from mdbrain.consolidation.relative_time import mentions_relative_time
 from mdbrain.consolidation.rules import Draft, Note
 from mdbrain.consolidation.wording import DESCRIPTION_DROPPED
@@ -23,10 +24,6 @@ from mdbrain.text.fingerprint import fingerprint
 from mdbrain.text.particulars import lost
 
 _MAX_REASON_CHARS = 200
-
-
-class RepeatError(InputError):
-    """What is proposed is in the store or the plan already."""
 
 
 class Proposal(BaseModel):

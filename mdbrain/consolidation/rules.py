@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from mdbrain.consolidation.choosing import RepeatError, mark_of, rejected
 from mdbrain.consolidation.relative_time import annotated, mentions_relative_time
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import read_document
@@ -39,6 +40,7 @@ class Draft:
         self.git = git
         self.steps: list[Step] = []
         self.scopes = scopes
+        self._rejected = rejected(view)
         self._damaged = {path for path, _ in view.catalog.problems()}
         rows = view.catalog.select(Filter(scopes, invalid=False, pending=False))
         self.untouched = {row.path: Note(row, view.catalog.text(row), row.fingerprint) for row in rows}
@@ -66,6 +68,8 @@ class Draft:
     def add(
         self, action: str, reason: str, edits: list[Edit], origin: str = "rule", survivor: Note | None = None
     ) -> None:
+        if origin != "rule" and self._rejected and mark_of(self.view, action, edits) in self._rejected:
+            raise RepeatError("It has been turned down.")
         relies_on = {survivor.row.path: survivor.row.fingerprint} if survivor else {}
         self.steps.append(Step(len(self.steps) + 1, action, reason, edits, origin, relies_on))
         for edit in edits:

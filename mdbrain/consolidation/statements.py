@@ -12,8 +12,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from mdbrain.consolidation.asking import Answer, answers, keep, key_of
+from mdbrain.consolidation.choosing import RepeatError
 from mdbrain.consolidation.found import Found, new_files
-from mdbrain.consolidation.proposals import RepeatError
 from mdbrain.consolidation.rules import Draft
 from mdbrain.consolidation.typed import Places
 from mdbrain.errors import InputError, Said

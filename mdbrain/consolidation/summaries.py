@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
+from mdbrain.consolidation.choosing import RepeatError
 from mdbrain.consolidation.found import Found, Memories, new_files, quoted, view_from
-from mdbrain.consolidation.proposals import RepeatError
 from mdbrain.consolidation.rules import Draft
 from mdbrain.consolidation.wording import citation, source_in
 from mdbrain.errors import InputError

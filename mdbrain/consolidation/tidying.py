@@ -7,10 +7,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from mdbrain.consolidation import batches
-from mdbrain.consolidation.asking import Asking, answers, ask_all, keep
+from mdbrain.consolidation.asking import Asking, Batch, answers, ask_all, keep
+from mdbrain.consolidation.choosing import RepeatError
 from mdbrain.consolidation.contradictions import settle
 from mdbrain.consolidation.labels import Labels, needs, team_notes
-from mdbrain.consolidation.proposals import Proposal, RepeatError, accept
+from mdbrain.consolidation.proposals import Proposal, accept
 from mdbrain.consolidation.rules import Draft, Note
 from mdbrain.errors import InputError
 from mdbrain.results.consolidation import Report
@@ -84,7 +85,7 @@ def _pools(draft: Draft) -> list[list[Note]]:
 def _ask(draft: Draft, asking: Asking, pools: list[list[Note]], notes: dict[str, Note]) -> list[str]:
     view = draft.view
     asked = {key for answer in answers(view, _TOPIC) for key in answer.keys}
-    first = []
+    first: list[Batch] = []
     for pool in pools:
         first += batches.comparing([note for note in pool if not is_team(note.row.path)], asked)
         first += batches.labelling(pool, asked, lambda note: needs(draft, note))
@@ -102,7 +103,7 @@ def _ask(draft: Draft, asking: Asking, pools: list[list[Note]], notes: dict[str,
         group = [item.shown[memory_id] for memory_id in named if memory_id in item.shown][: batches.MAX_GROUP]
         if len(group) > 1 and (key := batches.key_for("judge", *group)) not in asked:
             groups[key] = group
-    second = []
+    second: list[Batch] = []
     for pool in pools:
         paths = {note.row.path for note in pool}
         second += batches.judging([group for group in groups.values() if all(note.row.path in paths for note in group)])

@@ -8,6 +8,7 @@ import click
 from mdbrain.brain import Brain
 from mdbrain.cli.app import App
 from mdbrain.cli.main import cli
+from mdbrain.consolidation.wording import GROUPS
 from mdbrain.errors import BrainError, InputError
 from mdbrain.model import HostModel
 from mdbrain.store import gate
@@ -18,6 +19,7 @@ from mdbrain.text.privacy.off_record import without_private
 
 _MAX_LISTED = "50"
 _MAX_COMMITS = "20"
+_CONSOLIDATE = rf"(?:plan|apply|show|log)?(?:\s*(?:--model|--only|--skip|{'|'.join(GROUPS)}|[\d,-]))*"
 
 
 def run_slash(store: Store, line: str, host: HostModel | None = None) -> tuple[str, bool]:
@@ -71,7 +73,7 @@ def _arguments(store: Store, command: str, rest: str) -> list[str]:
             return [command, "set", "--", *rest.split()]
         case "personality" | "review" if "-" not in word:
             return [command, word, "--", *after.split()] if word else [command]
-        case "consolidate" if re.fullmatch(r"(?:plan|apply|log)?(?:\s*(?:--model|--only|--skip|[\d,]))*", rest):
+        case "consolidate" if re.fullmatch(_CONSOLIDATE, rest):
             return [command, *([] if word.isalpha() else ["plan"]), *rest.split()]
         case "config" if word == "set":
             name, value = _first_word(after)

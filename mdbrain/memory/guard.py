@@ -182,6 +182,16 @@ def as_yaml(guards: list[Guard]) -> str:
     return yaml.safe_dump(as_written(guards), allow_unicode=True, sort_keys=False, width=_MAX_YAML_CHARS).strip()
 
 
+def on_one_line(guards: list[Guard]) -> str:
+    lines = (
+        yaml.safe_dump(
+            as_written([guard]), allow_unicode=True, sort_keys=False, width=_MAX_YAML_CHARS, default_flow_style=True
+        )
+        for guard in guards
+    )
+    return "; ".join(line.strip()[1:-1] for line in lines)
+
+
 def is_strict(guards: list[Guard]) -> bool:
     return any(guard.get("strict") for guard in guards)
 

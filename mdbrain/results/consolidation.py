@@ -26,9 +26,10 @@ class Quote:
 
 @dataclass(frozen=True, kw_only=True)
 class Operation:
-    """One step of a plan. `action` is invalidate, restore, annotate, add, merge or rewrite; `origin` rule or model.
+    """One step of a plan. `action` is invalidate, restore, annotate, add, merge, rewrite, settle, guard or cues.
 
-    One that comes from past chats has its `evidence`, newest first.
+    `origin` is rule or model, and `group` upkeep, merges, contradictions, rules, notes, guards or cues. A new memory
+    has its `text` and any `guard`, and one that comes from past chats its `evidence`, newest first.
     """
 
     number: int
@@ -37,6 +38,9 @@ class Operation:
     reason: str
     origin: str
     diff: str
+    group: str = "upkeep"
+    text: str = ""
+    guard: str = ""
     evidence: list[Quote] = field(default_factory=list)
 
 

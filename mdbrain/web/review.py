@@ -4,7 +4,7 @@ import hashlib
 
 from starlette.responses import Response
 
-from mdbrain.consolidation import applying, planning
+from mdbrain.consolidation import applying, planning, wording
 from mdbrain.errors import InputError, Said
 from mdbrain.learning import review
 from mdbrain.operations.page import browsing
@@ -16,7 +16,8 @@ from mdbrain.web import notices
 from mdbrain.web.page import PAGE_SIZE, Page
 from mdbrain.web.rendering import render
 
-_STEPS_SHOWN = 100
+_REPORTS_SHOWN = 100
+_STEPS_OF_A_GROUP = 500
 _SEEN = "seen:"
 
 
@@ -44,7 +45,10 @@ def show(page: Page) -> Response:
         "review",
         pending=pending[page.offset :][:PAGE_SIZE],
         count=len(pending),
-        shown=_STEPS_SHOWN,
+        shown=_REPORTS_SHOWN,
+        of_a_group=_STEPS_OF_A_GROUP,
+        by_group=wording.by_group,
+        most_with_diffs=wording.MOST_WITH_DIFFS,
         name_of=_name_of,
         **page.store.read(waiting),
     )
@@ -53,6 +57,10 @@ def show(page: Page) -> Response:
 def decide_on(page: Page, memory_ids: list[str], *, approved: bool) -> list[Change]:
     seen = {name.removeprefix(_SEEN): version for name, version in page.sent.items() if name.startswith(_SEEN)}
     return page.store.write(review.decide, memory_ids, approved, seen)
+
+
+def _numbers(page: Page, name: str) -> list[int]:
+    return [int(number) for number in page.form.get(name, []) if number.isdecimal()]
 
 
 def decide(page: Page) -> str:
@@ -68,11 +76,18 @@ def decide(page: Page) -> str:
         case "discard":
             notice = notices.of_change(page, store.write(conflicts.drop_copy, memory_id, page.field("version")))
         case "plan":
-            store.read(planning.make_plan)
+            # What a model has answered stays in the plan, and the page sends it nothing new.
+            saved = store.read(planning.load_plan, chat_only=False)
+            has_proposals = saved is not None and any(step.origin == "model" for step in saved.steps)
+            store.read(planning.make_plan, model=has_proposals, confirm=lambda _: False)
+            return page.address(f"{page.back().here()}#plan")
+        case "never":
+            if not (unticked := set(_numbers(page, "proposed")) - set(_numbers(page, "operation"))):
+                raise InputError(Said("Untick the proposals that you do not want."))
+            store.write(applying.apply_plan, [], unticked, token=page.field("plan"))
             return page.address(f"{page.back().here()}#plan")
         case "apply":
-            ticked = [int(number) for number in page.form.get("operation", []) if number.isdecimal()]
-            if not ticked:
+            if not (ticked := _numbers(page, "operation")):
                 raise InputError(Said("No step is ticked."))
             run = store.write(applying.apply_plan, ticked, token=page.field("plan"))
             return page.done(notices.of_consolidation(page, run, ticked))

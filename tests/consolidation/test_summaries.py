@@ -97,7 +97,7 @@ def test_quotes_go_with_their_handoff(brain, store, tmp_path, summarise, stub_mo
     tool("brain_consolidate")
     brain.plan_consolidation()
     if is_passed_over:
-        brain.apply_consolidation(skip=[1])
+        brain.apply_consolidation(only=[])
     Brain(store, make_project(tmp_path / "other")).clear_handoff()
     assert LESSON["quote"] in (store / ".git/mdbrain/plans/store.json").read_text(encoding="utf-8")
 

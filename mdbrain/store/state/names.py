@@ -52,6 +52,8 @@ UNMERGED = "unmerged"
 PLANS = "plans"
 # A folder: what a model has answered for plans, by topic.
 ANSWERS = "answers"
+# A hash for each step of a plan that the person has rejected.
+REJECTED_STEPS = "rejected-steps"
 SUMMARY_PROPOSALS = "summary-proposals.json"
 LAST_CONSOLIDATION = "last-consolidation"
 HOST_HOMES = "host-homes.json"
@@ -85,7 +87,7 @@ _KEPT_BY_PURGE = frozenset(
             HOST_HOMES,
             IDENTITIES,
         ),
-        *(STORE_LOCK, USAGE_LOG, USAGE_TOTALS),
+        *(REJECTED_STEPS, STORE_LOCK, USAGE_LOG, USAGE_TOTALS),
     }
 )
 

@@ -27,7 +27,8 @@ function helpWithTicks(form) {
   form.addEventListener('input', () => countTicks(form))
   form.addEventListener('click', ({ target }) => {
     if (!target.dataset.tick) return
-    for (const box of form.querySelectorAll('[type=checkbox]:enabled')) box.checked = target.dataset.tick === 'all'
+    const group = target.closest('[data-group]') ?? form
+    for (const box of group.querySelectorAll('[type=checkbox]:enabled')) box.checked = target.dataset.tick === 'all'
     form.dispatchEvent(new Event('input'))
   })
   // Enter on a tick box would press the form's first button.
