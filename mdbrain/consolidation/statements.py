@@ -15,7 +15,7 @@ from mdbrain.consolidation.asking import Answer, answers, keep, key_of
 from mdbrain.consolidation.choosing import RepeatError
 from mdbrain.consolidation.found import Found, new_files
 from mdbrain.consolidation.rules import Draft
-from mdbrain.consolidation.typed import Places
+from mdbrain.consolidation.typed import Places, never_send
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file
@@ -96,6 +96,7 @@ def retire(view: View, steps: list[Step]) -> None:
     firsts = [step.edits[0] for step in steps]
     keys = [_key(scope_of(edit.path), read_document(edit.content.encode()).text) for edit in firsts]
     keep(Answer(os.path.join(view.layout.state_file(ANSWERS, DECIDED), f"{key_of(keys)}.json"), keys, None))
+    never_send(view, ((time, chat) for step in steps for time, chat, _ in step.evidence))
 
 
 def add_from_chats(draft: Draft) -> list[str]:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,8 +13,9 @@ from mdbrain.consolidation.asking import key_of
 from mdbrain.consolidation.found import view_from
 from mdbrain.store import gate
 from mdbrain.store.chats.marks import PRIVATE, STARTED, UNATTENDED, marked_at
-from mdbrain.store.layout import MAIN
+from mdbrain.store.layout import MAIN, read_file, replace_file
 from mdbrain.store.projects.identities import main_store, owner_of, sibling_stores
+from mdbrain.store.state.names import DECIDED_MESSAGES
 from mdbrain.store.view import View
 from mdbrain.text.privacy.logins import speaks_of_credential
 from mdbrain.text.privacy.off_record import asks_not_to_save
@@ -64,6 +65,16 @@ class Places:
         return not self.why_closed(directory, self._identity)
 
 
+def _decided(view: View) -> set[str]:
+    return set((read_file(view.layout.state_file(DECIDED_MESSAGES)) or b"").decode(errors="replace").split())
+
+
+def never_send(view: View, moments: Iterable[tuple[float, str]]) -> None:
+    """Record messages by time and chat. This outlasts a purge, after which the rest are read afresh."""
+    keys = _decided(view) | {key_of(time, chat) for time, chat in moments}
+    replace_file(view.layout.state_file(DECIDED_MESSAGES), "\n".join(sorted(keys)).encode(), durably=True)
+
+
 def new_messages(
     view: View,
     places: Places,
@@ -74,6 +85,7 @@ def new_messages(
 ) -> Iterator[Message]:
     """Yield each message that has not been `sent`, as it may go. Those of closed places are counted, by cause."""
     seen = set(sent)
+    decided = _decided(view)
     others = list(sibling_stores(view.layout).values())
 
     @cache
@@ -94,6 +106,8 @@ def new_messages(
             spoke_of_secret[typed.chat] = speaks_of_credential(typed.text[-MAX_CHARS:])
             key = key_of(typed.time, typed.chat, typed.text)
             if key in seen or typed.chat in off_the_record or typed.time >= closed_from(typed.chat):
+                continue
+            if decided and key_of(typed.time, typed.chat) in decided:
                 continue
             # The request may be for all that follows, and not for this message alone.
             if asks_not_to_save(typed.text):

@@ -242,6 +242,16 @@ def test_a_purge_erases_the_quotes(brain, store, home, say, model):
     assert not traces(store, "in this repo") and proposed(brain) == []
 
 
+def test_what_was_purged_or_skipped_is_not_sent_again_after_the_purge(brain, say, model):
+    say(PNPM, day=1)
+    say(TABS)
+    brain.plan_consolidation(chats=True)
+    brain.apply_consolidation(skip=[2])
+    brain.purge(brain.list()[0].id)
+    model.messages.clear()
+    assert proposed(brain, chats=True) == [] and model.messages == []
+
+
 def test_an_agents_plan_neither_reads_chats_nor_shows_their_proposals(brain, say, model, tool):
     say(PNPM)
     brain.plan_consolidation(chats=True)

@@ -54,6 +54,8 @@ PLANS = "plans"
 ANSWERS = "answers"
 # A hash for each step of a plan that the person has rejected.
 REJECTED_STEPS = "rejected-steps"
+# Hashes of the time and chat of each message behind a proposal that was applied or skipped.
+DECIDED_MESSAGES = "decided-messages"
 SUMMARY_PROPOSALS = "summary-proposals.json"
 LAST_CONSOLIDATION = "last-consolidation"
 HOST_HOMES = "host-homes.json"
@@ -78,6 +80,7 @@ _KEPT_BY_PURGE = frozenset(
         *(INDEX_LOCK_TOKEN, WRITING_OBJECTS, ERASING, UNWRITTEN, OWN_SIDES, ARRIVALS),
         *(
             CHAT_MARKS,
+            DECIDED_MESSAGES,
             FOLLOWED,
             SUGGESTED,
             PROMPTS,
