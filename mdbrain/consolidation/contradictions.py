@@ -24,7 +24,7 @@ def settle(draft: Draft, proposal: Proposal, shown: dict[str, Note]) -> list[Rep
     notes = [shown_note(shown, memory_id) for memory_id in proposal.ids]
     sides = [(note, _find(note, quote)) for note, quote in zip(notes, proposal.quotes, strict=True)]
     (old, stale), (new, fresh) = sorted(sides, key=lambda side: side[0].row.updated)
-    if old.text[: stale.start()].endswith("~~") or new.text[: fresh.start()].endswith("~~"):
+    if _is_struck(stale) or _is_struck(fresh):
         return []  # it has been settled
     old_day, new_day = (format_time(note.row.updated)[:10] for note in (old, new))
     old_words, new_words = (" ".join(match[0].split()) for match in (stale, fresh))
@@ -52,6 +52,11 @@ def _find(note: Note, quote: str) -> re.Match[str]:
     if match is None or len(match[0]) < _MIN_QUOTE_CHARS:
         raise InputError(f"Its quote is not in {note.row.told_id}.")
     return match
+
+
+def _is_struck(quote: re.Match[str]) -> bool:
+    spans = re.finditer(r"(?s)(?<!~)~~(?!~).+?~~", quote.string)
+    return any(span.start() < quote.end() and quote.start() < span.end() for span in spans)
 
 
 def _gives_way(old: Note, new: Note) -> bool:
