@@ -123,7 +123,11 @@ class Remember(_Changing):
         str, Field(description="For a long text, one line that states its point. Empty removes it.")
     ] = ""
     paths: Annotated[
-        list[str], Field(description="Globs, if it is about certain files or holds only for them: web/**.")
+        list[str],
+        Field(
+            description="Globs of the files that a note is about: web/**. "
+            "A rule with paths is told only at those files, so give it none unless the user limits it to them."
+        ),
     ] = []
     replaces: Annotated[
         list[MemoryId], Field(max_length=_MAX_IDS, description="Ids of memories that this makes untrue or needless.")
