@@ -39,13 +39,15 @@ def note_request(view: View, chat: str, prompt: str, picked_up: handoffs.Record 
         set_mark(view.layout, chat, ONCE_WITHHELD)
     if handoffs.is_kept(view):
         record = handoffs.own_record(view, chat)
+        has_answered = bool(record.answer)
         if picked_up and has_only_picked_up(record):
             # The work is the same, and "continue" alone would tell the chat after this one nothing.
             record.asked, record.files = picked_up.asked[:1], picked_up.files
+            record.answer = picked_up.answer
         request = typed_part(kept)
         handoffs.keep_request(view, record, request)
         gives_secret = gate.LEFT_OUT in "".join(record.asked[-1:])
-        is_small = record.answer and not gives_secret and estimate_tokens(request) <= _SMALL_REQUEST_TOKENS
+        is_small = has_answered and not gives_secret and estimate_tokens(request) <= _SMALL_REQUEST_TOKENS
         (set_mark if is_small else clear_mark)(view.layout, chat, SMALL_TALK)
 
 

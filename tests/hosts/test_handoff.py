@@ -345,3 +345,10 @@ def test_files_changed_through_the_shell_count_as_edited(send, say, brain, proje
     say("first", TASK)
     send("first", "PostToolUse", tool_name="Bash", tool_input={"command": "sed -i s/x/y/ a.py; cat b.py > c.py"})
     assert brain.handoff().files == ["a.py", "c.py"]
+
+
+def test_a_chat_that_picks_up_and_is_closed_unanswered_hands_on_the_ending(worked, send, say, brain):
+    say("second", PICK_UP)
+    assert ENDING in say("third", PICK_UP)
+    send("third", "Stop", last_assistant_message="Nothing is left.")
+    assert brain.handoff().answer == "Nothing is left."
