@@ -44,6 +44,8 @@ def passage(view: View, match: Match, limit: int, mark: str = "…", said: str =
     if said:
         _, repeated, rest = " ".join(text.split()).partition(" ".join(said.split()))
         if repeated:
+            if re.match(r"[!-~]*[A-Za-z0-9]", rest):  # the opening was cut within a word, which is given whole
+                rest = re.split(r"[^!-~]", repeated)[-1] + rest
             next_section = "".join(sections[index + 1 : index + 2])
             text, is_start = rest.lstrip(". ") or next_section.strip(), False
     if text and not is_start:

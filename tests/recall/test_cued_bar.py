@@ -37,3 +37,11 @@ def test_the_cues_of_one_memory_do_not_hide_another(brain):
     bare = relevance(brain)
     brain.update("other", when=CUES)
     assert relevance(brain) == bare
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_a_passage_that_follows_its_opening_begins_with_a_whole_word(brain, padding):
+    text = f"{'x' * padding} Kubernetes {'autoscaler ' * 30}waits.\n\n## More\n\n{'Filler words go on. ' * 80}".strip()
+    brain.remember(text, key="long", when=["kubernetes autoscaler waits"])
+    told = brain.context("the kubernetes autoscaler waits").text
+    assert re.findall(r"\n +…(\w+)", told) == ["autoscaler"]
