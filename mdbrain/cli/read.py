@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from textwrap import indent
 from typing import Any
 
@@ -73,6 +74,8 @@ def show(app: App, memory_id: str, at: str | None) -> None:
     Example: mdbrain show global/editor --at HEAD~3
     """
     memory = app.brain.show(memory_id, at=at)
+    if app.chats_brain:  # the agent reads what `/brain` prints
+        memory = replace(memory, when=[])
     app.show(memory, render.memory(memory))
 
 
