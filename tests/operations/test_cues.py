@@ -3,12 +3,13 @@ import json
 import pytest
 
 from mdbrain.errors import InputError, SecretError
+from mdbrain.hosts.slash import run_slash
 from mdbrain.memory.document import read_document
 from mdbrain.operations.write import editing
 from mdbrain.operations.write.file_merge import merge_memory
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.layout import Layout
-from tests.support import write
+from tests.support import make_project, write
 
 CUES = ["ship a hotfix to customers", "site shows yesterday's build"]
 OLD = "Push the main branch to Heroku, then run the migrations and watch the dashbord."
@@ -165,3 +166,25 @@ def test_a_form_saves_them_one_a_line(brain, store):
     save(when="go live, at last\r\nundo a release\r\n")
     assert cues(brain, store) == ["go live, at last", "undo a release"]
     assert save(text=NEW).when_dropped
+
+
+def test_a_chats_show_command_leaves_them_out(brain):
+    output, failed = run_slash(brain._store, "show deploy")
+    assert OLD in output and "yesterday" not in output and not failed
+
+
+@pytest.mark.parametrize(("cue", "other"), [("intranet unreachable", "portal down"), ("内网打不开", "门户挂了")])
+def test_those_of_a_team_note_do_not_outlive_its_text(brain, store, tmp_path, cue, other):
+    project = make_project(tmp_path / "office")
+    team = type(brain)(store, project)
+
+    def is_found(when, text):
+        write(project, "notes/vpn.md", f"---\nwhen: [{when}]\n---\n{text}\n")
+        return [found.id for found in team.search(when)] == ["team/vpn"]
+
+    write(project, "notes/vpn.md", "Connect the tunnel first.")
+    team.attach("notes")
+    assert is_found(cue, "Connect the tunnel first.")
+    assert is_found(cue, "Connect the tunnel first. Then log in.")
+    assert not is_found(cue, NEW)
+    assert is_found(other, NEW)

@@ -2,6 +2,9 @@
 
 The cache notes that text when it first reads such a field, which is all that a prompt can go by. History then has
 the last word, so a rebuilt cache comes to the same answer. The file is never changed.
+
+A team's note has no history in the store, so only a cache that saw the edit can tell. That is enough for its cues. Its
+description stays, since all of a team must be told the same.
 """
 
 from __future__ import annotations
@@ -31,13 +34,15 @@ _VOUCHING_ACTIONS = ("remember", "update", "import")
 _MAX_VERSIONS = 50
 
 
-def set_aside_outdated(db: sqlite3.Connection, path: str, document: Document) -> None:
+def set_aside_outdated(db: sqlite3.Connection, path: str, document: Document, *, only_cues: bool) -> None:
     """Make a document read as if its header lacked each field that was written for a text that is gone."""
     from mdbrain.memory.outline import describe
     from mdbrain.text.terms import outdates
 
     noted = _noted(db, path)
     for name, value in document.written_for_text().items():
+        if only_cues and name != "when":
+            continue
         noted_value, text = noted.get(name, ("", ""))
         if noted_value != value:
             _note(db, path, name, value, document.text)

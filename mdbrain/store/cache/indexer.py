@@ -278,9 +278,8 @@ def _index_memory(db: sqlite3.Connection, file_id: int, path: str, data: bytes, 
     own = document = read_document(data)
     if document.held and not document.has_secret:
         return document.held, []
-    if not is_team(path):  # only the store's history can say what a description was written for
-        set_aside_outdated(db, path, document)
-    elif document.kind == "fact" and _is_rule_file(path, bool(document.paths)):
+    set_aside_outdated(db, path, document, only_cues=is_team(path))
+    if is_team(path) and document.kind == "fact" and _is_rule_file(path, bool(document.paths)):
         document.kind = "instruction"
     mark = fingerprint(own.text)
     if is_team(path) and not own.cues:
