@@ -37,7 +37,7 @@ def home(tmp_path, monkeypatch, unknown_hosts):
     folder.mkdir()
     for name in list(os.environ):
         if name.startswith(
-            ("GIT_", "XDG_", "CLAUDE_", "CODEX_", "DSH_", "GEMINI_", "QWEN_", "OPENCODE_", "SSH_")
+            ("GIT_", "XDG_", "CLAUDE_", "CODEX_", "DSH_", "GEMINI_", "QWEN_", "OPENCODE_", "COPILOT_", "SSH_")
         ) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):

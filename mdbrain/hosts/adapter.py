@@ -25,6 +25,8 @@ _RESULT_OPENING, _RESULT_CLOSING = "<mdbrain-result>\n", "\n</mdbrain-result>"
 _SHOWN_RESULT_CHARS = 300
 # A host that sets this keeps it at the directory that the chat started in.
 _START_VARIABLE = "CLAUDE_PROJECT_DIR"
+# Copilot CLI sets this. It runs a project's Claude Code hooks beside its own, and drops what they would tell.
+_BORROWER_VARIABLE = "COPILOT_PROJECT_DIR"
 # The moments at which a host shows `systemMessage` to the user, and keeps it from the model.
 _SHOWING = (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.TURN_END)
 
@@ -72,7 +74,7 @@ class Adapter:
         """
         if not self.name:
             raise InputError("The event had no hook_event_name.")
-        if self.name not in self.moments:
+        if self.name not in self.moments or (not self.host and _BORROWER_VARIABLE in os.environ):
             return None
         event = Event(self.moments[self.name], self.host, self.field("session_id"), self.field("cwd"))
         event.agent = self.field("agent_id")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mdbrain.errors import InputError
-from mdbrain.install.json_text import changed_to, commented_sections, without_comments
+from mdbrain.text.json_text import changed_to, commented_sections, without_comments
 
 # The new text of each file; None removes it.
 Edits = dict[Path, str | None]

@@ -13,11 +13,11 @@ from pathlib import Path
 from mdbrain.errors import BrainError, InputError, Said
 from mdbrain.install.claude_code import ClaudeCode
 from mdbrain.install.codex import Codex
+from mdbrain.install.copilot import Copilot
 from mdbrain.install.dsh import DeepSeekHarness
 from mdbrain.install.edits import NAME, Edits
 from mdbrain.install.gemini import Gemini, Qwen
 from mdbrain.install.host import Host
-from mdbrain.install.json_text import without_comments
 from mdbrain.install.opencode import OpenCode
 from mdbrain.install.programs import Target
 from mdbrain.results.health import FoundHost, Installation
@@ -27,9 +27,10 @@ from mdbrain.store.state.names import HOST_HOMES
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.text.diffs import unified_diff
+from mdbrain.text.json_text import without_comments
 
 HOSTS: dict[str, type[Host]] = {
-    host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode)
+    host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode, Copilot)
 }
 
 # What reading a host's settings raises if they are broken, or of some other shape.

@@ -14,10 +14,9 @@ if TYPE_CHECKING:
 _SUMMARY_TAG = "<state_snapshot>"
 
 
-def last_summary(transcript: str, start: int) -> tuple[str, int]:
-    """Return the summary of the last compaction after the byte `start`, and how many bytes were searched."""
-    part = read_part(transcript, start)
-    return last_found(part, _SUMMARY_TAG, _summary_in) or "", len(part)
+def last_summary(part: bytes) -> str:
+    """Return the summary of the last compaction in part of a transcript."""
+    return last_found(part, _SUMMARY_TAG, _summary_in) or ""
 
 
 def _summary_in(row: Any) -> str | None:

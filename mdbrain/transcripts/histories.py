@@ -153,8 +153,14 @@ def _copilot(home: Path) -> Iterator[Typed]:
 def _copilot_chat(file: Path) -> list[Typed]:
     directory = next(_rows(file, lambda row: row["data"]["context"]["cwd"]), "")
 
+    reasons = set()
+
     def read(row: Any) -> Typed | None:
+        # A stop hook's reason for going on is saved as the user's next message.
+        if row["type"] == "hook.end":
+            reasons.add((row["data"].get("output") or {}).get("reason"))
         is_typed = row["type"] == "user.message" and not (row.get("agentId") or row["data"].get("source"))
+        is_typed = is_typed and row["data"]["content"] not in reasons
         return _typed(row["data"]["content"], row["timestamp"], file.parent.name, directory) if is_typed else None
 
     return list(_rows(file, read))

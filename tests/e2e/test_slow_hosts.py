@@ -1,4 +1,4 @@
-"""Gemini CLI, Qwen Code and OpenCode. Each turn starts the host anew, so one chat checks many things."""
+"""Gemini CLI, Qwen Code, OpenCode and Copilot CLI. Each turn starts the host anew, so one chat checks many things."""
 
 import json
 from dataclasses import replace
@@ -47,6 +47,7 @@ def test_a_chat_gets_each_thing_at_its_moment_and_once(host, model, brain, store
     # Qwen Code often loses what a command printed just before it ended.
     write(project, "report.sh", f"echo '{ERROR}' >&2; sleep 1; exit $1\n")
     source, listing = write(project, "src/pay.py", "total = 0\n"), Call("brain_list", {})
+    (project / "docs").mkdir()
     model.on(TASK, read(host, source))
     model.on(
         "How do deployments work?",
@@ -80,6 +81,7 @@ def test_rules_outlast_a_failed_turn_a_resumption_and_a_compaction(host, model, 
     model.on(TASK, Failure())
     model.on(PREFERENCE, replace(read(host, source), fills_context=True), read(host, source))
     model.on("produce the <state_snapshot>", SUMMARY)
+    model.on("Provide a concise 2-6 word title", SUMMARY)
     for words in ("state_snapshot", "summary"):
         model.on_side(words, SUMMARY)
     with host.open(project) as chat:

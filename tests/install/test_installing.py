@@ -21,6 +21,7 @@ EXISTING = [
     ("gemini", ".gemini/settings.json", '// mine\r\n{\r\n\t"url": "http://a" // why\r\n\t/* last */\r\n}\r\n'),
     ("gemini", ".gemini/settings.json", '{\n  "mcpServers": {\n    // "old": {"command": "x"}\n  }\n}\n'),
     ("qwen", ".qwen/settings.json", "\ufeff" + json.dumps(THEIR_HOOKS, indent=2).replace("]\n  }", "] // mine\n  }")),
+    ("copilot", ".copilot/mcp-config.json", '{\r\n  "mcpServers": {\r\n    "other": {}\r\n  }\r\n}'),
     ("dsh", PATCH, "--- [\n # keep me\n]\n"),
     ("dsh", PATCH, "# Your patches\n[]\n"),
     ("dsh", PATCH, "- id: a # mine\n  config: !!js process.env.X\n"),

@@ -10,8 +10,9 @@ import os
 import time
 
 from mdbrain.hosts.adapters.gemini_family import GeminiFamily, keep_input
+from mdbrain.hosts.adapters.summaries import missed_compaction
 from mdbrain.hosts.event import Event, Moment
-from mdbrain.store.chats.marks import DELEGATING, LAST_INPUT, READ_TO, clear_mark, marked_at, read_mark, set_mark
+from mdbrain.store.chats.marks import DELEGATING, LAST_INPUT, clear_mark, marked_at, read_mark, set_mark
 from mdbrain.store.chats.sent import close_revocable_turn, open_revocable_turn
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of, record_fault
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
 
 _DELEGATION_TOOL = "invoke_agent"
 _NO_ANSWER = "[no response text]"
-# A transcript is searched from the place last noted, and noting a place costs about as much as searching this much.
-_UNNOTED_BYTES = 1024 * 1024
 _RECENT_S = 60
 
 
@@ -100,26 +99,11 @@ class Gemini(GeminiFamily):
             open_revocable_turn(layout, event.chat)
         if event.moment not in (Moment.PROMPT, Moment.AFTER_TOOL):
             return []
-        compacted = event.at(Moment.COMPACTED)
-        compacted.summary = self._new_summary(layout, event.chat)
-        if not compacted.summary:
-            return []
-        open_revocable_turn(layout, event.chat, is_empty=True)
-        missed = [event.at(Moment.COMPACTING), compacted]
-        # A prompt brings the standing part by itself.
-        return missed if event.moment == Moment.PROMPT else [*missed, event.at(Moment.RESTART)]
-
-    def _new_summary(self, layout: Layout, chat: str) -> str:
-        """Return the summary of a compaction since the last call. `PreCompress` is no sign: it fires every time."""
-        try:
-            start = int(read_mark(layout, chat, READ_TO) or 0)
-            start = start if start <= os.path.getsize(self.transcript) else 0
-            summary, searched = last_summary(self.transcript, start)
-            if summary or searched > _UNNOTED_BYTES:
-                set_mark(layout, chat, READ_TO, str(start + searched).encode())
-        except (OSError, ValueError):
-            return ""
-        return summary
+        # `PreCompress` is no sign of one: it fires every time.
+        missed = missed_compaction(layout, event, self.transcript, last_summary)
+        if missed:
+            open_revocable_turn(layout, event.chat, is_empty=True)
+        return missed
 
     def _tell_origin(self, layout: Layout, event: Event) -> None:
         """Say in the event whose words its prompt is. Another hook's reason for going on comes as a prompt too.

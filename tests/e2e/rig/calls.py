@@ -9,6 +9,7 @@ _FILE_TOOLS = {
     "gemini": ("read_file", "write_file", "file_path"),
     "qwen": ("read_file", "write_file", "file_path"),
     "opencode": ("read", "write", "filePath"),
+    "copilot": ("view", "create", "path"),
 }
 
 
@@ -20,6 +21,7 @@ def shell(host, command):
         "gemini": Call("run_shell_command", {"command": command}),
         "qwen": Call("run_shell_command", {"command": command}),
         "opencode": Call("bash", {"command": command, "description": "Run it"}),
+        "copilot": Call("bash", {"command": command, "description": "Run it"}),
     }[host.name]
 
 
@@ -34,7 +36,7 @@ def create(host, file, line="Hello"):
     if host.name == "codex":
         return patch(host, f"*** Add File: {file.parent.name}/{file.name}\n+{line}")
     _, writer, path = _FILE_TOOLS[host.name]
-    return Call(writer, {path: str(file), "content": f"{line}\n"})
+    return Call(writer, {path: str(file), "file_text" if host.name == "copilot" else "content": f"{line}\n"})
 
 
 def edit(host, file, old, new):
@@ -43,6 +45,8 @@ def edit(host, file, old, new):
         return patch(host, f"*** Update File: {file.parent.name}/{file.name}\n@@\n-{old}\n+{new}")
     if host.name == "opencode":
         return Call("edit", {"filePath": str(file), "oldString": old, "newString": new})
+    if host.name == "copilot":
+        return Call("edit", {"path": str(file), "old_str": old, "new_str": new})
     arguments = {"file_path": str(file), "old_string": old, "new_string": new}
     if host.name == "gemini":
         return Call("replace", arguments | {"instruction": "Change the line."})
@@ -66,4 +70,5 @@ def delegate(host, task):
         "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
         "qwen": Call("agent", arguments | {"subagent_type": "general-purpose", "run_in_background": False}),
         "opencode": Call("task", arguments | {"subagent_type": "general"}),
+        "copilot": Call("task", arguments | {"agent_type": "general-purpose", "name": "helper"}),
     }[host.name]

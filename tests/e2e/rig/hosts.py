@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import select
 import shutil
 import signal
 import subprocess
@@ -436,6 +438,53 @@ class _OpenCodeChat(Chat):
         self._id = json.loads(events.splitlines()[0])["sessionID"]
 
 
-HOSTS = {host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode)}
+class Copilot(Host):
+    name = "copilot"
+    pattern = "npm/node_modules/@github/copilot-*/copilot"
+    options = ("--allow-tool=write", "--allow-tool=shell(sh:*)", "--allow-tool=mdbrain")
+    permissive_options = ("--yolo",)
+    wary_options = ("--allow-all-tools", "--deny-tool=shell(chmod:*)")
+
+    def set_up(self):
+        self.env |= {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "scripted",
+            # It unpacks itself here, which takes too long to do for each test.
+            "XDG_CACHE_HOME": str(self.program.parent / "cache"),
+        }
+        self.install()
+
+    def open(self, cwd):
+        return _ResumedChat(self, cwd)
+
+    @contextmanager
+    def at_terminal(self, cwd):
+        """Start the terminal front end. Give the terminal's descriptor, and a function for all that it has shown."""
+        import termios  # Windows lacks it
+
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(ours, (50, 200))
+        screen = bytearray()
+
+        def shown():
+            while select.select([ours], [], [], 0)[0]:
+                screen.extend(os.read(ours, 65536))
+            return screen.decode("utf-8", "replace")
+
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        command, env = [*self._enter, self.program], self.env | {"TERM": "xterm"}
+        with subprocess.Popen(command, cwd=cwd, env=env, start_new_session=True, **streams) as process:
+            try:
+                yield ours, shown
+            finally:
+                print(re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]|\s{2,}", " ", shown())[-3000:])  # shown if the test fails
+                os.killpg(process.pid, signal.SIGKILL)
+                os.close(ours)
+                os.close(theirs)
+
+
+HOSTS = {host.name: host for host in (DeepSeekHarness, ClaudeCode, Codex, Gemini, Qwen, OpenCode, Copilot)}
 # The others take several seconds to start for each turn, so they go through fewer, longer tests.
 QUICK_HOSTS = ("dsh", "claude-code", "codex")

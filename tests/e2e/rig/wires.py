@@ -61,7 +61,7 @@ class Request:
         # The name and namespace of each tool on offer.
         self.tools = {}
         for tool in body.get("tools") or []:
-            for member in tool.get("tools") or tool.get("functionDeclarations") or [tool.get("function", tool)]:
+            for member in tool.get("tools") or tool.get("functionDeclarations", [tool.get("function", tool)]):
                 self.tools[member.get("name") or member["type"]] = tool["name"] if "tools" in tool else None
 
     def __contains__(self, text):
@@ -90,7 +90,7 @@ class Request:
         raise AssertionError(f"{call} has no result in {self}")
 
     def full_name(self, call):
-        return next((name for name in self.tools if re.sub(r".*mdbrain_+", "", name) == call.name), call.name)
+        return next((name for name in self.tools if re.sub(r".*mdbrain[_-]+", "", name) == call.name), call.name)
 
 
 def _is_final_answer(message):

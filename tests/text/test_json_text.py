@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mdbrain.install.json_text import changed_to, without_comments
+from mdbrain.text.json_text import changed_to, without_comments
 
 WORDS = st.sampled_from(["a", "b", "//c", '/*"', "é,]"])
 VALUES = st.recursive(
