@@ -462,7 +462,7 @@ class Brain:
 
     def doctor(self) -> builtins.list[Finding]:
         """Check everything that stands between a memory and a prompt."""
-        from mdbrain.install.checking import check_hosts
+        from mdbrain.install.checking import check_hosts, check_model_host
         from mdbrain.operations import health, identities
 
         try:
@@ -471,7 +471,10 @@ class Brain:
             return [health.problem(str(refusal))]
         # Hosts are connected to the main store, and find each chat's identity from there.
         return health.doctor(
-            store, identities.check_identities, lambda _: check_hosts(replace(store, layout=self._home))
+            store,
+            identities.check_identities,
+            check_model_host,
+            lambda _: check_hosts(replace(store, layout=self._home)),
         )
 
     def hosts(self) -> builtins.list[FoundHost]:

@@ -144,9 +144,15 @@ SETTINGS = {
         Setting("personality.learn", True, "Let feedback move the traits in adaptive mode."),
         *(Setting(f"personality.{trait}", NEUTRAL, f"The {trait} used in manual mode.", (0, 1)) for trait in TRAITS),
         Setting(
+            "model.host",
+            "none",
+            "An installed agent to ask under your login, but never after each turn or in the background.",
+            choices=("none", "claude-code", "codex", "gemini", "qwen", "opencode", "copilot", "dsh"),
+        ),
+        Setting(
             "model.provider", "none", "A DeepSeek Harness provider, or empty (with name) to follow the chat's model."
         ),
-        Setting("model.name", "", "The model's name, with provider or base_url."),
+        Setting("model.name", "", "The model's name, with host, provider or base_url."),
         Setting("model.base_url", "", "The address of an OpenAI-compatible API, up to and including /v1."),
         Setting("model.api_key_env", "", "The name of the environment variable that holds that API's key."),
         Setting("model.command", [], "A program and its arguments; it gets the prompt on stdin."),
@@ -236,6 +242,7 @@ def unattended(settings: Settings) -> Settings:
 def _routes(settings: Settings) -> list[str]:
     chosen = {
         "command": settings.words("model.command"),
+        "agent": settings.text("model.host") != "none",
         "url": settings.text("model.base_url"),
         "host": settings.text("model.provider") != "none",
     }
@@ -243,7 +250,7 @@ def _routes(settings: Settings) -> list[str]:
 
 
 def model_route(settings: Settings) -> str:
-    """Return how a model is reached: "command", "url", "host", or "" for no model."""
+    """Return the route: "command", "agent" (model.host), "url", "host" (model.provider), or "" for no model."""
     return next(iter(_routes(settings)), "")
 
 
@@ -251,7 +258,12 @@ def route_fault(settings: Settings) -> tuple[str, str] | None:
     """Return the setting to fix and why, if the model's route is half filled in."""
     route, name, provider = model_route(settings), settings.text("model.name"), settings.text("model.provider")
     if len(_routes(settings)) > 1:
-        return "model.provider", Said("Set only one of model.provider, model.base_url and model.command.")
+        return "model.provider", Said("Set only one of model.host, model.provider, model.base_url and model.command.")
+    if settings.text("model.host") == "dsh":
+        return "model.host", Said(
+            "DeepSeek Harness cannot be model.host, since it would start your plugins and keep the prompt. "
+            "Set model.provider, and ask with /brain in its chat."
+        )
     if route == "url" and not settings.text("model.base_url").startswith(("http://", "https://")):
         return "model.base_url", Said("model.base_url must start with http:// or https://.")
     if not name and (route == "url" or (route == "host" and provider)):

@@ -6,6 +6,7 @@ import click
 
 from mdbrain.cli import render
 from mdbrain.cli.app import App, colour, pass_app, printable
+from mdbrain.cli.offering import offer_host
 from mdbrain.consolidation import wording
 from mdbrain.errors import InputError
 from mdbrain.results.consolidation import Consolidation, Operation, Plan, Sending
@@ -86,6 +87,8 @@ def plan(app: App, model: bool, chats: bool, since: str | None, yes: bool) -> No
     """
     if since and not chats:
         raise InputError("--since chooses among past chats.", "Give --chats too.")
+    if (model or chats) and not yes:
+        offer_host(app)
     result = app.brain.plan_consolidation(
         model=model,
         chats=chats,

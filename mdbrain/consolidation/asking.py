@@ -148,6 +148,8 @@ def _recipient(settings: Settings) -> str:
     route = model_route(settings)
     if route == "command":
         return f"the program {settings.words('model.command')[0]}"
+    if route == "agent":
+        return f"{settings.text('model.host')}, under your login"
     if route == "url":
         name = settings.text("consolidation.model") or settings.text("model.name")
         return f"{name} at {urlsplit(settings.text('model.base_url')).hostname}"

@@ -18,6 +18,7 @@ from mdbrain.install.host import Configured, Host, version_of
 from mdbrain.install.installing import UNREADABLE_SETTINGS, install_command, key_variables, known_hosts, unguarded
 from mdbrain.operations.health import note, ok, problem
 from mdbrain.results.health import Finding
+from mdbrain.settings import model_route, route_fault
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
@@ -37,6 +38,20 @@ def check_hosts(store: Store) -> list[Finding]:
         return [problem(f"{SWITCHED_OFF} The hosts were not checked.")]
     findings = [finding for host in known_hosts(store.layout) for finding in _check(store, host)]
     return findings or [note("No host is set up. Run `mdbrain install HOST`.")]
+
+
+def check_model_host(store: Store) -> list[Finding]:
+    from mdbrain.model import ModelError, hosts
+
+    settings = store.inspect(lambda view: view.settings)
+    if model_route(settings) != "agent" or route_fault(settings):
+        return []
+    host = settings.text("model.host")
+    try:
+        hosts.check(host)
+    except ModelError as error:
+        return [problem(error.message)]
+    return [ok(f"model.host: {host} is ready. To try its login too, run `mdbrain learn --dry-run TEXT`.")]
 
 
 def _check(store: Store, host: Host) -> Iterator[Finding]:

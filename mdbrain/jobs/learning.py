@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from mdbrain.errors import InputError, StoreError
+from mdbrain.settings import model_route
 from mdbrain.store.chats.turns import NOT_LEARNED, Turn, next_turn, queue_length, report_failure
 from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
 from mdbrain.store.state.faults import cause_of
@@ -52,6 +53,11 @@ def drain(
         report_failure(store.layout, store.clock(), "Learning is held up, and will be tried again", cause_of(error))
 
 
+def _spends_quota(store: Store) -> bool:
+    """An agent is asked only at the person's command. In a chat, its own model is nudged to save anyway."""
+    return store.inspect(lambda view: model_route(view.settings)) == "agent"
+
+
 def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
     from mdbrain.learning.learner import learn
     from mdbrain.operations.notices import announce_lesson
@@ -62,7 +68,7 @@ def _learn_once(store: Store, turn: Turn, host: HostModel | None) -> None:
     try:
         if name not in done:
             # Noted before the call, so that a crash cannot lead to a second one.
-            may_ask, turn.asked = not turn.asked, True
+            may_ask, turn.asked = not (turn.asked or _spends_quota(store)), True
             turn.save()
             with suppress(InputError):  # learning has been turned off since the turn was queued
                 there = replace(store, directory=turn.directory or None, is_unattended=turn.unattended)

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mdbrain.model.question import MAX_ANSWER_BYTES, ModelError, Question, timed_out
+from mdbrain.model.question import MAX_ANSWER_BYTES, ModelError, Question, safe_reason, timed_out
 from mdbrain.settings import Settings
 
 if TYPE_CHECKING:
@@ -32,8 +32,6 @@ _TRIES = 8
 # No model's context is smaller, so a lower count is a placeholder, or leaves out what the server had cached.
 _LEAST_CONTEXT_TOKENS = 500
 _USUAL_WAIT_S = 1.0
-_REASON_CHARS = 200
-_QUOTED_CHARS = 16
 
 
 @dataclass(frozen=True)
@@ -128,7 +126,7 @@ def _adapted(request: _Request, objection: str) -> _Request:
 
 
 def _reason(reply: _Reply, question: Question, key: str) -> str:
-    """Return the server's own words. They are kept in the record of failures, so not if they quote what was sent."""
+    """Return the server's own words."""
     try:
         found = json.loads(reply.body)
         found = found[0] if isinstance(found, list) else found
@@ -138,10 +136,7 @@ def _reason(reply: _Reply, question: Question, key: str) -> str:
         reason = None
     if not isinstance(reason, str):
         return "."
-    reason = " ".join((reason.replace(key, "[key]") if key else reason)[:_REASON_CHARS].split())
-    sent = " ".join(question.prompt.split())
-    is_quoting = any(reason[start:][:_QUOTED_CHARS] in sent for start in range(len(reason) - _QUOTED_CHARS + 1))
-    return "." if is_quoting or not reason else f": {reason.rstrip('.')}."
+    return safe_reason(reason.replace(key, "[key]") if key else reason, question)
 
 
 def _require_whole_input(usage: object, question: Question) -> None:

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ValidationError
 from mdbrain.errors import BrainError
 
 MAX_ANSWER_BYTES = 1024 * 1024
+_REASON_CHARS = 200
+_QUOTED_CHARS = 16
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
@@ -35,6 +37,14 @@ HostModel = Callable[[Question, str, str], str]
 
 def timed_out(question: Question) -> ModelError:
     return ModelError(f"The model did not answer within {question.timeout_ms} ms.")
+
+
+def safe_reason(reason: str, question: Question) -> str:
+    """Return a refusal's words as the end of a sentence. Failures are recorded, so not if they quote what was sent."""
+    reason = " ".join(reason[:_REASON_CHARS].split())
+    sent = " ".join(question.prompt.split())
+    is_quoting = any(reason[start:][:_QUOTED_CHARS] in sent for start in range(len(reason) - _QUOTED_CHARS + 1))
+    return "." if is_quoting or not reason else f": {reason.rstrip('.')}."
 
 
 def read_answer(answer: str, shape: type[_Shape]) -> _Shape:

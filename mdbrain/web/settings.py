@@ -54,7 +54,7 @@ def label_of(name: str) -> str:
 
 def _draft(form: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
     """Return the fields that a form sent, and the value that it had first shown for each."""
-    draft = {name: form[name] for name in (*SETTINGS, ROUTE) if name in form and name != READ_ONLY}
+    draft = {name: form[name] for name in (*SETTINGS, ROUTE) if name in form and name not in READ_ONLY}
     return draft, {name: form.get(f"was:{name}", "") for name in draft}
 
 
@@ -86,7 +86,7 @@ def _field(page: Page, setting: Setting, value: str, saved: SavedSettings, fault
         fault=faults.get(name, ""),
         is_bad=name in saved.bad,
         is_manual=name in MANUAL_TRAITS,
-        is_read_only=name == READ_ONLY,
+        is_read_only=name in READ_ONLY,
     )
 
 

@@ -38,6 +38,8 @@ def test_requests_without_the_token_or_from_elsewhere_are_refused(link, brain):
 def test_the_form_cannot_name_a_program_or_take_a_key(link, brain):
     origin = link.rsplit("/", 2)[0]
     ask(link, "-/settings", "POST", 'model.command=["sh"]&personality.humor=0.9', Origin=origin)
+    ask(link, "-/settings", "POST", "model.host=codex&route=agent", Origin=origin)
+    assert brain.config()["model.host"] == "none"
     assert ask(link, "-/settings", "POST", "model.api_key_env=sk-abc123", Origin=origin)[0] == 422
     config = brain.config()
     assert (config["model.command"], config["model.api_key_env"], config["personality.humor"]) == ([], "", 0.5)

@@ -23,7 +23,7 @@ from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.text.privacy.secrets import find_secret
 
-READ_ONLY = "model.command"
+READ_ONLY = ("model.host", "model.command")
 MANUAL_TRAITS = [f"personality.{trait}" for trait in TRAITS]
 # The form's own field for how a model is reached, and the settings that each choice uses. It clears the others.
 ROUTE = "route"
@@ -32,6 +32,7 @@ ROUTE_SETTINGS = {
     "host": ("model.provider", "model.name"),
     "url": ("model.base_url", "model.api_key_env", "model.name"),
     "command": ("model.name",),
+    "agent": ("model.name",),
 }
 _ROUTED = ("model.provider", "model.base_url", "model.api_key_env", "model.name")
 _WITHHELD = "••••••"
@@ -111,7 +112,7 @@ def save_draft(store: Store, draft: Mapping[str, str], shown: Mapping[str, str])
     if draft.get(ROUTE) in ROUTE_SETTINGS and (saved.route_fault or typed.keys() & {ROUTE, *_ROUTED}):
         typed |= _for_route(draft)
     is_manual = "manual" in (draft.get("personality.mode"), current["personality.mode"])
-    ignored = [ROUTE, READ_ONLY, *(name for name in MANUAL_TRAITS if not is_manual and name not in saved.bad)]
+    ignored = [ROUTE, *READ_ONLY, *(name for name in MANUAL_TRAITS if not is_manual and name not in saved.bad)]
     changes: dict[str, Value] = {}
     faults = {}
     for name in (name for name in typed if name not in ignored):
