@@ -25,6 +25,7 @@ def event(content, **more):
 
 
 STARTED = {"type": "session.start", "data": {"context": {"cwd": "/shop"}}}
+BLOCKED = {"type": "hook.end", "data": {"output": {"decision": "block", "reason": "Go on."}}}
 CLAUDE = {"display": WORDS, "timestamp": SECONDS * 1000, "project": "/shop", "sessionId": "c"}
 FILES = {
     "claude-code": {
@@ -49,7 +50,9 @@ FILES = {
     },
     "copilot": {
         "command-history-state.json": json.dumps({"commandHistory": [WORDS]}),
-        "session-state/c/events.jsonl": rows(STARTED, event(WORDS), event("a task", agentId="a")),
+        "session-state/c/events.jsonl": rows(
+            STARTED, event(WORDS), event("a task", agentId="a"), BLOCKED, event("Go on.")
+        ),
         "session-state/script/events.jsonl": rows(STARTED, event("a script's prompt")),
     },
 }

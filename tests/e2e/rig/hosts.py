@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import select
 import shutil
 import signal
@@ -479,7 +478,6 @@ class Copilot(Host):
             try:
                 yield ours, shown
             finally:
-                print(re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]|\s{2,}", " ", shown())[-3000:])  # shown if the test fails
                 os.killpg(process.pid, signal.SIGKILL)
                 os.close(ours)
                 os.close(theirs)
