@@ -74,28 +74,30 @@ def make_plan(
             notices += add_from_summaries(draft, host, chat_only=chat_only)
     saved = Saved(in_order(draft.steps), reports, notices)
     save_plan(view, saved, chat_only=chat_only)
-    return _shown(view, saved)
+    return _shown(view, saved, for_agent=chat_only)
 
 
 def current_plan(view: View, *, chat_only: bool = False) -> Plan:
     """Return the plan that `apply` would carry out: the saved one, or else a fresh one."""
     saved = load_plan(view, chat_only=chat_only)
-    return _shown(view, saved) if saved else make_plan(view, chat_only=chat_only)
+    return _shown(view, saved, for_agent=chat_only) if saved else make_plan(view, chat_only=chat_only)
 
 
 def ids_of(view: View, step: Step) -> list[str]:
     return [memory_id for edit in step.edits for memory_id in ids_among(view, [edit.path])]
 
 
-def _operation(view: View, git: Git, step: Step) -> Operation:
+def _operation(view: View, git: Git, step: Step, *, for_agent: bool = False) -> Operation:
+    # An agent is told no cues, and a step that adds some holds nothing else.
+    is_hidden = for_agent and step.action == "cues"
     added = read_document(step.edits[0].content.encode() if step.action == "add" else b"")
     return Operation(
         number=step.number,
         action=step.action,
         ids=ids_of(view, step),
-        reason=step.reason,
+        reason="phrases by which a prompt finds it" if is_hidden else step.reason,
         origin=step.origin,
-        diff=step.diff(git),
+        diff="" if is_hidden else step.diff(git, for_agent=for_agent),
         group=group_of(step),
         text=added.text,
         guard=on_one_line(added.guard),
@@ -103,9 +105,9 @@ def _operation(view: View, git: Git, step: Step) -> Operation:
     )
 
 
-def _shown(view: View, saved: Saved) -> Plan:
+def _shown(view: View, saved: Saved, *, for_agent: bool) -> Plan:
     with closing(Git(view.layout)) as git:
-        operations = [_operation(view, git, step) for step in saved.steps]
+        operations = [_operation(view, git, step, for_agent=for_agent) for step in saved.steps]
     return Plan(token=token_of(saved.steps), operations=operations, reports=saved.reports, notices=saved.notices)
 
 

@@ -176,3 +176,16 @@ def test_cues_for_a_team_note_sync_with_the_store_and_lapse(brain, project, plan
     assert other.show("team/retry").when == []
     note.write_text("Captures are made at night.")
     assert brain.search("customer charged twice") == []
+
+
+def test_an_agent_is_not_shown_the_cues_that_a_model_proposes(store, stub_model, tool):
+    dated(store, "a", "The cache is in Redis")
+    stub_model({"operations": [operation("label", "a", when=["zebra crossing"])]})
+    plan = str(tool("brain_consolidate", model=True))
+    assert "global/a" in plan and "zebra" not in plan
+
+
+def test_an_agents_plan_leaves_the_cues_out_of_its_diffs(store, tool):
+    write(store, "global/a.md", "---\nupdated: 2026-03-01\nwhen: [zebra]\n---\nWe moved the cache yesterday.\n")
+    plan = str(tool("brain_consolidate"))
+    assert "+++" in plan and "zebra" not in plan
