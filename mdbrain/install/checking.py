@@ -36,8 +36,9 @@ class _ProbeError(Exception):
 def check_hosts(store: Store) -> list[Finding]:
     if is_switched_off():
         return [problem(f"{SWITCHED_OFF} The hosts were not checked.")]
-    findings = [finding for host in known_hosts(store.layout) for finding in _check(store, host)]
-    return findings or [note("No host is set up. Run `mdbrain install HOST`.")]
+    with ThreadPoolExecutor() as pool:  # each check waits for programs to start
+        checks = pool.map(lambda host: list(_check(store, host)), known_hosts(store.layout))
+    return [finding for check in checks for finding in check] or [note("No host is set up. Run `mdbrain setup`.")]
 
 
 def check_model_host(store: Store) -> list[Finding]:
