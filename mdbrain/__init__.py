@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     )
     from mdbrain.results.learning import Feedback, Handoff, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Choice, Commit, Context, Hit, Memory
+    from mdbrain.results.setup import NextChat, Setup, SetupStep
     from mdbrain.results.transfer import Blocked, Export, Import, Purged, Sync
 
 __all__ = [
@@ -50,6 +51,7 @@ __all__ = [
     "Learning",
     "Lesson",
     "Memory",
+    "NextChat",
     "NotFoundError",
     "Operation",
     "Personality",
@@ -60,6 +62,8 @@ __all__ = [
     "Report",
     "SecretError",
     "Sending",
+    "Setup",
+    "SetupStep",
     "Status",
     "StoreError",
     "Sync",
@@ -74,6 +78,7 @@ _MODULES = (
     "results.learning",
     "results.consolidation",
     "results.transfer",
+    "results.setup",
 )
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from mdbrain.results.health import Finding, FoundHost, Identity, Installation, Status, Workspace
     from mdbrain.results.learning import Handoff, Lesson, Personality, PersonalityVersion
     from mdbrain.results.memories import Change, Commit, Context, Hit, Memory
+    from mdbrain.results.setup import NextChat, Setup, SetupStep
     from mdbrain.results.transfer import Export, Import, Purged, Sync
 
 # It is told, in a sentence at a time, how a long job is going.
@@ -477,6 +478,23 @@ class Brain:
             lambda _: check_hosts(replace(store, layout=self._home)),
         )
 
+    def setup(
+        self,
+        *,
+        dry_run: bool = False,
+        choose: Callable[[builtins.list[SetupStep]], Collection[int]] | None = None,
+        progress: Progress = _silent,
+    ) -> Setup:
+        """Connect the hosts that are found, import their rules and memories, and trust this project's rules and notes.
+
+        `choose` gets the steps, if there are any, and returns the numbers of those to take. No model is asked.
+        """
+        from mdbrain.setup import finding, running
+
+        refuse_if_switched_off()
+        found = finding.find_steps(self._home, self._store)
+        return found if dry_run else running.run_steps(self._home, self._store, found, choose, progress)
+
     def hosts(self) -> builtins.list[FoundHost]:
         """Return the hosts that are found on this machine."""
         from mdbrain.install import installing
@@ -593,6 +611,16 @@ class Brain:
 
         refuse_if_switched_off()
         return learner.learn(self._store, text, dry_run=dry_run, host=self._host)
+
+    def _can_be_model(self, host: str) -> bool:
+        from mdbrain.model import hosts
+
+        return hosts.can_run(host)
+
+    def _next_chats(self) -> builtins.list[NextChat]:
+        from mdbrain.setup import proof
+
+        return proof.prove(self._home, self._store)[0]
 
     def _unguarded_hosts(self) -> builtins.list[str]:
         from mdbrain.install import installing

@@ -61,9 +61,7 @@ def test_links_between_pages_lead_somewhere():
 
 def test_the_readmes_own_commands_run(project):
     lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-    commands = [
-        shlex.split(part.removeprefix(".venv/bin/"), comments=True) for line in lines for part in line.split(" && ")
-    ]
+    commands = [shlex.split(re.sub(r'^.*/(mdbrain)"? ', r"\1 ", part)) for line in lines for part in line.split(" && ")]
     results = [run(*command, cwd=project) for command in commands if command[0] == "mdbrain"]
     assert [done.returncode for done in results] == [0, 0, 0]
     assert b"Lint with ruff" in results[-1].stdout

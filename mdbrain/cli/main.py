@@ -12,6 +12,7 @@ from mdbrain.cli.app import App, pass_app
 
 # Where each command is, by section of the help. Only the module of the command that runs is imported.
 SECTIONS = {
+    "Start": {"setup": "setup"},
     "Write": dict.fromkeys(("remember", "update", "edit", "move", "invalidate", "restore", "forget", "purge"), "write"),
     "Read": dict.fromkeys(("list", "search", "show", "context", "handoff"), "read"),
     "History": dict.fromkeys(("history", "diff", "undo", "rollback"), "history"),

@@ -62,7 +62,7 @@ def install(
         edits = host.install(target)
         if not dry_run:
             store.catch_up()  # makes the store, so that the first prompt finds one
-            homes = sorted({*_recorded_homes(store.layout), (name, str(host.home))})
+            homes = sorted({*recorded_homes(store.layout), (name, str(host.home))})
             replace_file(store.layout.state_file(HOST_HOMES), json.dumps(homes).encode())
         return _apply(name, edits, advice + host.advice(), dry_run)
 
@@ -95,7 +95,7 @@ def _naming_file() -> Iterator[None]:
 
 def known_hosts(layout: Layout) -> list[Host]:
     """Return each host at its usual home, and at any other that this store was installed into."""
-    hosts = [host() for host in HOSTS.values()] + [HOSTS[name](home) for name, home in _recorded_homes(layout)]
+    hosts = [host() for host in HOSTS.values()] + [HOSTS[name](home) for name, home in recorded_homes(layout)]
     return list({(host.name, host.home): host for host in hosts}.values())
 
 
@@ -133,7 +133,7 @@ def _is_connected(host: Host) -> bool:
         return False  # installing says what is wrong
 
 
-def _recorded_homes(layout: Layout) -> list[tuple[str, str]]:
+def recorded_homes(layout: Layout) -> list[tuple[str, str]]:
     try:
         recorded = json.loads(read_file(layout.state_file(HOST_HOMES)) or "[]")
     except ValueError:

@@ -40,7 +40,7 @@ class Host(ABC):
         # What the runs that have ended wrote for the person, on either stream.
         self.printed = ""
         temporary = home / "tmp"
-        temporary.mkdir(parents=True, mode=0o700)
+        temporary.mkdir(parents=True, mode=0o700, exist_ok=True)
         self.env = {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": str(home)}
         # The programs that a host starts are those of the checkout under test, whichever one is installed.
         self.env["PYTHONPATH"] = str(Path(__file__).parents[3])
@@ -301,6 +301,10 @@ class Codex(Host):
         config.parent.mkdir()
         config.write_text(tomlkit.dumps(settings))
         self.install()
+        self.approve_hooks()
+
+    def approve_hooks(self):
+        config = self.home / ".codex" / "config.toml"
         config.write_text(f"{config.read_text()}\n{tomlkit.dumps(self._approval())}")
 
     def _approval(self):
