@@ -99,6 +99,7 @@ def test_the_newer_statement_stands_and_the_rest_of_the_older_memory_stays(brain
         "long": f"~~Install with\nyarn.~~ (2026-03-01, [[new]]: Use pnpm) {FILLER.strip()}",
     }
     assert "pnpm" not in next((store / "audit").iterdir()).read_text()
+    assert plan_with(operation("contradiction", "long", "new", quotes=["with yarn", "Use pnpm"])).operations == []
 
 
 @pytest.mark.parametrize(
