@@ -5,8 +5,9 @@ Usage: python benchmarks/soak.py [SECONDS] [SEED]
 Each write carries a mark of its own. A mark saved to a file of its own must end up in both stores' files. One added
 to the note that everybody edits may lose to a hand save, so it must be in the files or in history. One added to the
 note that both stores only append to must be in that note, once, with no conflict. One that is being shared must be in
-the store or among the team's notes. A running server must give each hand edit of a team rule at the next prompt. Both
-stores sync automatically, and only one also by command. Needs C git.
+the store or among the team's notes. A running server must give each hand edit of a team rule at the next prompt, give a
+new chat an imported rule file as it is now, and stop a command by a guard's latest wording alone. Both stores sync
+automatically, and only one also by command. Needs C git.
 """
 
 import json
@@ -36,7 +37,12 @@ STORES = ("laptop", "desktop")
 JOBS = [
     *((job, store) for store in STORES for job in ("tools", "server")),
     *((job, STORES[0]) for job in ("sync", "watch", "hooks", "consolidate", "share")),
+    *((job, STORES[1]) for job in ("guard", "follow")),
 ]
+# What the ledger calls a finished step. A busy machine may get to none of a kind, which is then reported as untried.
+STEPS = ("write", "append", "hook", "served", "sync", "consolidation", "share", "guarded", "followed")
+# The server's host does not load this file by itself.
+RULE_FILE = "GEMINI.md"
 CONTESTED = "contested"
 # Neither store has this note at the start.
 LOG = "log"
@@ -55,6 +61,10 @@ def note(folder: Path, kind: str, detail: str = "") -> None:
     """Add to the ledger with one system call, so that a kill leaves no half line."""
     with (folder / "ledger").open("ab", buffering=0) as ledger:
         ledger.write(json.dumps([kind, detail]).encode() + b"\n")
+
+
+def note_answer(folder: Path, kind: str, is_right: bool, answer: str) -> None:
+    note(folder, *((kind, "") if is_right else ("stale answer", answer)))
 
 
 def use_tools(folder: Path, store: Path) -> None:
@@ -111,12 +121,39 @@ def chat(folder: Path, store: Path) -> None:
         mark = new_mark()
         (checkout(store) / "notes" / "rule.md").write_text(f"---\npinned: true\n---\nSign with {mark}.\n")
         _, told = server.event("UserPromptSubmit", name, prompt="What is the build id?", prompt_id=turn)
-        note(
-            folder,
-            "served" if mark in told else "stale answer",
-            "" if mark in told else f"{store.name}, turn {turn}: {told}",
-        )
+        note_answer(folder, "served", mark in told, f"{store.name}, turn {turn}: {told}")
         server.event("Stop", name, prompt_id=turn)
+
+
+def guard(folder: Path, store: Path) -> None:
+    server, name, programs = server_for(store), new_mark(), (new_mark(), new_mark())
+    for guarded in programs:
+        Brain(store).remember(f"Never run {guarded}.", key="guarded", guard={"run": guarded})
+        for program in programs:
+            call = json.dumps({"command": f"cd src && {program} --for {guarded}"})
+            _, told = server.event("PreToolUse", name, tool_name="Bash", tool_input=call, tool_use_id=new_mark())
+            is_right = ('"deny"' in told) == (program == guarded)
+            note_answer(folder, "guarded", is_right, f"{program} under a guard on {guarded}: {told}")
+
+
+def write_rule_file(store: Path) -> str:
+    mark = new_mark()
+    (checkout(store) / RULE_FILE).write_text(f"- Keep commits small.\n- Always tag a release with {mark}.\n")
+    return mark
+
+
+def follow(folder: Path, store: Path) -> None:
+    mark, name = write_rule_file(store), new_mark()
+    _, told = server_for(store).event("UserPromptSubmit", name, prompt="Shall we begin?", prompt_id="0")
+    is_right = re.findall(f"tag a release with ({MARK})", told) == [mark]
+    note_answer(folder, "followed", is_right, f"{RULE_FILE} has {mark}: {told}")
+    if random.random() < 0.3:
+        import_rule_file(store)
+
+
+def import_rule_file(store: Path) -> None:
+    brain, file = Brain(store, checkout(store)), checkout(store) / RULE_FILE
+    brain.import_memories(file, token=brain.import_memories(file).token)
 
 
 def sync(folder: Path, store: Path) -> None:
@@ -126,7 +163,7 @@ def sync(folder: Path, store: Path) -> None:
 
 def work(job: str, folder: Path, store: Path) -> None:
     steps = {"tools": use_tools, "hooks": send_prompt, "consolidate": consolidate, "sync": sync}
-    steps |= {"share": share, "server": chat}
+    steps |= {"share": share, "server": chat, "guard": guard, "follow": follow}
     while True:
         try:
             steps[job](folder, store)
@@ -190,7 +227,9 @@ def git(repository: Path, *arguments: str) -> str:
 
 
 def marks_in(file: Path) -> list[str]:
-    return [] if file.name == "MEMORY.md" else re.findall(MARK, file.read_text(encoding="utf-8"))
+    if file.name == "MEMORY.md" or not file.exists():
+        return []
+    return re.findall(MARK, file.read_text(encoding="utf-8"))
 
 
 def account(folder: Path) -> list[str]:
@@ -203,8 +242,9 @@ def account(folder: Path) -> list[str]:
     for store in (*STORES, STORES[0]):
         Brain(folder / store).sync()
     ledger = [json.loads(line) for line in (folder / "ledger").read_text().splitlines()]
-    for kind, count in sorted(Counter(kind for kind, _ in ledger).items()):
-        print(f"{count:6} {kind}")
+    counts = Counter(kind for kind, _ in ledger)
+    for kind in sorted({*counts, *STEPS}):
+        print(f"{counts[kind]:6} {kind}" + ("" if counts[kind] else ": no such step finished, so this was not tried"))
     refusals = Counter(re.sub(r"\b[0-9a-f]{8,}", "…", detail) for kind, detail in ledger if kind == "refused")
     for message, count in refusals.most_common():
         print(f"{count:6} refused: {message}")
@@ -238,6 +278,7 @@ def main(seconds: str = "120", seed: str = "0") -> None:
     folder = Path(tempfile.mkdtemp(prefix="mdbrain-soak-"))
     os.environ.update(HOME=str(folder), USERPROFILE=str(folder), MDBRAIN_HOME=str(folder / STORES[0]))
     (folder / "remote").mkdir()
+    (folder / "ledger").touch()
     Brain(folder / STORES[0]).remember("The build id changes daily.", key=CONTESTED)
     Brain(folder / STORES[0]).remember("Ask for the build id first.", pin=True)
     for store in STORES:
@@ -245,6 +286,8 @@ def main(seconds: str = "120", seed: str = "0") -> None:
         Brain(folder / store).sync(folder / "remote")
         (checkout(folder / store) / "notes").mkdir(parents=True)
         Brain(folder / store, checkout(folder / store)).attach("notes")
+        write_rule_file(folder / store)
+        import_rule_file(folder / store)
         Brain(folder / store).configure({"sync.auto": True})
     soak(folder, float(seconds), random.Random(seed))
     if wrong := account(folder):
