@@ -161,6 +161,11 @@ def sync(folder: Path, store: Path) -> None:
     note(folder, "sync")
 
 
+def under_way(folder: Path, process_id: int) -> Path:
+    """A worker is spared until its first step ends. On a busy machine, kills would else hit nothing but imports."""
+    return folder / f"{process_id}.under-way"
+
+
 def work(job: str, folder: Path, store: Path) -> None:
     steps = {"tools": use_tools, "hooks": send_prompt, "consolidate": consolidate, "sync": sync}
     steps |= {"share": share, "server": chat, "guard": guard, "follow": follow}
@@ -171,6 +176,7 @@ def work(job: str, folder: Path, store: Path) -> None:
             note(folder, "refused", error.message)
             if error.__cause__:
                 traceback.print_exc()
+        under_way(folder, os.getpid()).touch()
         time.sleep(random.uniform(0, 0.2 if job == "tools" else 1))
 
 
@@ -207,8 +213,9 @@ def soak(folder: Path, seconds: float, chance: random.Random) -> None:
         while time.monotonic() < end:
             time.sleep(pause := chance.uniform(0, 0.6))
             save_by_hand(folder, chance)
-            if chance.random() < pause / MEAN_KILL_GAP_S:
-                job = chance.choice(JOBS)
+            job = chance.choice(JOBS)
+            may_kill = job[0] == "watch" or under_way(folder, running[job].pid).exists()
+            if chance.random() < pause / MEAN_KILL_GAP_S and may_kill:
                 note(folder, "kill" if running[job].poll() is None else "crash", job[0])
                 running[job].kill()
                 running[job].wait()
