@@ -98,3 +98,17 @@ def test_the_file_is_known_in_another_clone_on_another_machine(brain, project, t
 def test_the_files_name_is_not_searched(brain, project):
     take(brain, write(project, "GEMINI.md", "Use make."))
     assert brain.search("gemini") == []
+
+
+@pytest.mark.parametrize("left", ["- Use tabs.\n", ""])
+def test_a_rule_that_left_its_file_is_reported_as_invalid_before_the_next_import(brain, project, left):
+    take(brain, write(project, "CLAUDE.md", "- Use make.\n- Use tabs.\n"))
+    write(project, "CLAUDE.md", left)
+    shown = brain.show("workspace/use-make")
+    assert (shown.state, shown.invalid_reason) == ("invalid", "no longer in its rule file")
+    hidden = 1 if left else 2
+    assert brain.status().counts["invalid"] == hidden
+    assert any(f"Hidden from prompts: {hidden} invalid" in finding.message for finding in brain.doctor())
+
+    write(project, "CLAUDE.md", "- Use tabs.\n- Use make.\n")
+    assert brain.show("workspace/use-make").state == "valid"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from mdbrain.errors import Said, unpacked
+from mdbrain.memory.origin import DROPPED_REASON
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import IN_STORE, SCOPED_TIER, Filter, condition, marks
@@ -14,7 +15,7 @@ from mdbrain.store.scopes import Scope, scope_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Container, Iterator, Sequence
     from typing import Literal
 
     Order = Literal["newest", "pinned", "standing", "dated", "indexed"]
@@ -64,8 +65,15 @@ class Row(Fields):
     created: int
     updated: int
 
-    def __init__(self, values: Sequence[object]) -> None:
+    def __init__(self, values: Sequence[object], outdated: Container[int] = ()) -> None:
         self.__dict__.update(zip(_COLUMNS, values, strict=True))
+        # An imported rule that its file no longer has counts as invalid here, though its header does not say so.
+        self.is_outdated = self.rowid in outdated
+        if self.is_outdated:
+            self.invalid_reason = DROPPED_REASON
+
+    def state(self, now: float) -> str:
+        return "invalid" if self.is_outdated else super().state(now)
 
     @property
     def home(self) -> Scope:
@@ -108,7 +116,7 @@ class Catalog:
 
     def _rows(self, where: str, values: Sequence[object], order: str = _NEWEST_FIRST, limit: int = -1) -> Iterator[Row]:
         query = f"SELECT {', '.join(_COLUMNS)} FROM memories WHERE {where} ORDER BY {order} LIMIT ?"
-        return map(Row, self._cache._db.execute(query, (*values, limit)))
+        return (Row(found, self.outdated) for found in self._cache._db.execute(query, (*values, limit)))
 
     def _condition(self, among: Filter, *, by_scope: bool = True) -> tuple[str, list[object]]:
         if among.folded_tag is not None:
