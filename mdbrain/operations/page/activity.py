@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mdbrain.memory.document import read_document
-from mdbrain.operations.read.history import describe_commit, find_any_path, ids_among, path_at, resolve
+from mdbrain.operations.read.history import describe_commit, find_any_path, ids_among, path_at, path_since, resolve
 from mdbrain.operations.write.revisions import changed_since, undone_by
-from mdbrain.operations.write.team_files import is_half_known, record_of
+from mdbrain.operations.write.team_files import Record, is_half_known, record_of
 from mdbrain.results.memories import Commit
 from mdbrain.store.cache.history import FileChange, Point
-from mdbrain.store.git.objects import Git
+from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.layout import role_of
 from mdbrain.store.view import View
 from mdbrain.text.diffs import unified_diff
@@ -116,18 +116,29 @@ def _effect(old: str | None, new: str | None, moved_from: str | None) -> str:
     return "move" if moved_from else "edit" if old and new else "delete" if old else "add"
 
 
+def _team_move(in_project: Record, differences: list[Difference]) -> tuple[str, str] | None:
+    """Return the old and the new path of a move. The store's history has no end that is in a project."""
+    memories = [item for item in differences if role_of(item.path) == "memory"]
+    source = in_project.removed or next((item.path for item in memories if not item.new), "")
+    target = in_project.made or next((item.path for item in memories if not item.old), "")
+    return (source, target) if source and target else None
+
+
 def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit: int) -> CommitDetail:
-    """Describe a commit. The file of the memory that is named comes first, and has the id that it has today."""
+    """Describe a commit. The file of the memory that is named comes first. Each has the id that it has today."""
     point = resolve(view, revision)
     first = path_at(view, find_any_path(view, memory_id), point) if memory_id else ""
     sources = {step.path: step.renamed_from for step in view.history.changes_in(point.sequence) if step.renamed_from}
-    moved = set(sources.values())
+    in_project = record_of(view.layout, point.id)
     with closing(Git(view.layout)) as git:
         differences = git.diff(point.parent, point.id)
         before = {path: old for path, old, _ in differences}
-        shown = [
-            item for item in differences if role_of(item.path) != "tombstone" and (item.new or item.path not in moved)
-        ]
+        shown = [item for item in differences if role_of(item.path) != "tombstone"]
+        if in_project and (move := _team_move(in_project, shown)):
+            sources[move[1]] = move[0]
+            shown += [Difference(in_project.made, None, before.get(move[0]))] if in_project.made else []
+        moved = set(sources.values())
+        shown = [item for item in shown if item.new or item.path not in moved]
         shown.sort(key=lambda item: (item.path != first, role_of(item.path) != "memory"))
         undone = undone_by(differences)
         clashing = {path for path, data in changed_since(view, git, undone).items() if data is None}
@@ -135,10 +146,11 @@ def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit:
         for item in shown[offset:][:limit]:
             source = sources.get(item.path, "")
             old = before.get(source, item.old)
+            today = path_since(view, item.path, point.sequence)
             files.append(
                 ChangedFile(
                     path=item.path,
-                    id=memory_id if item.path == first else "".join(ids_among(view, [item.path])),
+                    id=memory_id if item.path == first else "".join(ids_among(view, [today])),
                     effect=_effect(item.old, item.new, source),
                     moved_from="".join(ids_among(view, [source])),
                     diff="" if old == item.new else unified_diff(item.path, git.content(old), git.content(item.new)),
@@ -147,7 +159,7 @@ def commit_detail(view: View, revision: str, memory_id: str, offset: int, limit:
             )
         entry = _entry(view, git, point)
     memories = [item for item in shown if role_of(item.path) == "memory"]
-    has_effect = bool(undone or record_of(view.layout, point.id))
+    has_effect = bool(undone or in_project)
     return CommitDetail(
         entry=entry,
         files=files,

@@ -59,6 +59,20 @@ def path_at(view: View, path: str, point: Point) -> str:
     return path
 
 
+def path_since(view: View, path: str, sequence: int) -> str:
+    """Return where the memory that had a path at an earlier commit is now, or was last."""
+    from mdbrain.operations.write.team_files import record_of
+
+    for removal in view.history.removals(path, sequence):
+        for change in view.history.changes_in(removal):
+            if change.renamed_from == path:
+                return path_since(view, change.path, removal)
+        in_project = record_of(view.layout, view.history.point(removal).id)
+        if in_project and view.catalog.at(in_project.made) and not view.catalog.at(path):
+            return in_project.made
+    return path
+
+
 def history(view: View, memory_id: str | None, limit: int | None) -> list[Commit]:
     check_limit(limit)
     if memory_id is None:

@@ -5,7 +5,7 @@ from contextlib import closing
 from mdbrain.errors import ConflictError, InputError, NotFoundError, Said, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.read.history import find_any_path, ids_among, path_at, resolve, undo_target
+from mdbrain.operations.read.history import find_any_path, ids_among, path_at, path_since, resolve, undo_target
 from mdbrain.operations.read.lookup import version_as_memory
 from mdbrain.operations.workspaces.linking import checkout_of
 from mdbrain.operations.write.file_merge import merge_memory
@@ -16,8 +16,9 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import Point
 from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.layout import id_of, role_of, tombstone_path
+from mdbrain.store.projects.team import refuse_team_note
 from mdbrain.store.purge.record import purges_in
-from mdbrain.store.scopes import scope_of
+from mdbrain.store.scopes import is_team, scope_of
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.text.dates import to_datetime
@@ -127,7 +128,10 @@ def undo(transaction: Transaction, revision: str | None, memory_id: str | None =
 
 def _way_back(view: View, point: Point, change: Difference) -> str:
     """Return how to give one file what it had before a commit, whatever came after."""
-    role, scope = role_of(change.path), scope_of(change.path)
+    path = path_since(view, change.path, point.sequence)
+    role, scope = role_of(path), scope_of(path)
+    if is_team(path):
+        return Said("It was moved to the team's notes.")
     if role == "personality" and point.parent:
         return Said(
             "{command} restores the traits from before it.",
@@ -135,12 +139,12 @@ def _way_back(view: View, point: Point, change: Difference) -> str:
         )
     checkout = None if scope in view.roots else checkout_of(view, scope)
     if role == "memory" and (checkout or scope in view.roots):
-        memory = [id_of(change.path), *(["--workspace", checkout] if checkout else [])]
+        memory = [id_of(path), *(["--workspace", checkout] if checkout else [])]
         if change.old and point.parent:
             return Said(
                 "{command} restores the version from before it.", command=command("rollback", point.parent[:8], *memory)
             )
-        if view.catalog.at(change.path):
+        if view.catalog.at(path):
             return Said("{command} removes the memory that it added.", command=command("forget", *memory))
     return Said("Undo the later commit first.")
 
@@ -152,7 +156,10 @@ def rollback(transaction: Transaction, revision: str, memory_id: str | None) -> 
         changes = transaction.git.diff(point.id, transaction.head)
         return _go_back(transaction, "rollback", [item for item in changes if role_of(item.path) in _RESTORED_ROLES])
     path = find_any_path(view, memory_id)
-    _, blob = _version_at(view, transaction.git, path, point)
+    then, blob = _version_at(view, transaction.git, path, point)
+    if not view.catalog.on_disk(path):  # the id may be one that the memory has left behind
+        path = path_since(view, then, point.sequence)
+        refuse_team_note(path)
     return _go_back(transaction, "rollback", [Difference(path, blob, None)])
 
 

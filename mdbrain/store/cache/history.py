@@ -100,6 +100,14 @@ class History:
                     name, before = change.renamed_from, change.sequence
                     break
 
+    def removals(self, path: str, after: int) -> list[int]:
+        """Return the places of the later commits that deleted or renamed a file, oldest first."""
+        query = (
+            "SELECT sequence FROM changes INDEXED BY changes_by_path"
+            " WHERE folded_path = ? AND path = ? AND new ISNULL AND sequence > ? ORDER BY sequence"
+        )
+        return [sequence for (sequence,) in self._cache._db.execute(query, (fold(path), path, after))]
+
     def every_change(self) -> Iterator[tuple[FileChange, Point]]:
         """Yield each change with its commit, oldest first."""
         query = f"SELECT {_CHANGE}, {_POINT} FROM changes JOIN commits USING (sequence) ORDER BY sequence"
