@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from mdbrain.memory.descent import continues, is_form, prose_of
 from mdbrain.memory.document import read_document
 from mdbrain.operations.write.file_merge import merge_memory, merge_personality, merge_record
+from mdbrain.store.cache.catalog import CONFLICT_REASON
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.git.objects import Git, Leaf, is_tracked
 from mdbrain.store.layout import role_of, tombstone_path
@@ -49,6 +50,7 @@ def merge(git: Git, base: str | None, ours: str, theirs: str, now: int) -> Merge
     _make_room(result, here)
     if base:
         _follow_renames(git, result, base, here, there, now)
+    _reopen_conflicts(git, result, here, there, now)
     _drop_forgotten_text(git, result, here, there)
 
     for path in result.files:
@@ -133,6 +135,24 @@ def _follow_renames(git: Git, result: Merge, base: str, here: Work, there: Work,
                 result.files[source] = None
                 _combine(result, target, git.blob(old), git.blob(moved), git.blob(edited), now)
                 gone.remove(source)
+
+
+def _reopen_conflicts(git: Git, result: Merge, here: Work, there: Work, now: float) -> None:
+    """Where both sides settled one conflict and chose differently, the version that was kept becomes the copy.
+
+    Keeping a memory does not change its file, so the other choice would win unseen.
+    """
+    for switching, keeping in ((here, there), (there, here)):
+        for copy, (_, old, new) in keeping.changes.items() if switching.switched else ():
+            if not old or new or copy not in switching.changes:
+                continue
+            reason = read_document(git.blob(old)).invalid_reason
+            path = f"{scope_of(copy)}/{reason.removeprefix(CONFLICT_REASON)}.md"
+            change = switching.changes.get(path)
+            if path in switching.switched and path not in keeping.changes and change and change.old and change.new:
+                copy_path, kept = conflict_copy(path, git.blob(change.old), now)
+                result.files[copy_path] = kept
+                result.conflicts += [] if copy_path in result.conflicts else [copy_path]
 
 
 def _drop_forgotten_text(git: Git, result: Merge, here: Work, there: Work) -> None:

@@ -33,6 +33,8 @@ class Work:
         # A time that has not come was read from a wrong clock, and is left out.
         self.changed_at: dict[str, int] = {}
         self.forgot: set[str] = set()
+        # The memories that were given the other side of a conflict.
+        self.switched: set[str] = set()
         # Each file that is new, or whose name has been used again.
         self.starts: dict[str, Start] = {}
         # The new files that appends made, and that nothing else has changed.
@@ -45,6 +47,8 @@ class Work:
                     self.forgot.add(path)
                 else:
                     self.forgot.discard(path)
+                if new and revision.action == "resolve":
+                    self.switched.add(path)
                 if new and not old:
                     self.starts[path] = Start(revision, new)
                     self.only_appended.add(path)
