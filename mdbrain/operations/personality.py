@@ -1,8 +1,9 @@
 """Looking at the personality and steering it by hand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import cache, partial
 
 from mdbrain.errors import InputError
 from mdbrain.memory.personality_file import State, read_state, write_state
@@ -20,6 +21,8 @@ from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.template import read_template
 from mdbrain.text.dates import parse_time, to_datetime
+
+_FROZEN = "frozen"
 
 
 def quoted_memory(view: View, quote: str) -> Row | None:
@@ -107,24 +110,43 @@ def rollback(transaction: Transaction, revision: str, only: str | None = None) -
 
 
 def history(view: View) -> list[PersonalityVersion]:
-    """Return each commit that moved a value or froze them, newest first.
+    """Return each commit that moved a value or froze them, newest first, without the moves that lost a merge.
 
     Two machines' commits are listed in one line, so each is shown as its own moves made after those before it.
     """
     versions = []
     shown = State()
     with closing(Git(view.layout)) as git:
-        for step in reversed(list(view.history.changes_to(PERSONALITY_FILE))):
-            commit = describe_commit(view, step.sequence)
-            state = _state_at(git, commit.commit)
-            parents = [_state_at(git, parent) for parent in git.revision(commit.commit).parents] or [State()]
-            moved = {
-                trait: value
-                for trait, value in state.traits.items()
-                if any(parent.traits[trait] != value for parent in parents)
-            }
-            frozen = state.frozen if any(parent.frozen != state.frozen for parent in parents) else shown.frozen
-            if (after := State(shown.traits | moved, frozen)) != shown:
-                versions.append(PersonalityVersion(**vars(commit), traits=after.traits, frozen=frozen))
-            shown = after
+        state_at = cache(partial(_state_at, git))
+        for sequence, names in sorted(_moves(view, git, state_at).items()):
+            commit = describe_commit(view, sequence)
+            state = state_at(commit.commit)
+            traits = shown.traits | {trait: value for trait, value in state.traits.items() if trait in names}
+            shown = State(traits, state.frozen if _FROZEN in names else shown.frozen)
+            versions.append(PersonalityVersion(**vars(commit), traits=shown.traits, frozen=shown.frozen))
     return versions[::-1]
+
+
+def _moves(view: View, git: Git, state_at: Callable[[str], State]) -> dict[int, set[str]]:
+    """Return what each commit moved, by its place. Each value is traced back through the parents that it came from."""
+    changing = {step.sequence for step in view.history.changes_to(PERSONALITY_FILE)}
+    points = {point.id: point for point in view.history.points()} if changing else {}
+
+    def value_of(name: str, commit: str | None) -> float:
+        state = state_at(commit) if commit else State()
+        return state.frozen if name == _FROZEN else state.traits[name]
+
+    moves: dict[int, set[str]] = {}
+    for name in (*TRAITS, _FROZEN):
+        point = points.get(view.bookmarks.head())
+        while point:
+            earlier = point.parent
+            if point.sequence in changing:
+                parents = git.revision(point.id).parents or [""]
+                same = [parent for parent in parents if value_of(name, parent) == value_of(name, point.id)]
+                if same:
+                    earlier = same[0]
+                else:
+                    moves.setdefault(point.sequence, set()).add(name)
+            point = points.get(earlier or "")
+    return moves
