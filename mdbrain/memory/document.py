@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.header import Parts, read_header, split, unix_lines
+from mdbrain.memory.keys import kind_named
 from mdbrain.memory.outline import conflict_line, describe, first_heading, page_properties, without_properties
 from mdbrain.text.dates import memory_times, parse_time
 from mdbrain.text.globs import glob_fault, read_globs
@@ -94,7 +95,7 @@ def tidy_text(text: str) -> str:
 
 def read_tags(value: object) -> list[str]:
     items = value if isinstance(value, list) else re.split(r"[,，]|\s(?=#)", str(value))
-    tags = (normalize("NFC", _plain(item)).strip("#[]\"' ") for item in items)
+    tags = (normalize("NFC", _plain(item)).lstrip("#[]\"' ").rstrip("[]\"' ") for item in items)
     return list(dict.fromkeys(tag for tag in tags if tag))
 
 
@@ -165,7 +166,7 @@ class _Reader:
             cues=[cue for cue in self._each("when") if cue],
             titles="\n".join(title for name in _TITLES for title in self._each(name)) or "\n".join(page_names),
             properties=properties,
-            kind=(self._text("kind") or self._text("type")).strip("[]").lower()
+            kind=kind_named((self._text("kind") or self._text("type")).strip("[]"))
             or ("instruction" if is_always or self.top.get("guard") else "fact"),
             guard=self._guard(),
             paths=[] if is_always else self._paths(),

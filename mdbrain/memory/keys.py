@@ -15,11 +15,18 @@ _MADE_KEY_WIDE_CHARS = 20
 _MADE_KEY_WORDS = 7
 _ILLEGAL = r'[<>:"\\|?*\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufeff]'
 _DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d|git~1)(\..*)?"
+# What the page calls the kinds in its other languages.
+_KINDS = {"事实": "fact", "偏好": "preference", "指令": "instruction", "风格": "style"}
 
 
 def fold(name: str) -> str:
     """Return the form under which two names are one file on macOS or Windows."""
     return normalize("NFC", name.casefold())
+
+
+def kind_named(name: str) -> str:
+    """Return the kind that a person means by a name."""
+    return _KINDS.get(name, name.lower())
 
 
 def check_key(key: str) -> str:

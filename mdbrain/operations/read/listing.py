@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mdbrain.errors import InputError
-from mdbrain.memory.keys import fold
+from mdbrain.memory.keys import fold, kind_named
 from mdbrain.operations.read.lookup import as_memory, as_own_memory, check_limit, check_text, find_memory
 from mdbrain.recall.preview import passage
 from mdbrain.results.memories import Hit, Memory
@@ -42,9 +42,9 @@ class Selection(NamedTuple):
         among = Filter(roots) if self.include_invalid else Filter.valid(roots)
         among.pinned = self.pinned
         if self.kind:
-            among.kind = check_text(self.kind, "kind").strip().lower()
+            among.kind = kind_named(check_text(self.kind, "kind").strip())
         if self.tag:
-            among.folded_tag = fold(check_text(self.tag, "tag").strip("# "))
+            among.folded_tag = fold(check_text(self.tag, "tag").lstrip("# ").rstrip())
         among.updated_by, among.updated_after = _days_ago(view, self.older_than), _days_ago(view, self.newer_than)
         if self.source:
             source = fold(check_text(self.source, "source").strip())
