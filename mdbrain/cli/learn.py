@@ -41,10 +41,21 @@ def learn(app: App, text: str, dry_run: bool) -> None:
 
 
 def _waiting(app: App, memory: Memory) -> str:
-    replaced = (app.brain.show(memory_id) for memory_id in memory.supersedes)
-    effects = [f"Replaces {old.id}: {old.description}" for old in replaced]
-    effects += [f"Is added to {memory.appends_to}"] if memory.appends_to else []
-    return "\n    ".join([memory.id, memory.text, *memory.stops, *effects])
+    from mdbrain.learning.review import is_described
+
+    fields = {
+        "description": memory.description if is_described(memory) else "",
+        "kind": memory.kind + (", pinned" if memory.pinned else ""),
+        "when": "; ".join(memory.when),
+        "tags": ", ".join(memory.tags),
+        "paths": ", ".join(memory.paths),
+        "expires": render.when(memory.expires) if memory.expires else "",
+    }
+    lines = [memory.id, *memory.text.split("\n"), *(f"{name}: {value}" for name, value in fields.items() if value)]
+    lines += memory.stops
+    lines += [f"Replaces {old.id}: {old.description}" for old in map(app.brain.show, memory.supersedes)]
+    lines += [f"Is added to {memory.appends_to}"] if memory.appends_to else []
+    return "\n    ".join([*lines, *memory.diff.splitlines()[2:]])
 
 
 @click.group(invoke_without_command=True)
@@ -55,7 +66,9 @@ def review(app: App) -> None:
     Example: mdbrain review
     """
     if click.get_current_context().invoked_subcommand is None:
-        memories = app.brain.review()
+        from mdbrain.learning.review import listed
+
+        memories = app.brain._store.read(listed)
         listing = "\n".join(_waiting(app, memory) for memory in memories)
         app.show(memories, listing or "Nothing is waiting for review.")
 
@@ -63,8 +76,9 @@ def review(app: App) -> None:
 def _decide(app: App, memory_ids: tuple[str, ...], every: bool, approved: bool) -> None:
     if every == bool(memory_ids):
         raise InputError("Give either ids or --all.", "`mdbrain review` lists the ids.")
-    chosen = memory_ids or [memory.id for memory in app.brain.review()]
-    changes = app.brain.approve(*chosen) if approved else app.brain.reject(*chosen)
+    from mdbrain.learning.review import decide_as_listed
+
+    changes = app.brain._store.write(decide_as_listed, memory_ids, approved)
     app.show(changes, "\n".join(map(render.change, changes)) or "Nothing is waiting for review.")
 
 

@@ -27,6 +27,7 @@ _CHANGES = {
     "approved": "Approved {id}.",
     "rejected": "Rejected {id}. It will not be proposed again.",
     "resolved": "Settled the conflict over {id}. The other side stays in history, and {undo} brings it back.",
+    "pending": "{id} goes on waiting: the personality is frozen or not set to learn, so this feedback would not count.",
     "unchanged": "Nothing to change in {id}.",
 }
 
@@ -72,7 +73,9 @@ def change(result: Change) -> str:
     lines = [outcome + revived + (dropped if result.description_dropped else "")]
     if result.when_dropped:
         lines.append("Its cues were for the old text, so they were dropped; --when gives new ones.")
-    lines += result.stops
+    lines += [*result.changed, *result.stops]
+    if result.unlinked:
+        lines.append(f"Links in these no longer lead to it: {', '.join(result.unlinked)}.")
     lines += [f"It replaces {memory_id}." for memory_id in result.supersedes]
     lines += [f"{memory_id} stays, as it has been rewritten or pinned." for memory_id in result.spared]
     lines += [f"Similar: {item.id}  {shorten(item.description, _LINE_CHARS)}" for item in result.similar]

@@ -8,8 +8,8 @@ from datetime import datetime
 class Memory:
     """One memory. `state` is valid, invalid, expired or pending, `path` is its file, and `paths` its globs.
 
-    In the list of what waits for review, `supersedes` names the memories that approving it would invalidate, and
-    `appends_to` the one that its text would be added to.
+    In the list of what waits for review, `supersedes` names the memories that approving it would change or invalidate,
+    `appends_to` the one that its text would be added to, and `diff` shows what would become of them.
     `given` counts the chats on this machine that were given it, and the times that an agent's tool fetched it.
     `when` has the cues that are in use.
     `stops` says in words what its `guard` does, `stopped` counts those calls here, and `overridden` those repeated.
@@ -33,6 +33,7 @@ class Memory:
     paths: list[str] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
     appends_to: str = ""
+    diff: str = ""
     given: int = 0
     last_given: datetime | None = None
     when: list[str] = field(default_factory=list)
@@ -55,14 +56,15 @@ class Change:
     """The outcome of a write to one memory. `commit` is None when there was nothing to change.
 
     `action` is created, merged, replaced, appended, updated, invalidated, restored, moved, forgotten, approved,
-    rejected, resolved, unchanged, or pending for an agent's save that waits for review.
+    rejected, resolved, pinned, unpinned, unchanged, or pending for what waits for review.
     `merged` says that the text repeated an existing memory, and `restored` that a hidden one is valid again.
     `description_dropped` says that the header's description was removed, since it was written for the old text.
     `when_dropped` says the same of its cues.
     After saving a rule, `left_out` names the rules that do not fit into a chat.
     After any save, `similar` has the memories that it may reword or contradict. `supersedes` names those that it
     replaces, and `spared` those that an approval left alone, because they have been rewritten or pinned.
-    `stops` says in words what the memory's guard does.
+    `stops` says in words what the memory's guard does, and `changed` which fields a repeat has changed.
+    After a move, `unlinked` names the memories whose links no longer lead to it.
     """
 
     id: str
@@ -77,6 +79,8 @@ class Change:
     supersedes: list[str] = field(default_factory=list)
     spared: list[str] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    unlinked: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

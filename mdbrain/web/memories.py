@@ -56,6 +56,8 @@ def change_ticked(page: Page) -> str:
             changes = page.store.write(retiring.invalidate, ticked, page.field("reason"))
         case "restore":
             changes = page.store.write(retiring.restore, ticked)
+        case "pin" | "unpin" as deed:
+            changes = page.store.write(retiring.pin, ticked, deed == "pin")
         case "forget":
             changes = page.store.write(retiring.forget, ticked)
         case _:

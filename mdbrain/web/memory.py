@@ -6,10 +6,10 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from mdbrain.errors import InputError, Said
+from mdbrain.learning import review
 from mdbrain.operations.page import activity, browsing
 from mdbrain.operations.page.browsing import MemoryDetail, memory_detail
-from mdbrain.operations.write import editing, moving, retiring, saving
-from mdbrain.operations.write.details import Details
+from mdbrain.operations.write import editing, moving, retiring
 from mdbrain.operations.write.editing import FIELDS, version_of
 from mdbrain.store.scopes import GLOBAL, SCOPE_NAMES, TEAM, WORKSPACE
 from mdbrain.store.view import View
@@ -48,6 +48,7 @@ def show(page: Page) -> Response:
         "memory",
         detail=detail,
         memory=detail.memory,
+        waiting=page.store.read(review.waiting, detail.memory.id) if detail.memory.state == "pending" else None,
         prose=markup.markdown(detail.memory.text, address_of),
         timeline=timeline,
         draft=draft,
@@ -64,8 +65,7 @@ def change(page: Page) -> str:
         case "save":
             notice = notices.of_draft(page, store.write(editing.save_draft, memory_id, *_draft(page.sent)))
         case "pin" | "unpin" as deed:
-            pinned = store.write(saving.update, memory_id, None, Details(pin=deed == "pin"))
-            notice = notices.of_change(page, pinned, deed=deed)
+            notice = notices.of_changes(page, store.write(retiring.pin, [memory_id], deed == "pin"))
         case "invalidate":
             notice = notices.of_changes(page, store.write(retiring.invalidate, [memory_id], page.field("reason")))
         case "restore":

@@ -16,12 +16,10 @@ _GONE = ("forgotten", "rejected")
 _IDS_NAMED = 3
 
 
-def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") -> Notice:
-    """`deed` is pin or unpin, for an update that was no more than that."""
-    _, ngettext = page.language.gettext, page.language.ngettext
-    action = deed if deed and change.action == "updated" else change.action
-    lines = [_outcomes(page.language, change.id).get(action) or _("Saved %(id)s.", id=change.id)]
-    lines += map(page.language.said, change.stops)
+def of_change(page: Page, change: Change, *, undo_to: str = "") -> Notice:
+    _ = page.language.gettext
+    lines = [_outcomes(page.language, change.id).get(change.action) or _("Saved %(id)s.", id=change.id)]
+    lines += map(page.language.said, [*change.changed, *change.stops])
     unguarded = unguarded_hosts(page.store.layout.home) if change.stops else []
     lines += map(page.language.said, unguarded)
     if change.restored and change.action != "restored":
@@ -33,23 +31,26 @@ def of_change(page: Page, change: Change, *, deed: str = "", undo_to: str = "") 
     lines += [_("It replaces %(id)s.", id=memory_id) for memory_id in change.supersedes]
     lines += [_("%(id)s stays, as it has been rewritten or pinned.", id=memory_id) for memory_id in change.spared]
     lines += [_("It is similar to %(id)s.", id=memory.id) for memory in change.similar]
+    if change.unlinked:
+        lines.append(_("Links in these no longer lead to it: %(ids)s.", ids=", ".join(change.unlinked)))
     is_left_out = False
-    if change.action not in (*_GONE, "resolved"):
+    if change.action not in (*_GONE, "resolved", "pending"):
         now = page.store.read(reach.reaches_of, [change.id])[0]
         is_left_out = now.way == reach.LEFT_OUT and change.action != "invalidated"
         lines.append(_reach_sentence(page.language, now))
-    if others := len(set(change.left_out) - {change.id}):
-        lines.append(
-            ngettext(
-                "%(num)s other rule does not fit into a chat.", "%(num)s other rules do not fit into a chat.", others
-            )
-        )
-    return Notice(
-        lines,
-        change.commit,
-        undo_to,
-        is_warning=is_left_out or change.description_dropped or change.when_dropped or bool(unguarded),
+    lines += _crowding(page.language, [change])
+    has_side_effect = change.description_dropped or change.when_dropped or change.changed or change.unlinked
+    is_warning = is_left_out or has_side_effect or unguarded or change.action == "pending"
+    return Notice(lines, change.commit, undo_to, is_warning=bool(is_warning))
+
+
+def _crowding(language: Language, changes: list[Change]) -> list[str]:
+    ngettext = language.ngettext
+    others = len({rule for change in changes for rule in change.left_out} - {change.id for change in changes})
+    said = ngettext(
+        "%(num)s other rule does not fit into a chat.", "%(num)s other rules do not fit into a chat.", others
     )
+    return [said] if others else []
 
 
 def of_draft(page: Page, change: Change, undo_to: str = "") -> Notice:
@@ -70,8 +71,8 @@ def of_team_move(page: Page, change: Change, undo_to: str) -> Notice:
 def _outcomes(language: Language, memory_id: str) -> dict[str, str]:
     _ = language.gettext
     return {
-        "pin": _("Pinned %(id)s.", id=memory_id),
-        "unpin": _("Unpinned %(id)s.", id=memory_id),
+        "pinned": _("Pinned %(id)s.", id=memory_id),
+        "unpinned": _("Unpinned %(id)s.", id=memory_id),
         "merged": _("This was known already, as %(id)s.", id=memory_id),
         "moved": _("Moved to %(id)s.", id=memory_id),
         "invalidated": _("Invalidated %(id)s.", id=memory_id),
@@ -80,6 +81,10 @@ def _outcomes(language: Language, memory_id: str) -> dict[str, str]:
         "approved": _("Approved %(id)s.", id=memory_id),
         "rejected": _("Rejected %(id)s. It will not be proposed again.", id=memory_id),
         "resolved": _("Settled the conflict over %(id)s. The other side stays in history.", id=memory_id),
+        "pending": _(
+            "%(id)s goes on waiting: the personality is frozen or not set to learn, so this feedback would not count.",
+            id=memory_id,
+        ),
         "unchanged": _("There was nothing to change in %(id)s.", id=memory_id),
     }
 
@@ -104,17 +109,21 @@ def of_changes(page: Page, changes: list[Change]) -> Notice:
             "forgotten": ngettext("Forgot %(num)s memory.", "Forgot %(num)s memories.", count),
             "approved": ngettext("Approved %(num)s memory.", "Approved %(num)s memories.", count),
             "rejected": ngettext("Rejected %(num)s memory.", "Rejected %(num)s memories.", count),
+            "pinned": ngettext("Pinned %(num)s memory.", "Pinned %(num)s memories.", count),
+            "unpinned": ngettext("Unpinned %(num)s memory.", "Unpinned %(num)s memories.", count),
             "unchanged": ngettext("%(num)s was so already.", "%(num)s were so already.", count),
         }[action]
-        for action, count in Counter(change.action for change in changes).items()
+        for action, count in Counter(change.action for change in changes if change.action != "pending").items()
     ]
+    waiting = [_outcomes(page.language, change.id)["pending"] for change in changes if change.action == "pending"]
+    lines += [*waiting, *_crowding(page.language, changes)]
     if replaced := len({memory_id for change in changes for memory_id in change.supersedes}):
         lines.append(ngettext("They replace %(num)s other.", "They replace %(num)s others.", replaced))
-    back_in = [change.id for change in changes if change.action in ("restored", "approved")]
+    back_in = [change.id for change in changes if change.action in ("restored", "approved", "pinned")]
     if left_out := sum(now.way == reach.LEFT_OUT for now in page.store.read(reach.reaches_of, back_in)):
         lines.append(ngettext("%(num)s of them is still left out.", "%(num)s of them are still left out.", left_out))
     commit = next((change.commit for change in changes if change.commit), None)
-    return Notice(lines, commit, is_warning=bool(left_out))
+    return Notice(lines, commit, is_warning=bool(left_out or waiting))
 
 
 def of_going_back(page: Page, commit: Commit, undo_to: str = "") -> Notice:

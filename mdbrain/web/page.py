@@ -62,7 +62,11 @@ class Page:
 
     @property
     def offset(self) -> int:
-        typed = self.field("page")
+        return self.offset_by("page")
+
+    def offset_by(self, name: str) -> int:
+        """Return where the list starts whose page number is in this field."""
+        typed = self.field(name)
         return (max(1, int(typed)) - 1) * PAGE_SIZE if typed.isdecimal() and len(typed) < 7 else 0
 
     def within(self, workspace: str) -> "Page":
@@ -107,8 +111,8 @@ class Page:
         """Link to the first page of this list with some of its query changed."""
         return self.address(self.here(**{"page": ""} | changes))
 
-    def turned(self, pages: int) -> str:
-        return self.varied(page=self.offset // PAGE_SIZE + 1 + pages)
+    def turned(self, pages: int, name: str) -> str:
+        return self.address(self.here(**{name: self.offset_by(name) // PAGE_SIZE + 1 + pages}))
 
     def memory_link(self, memory_id: str) -> str:
         owner, own_id = self.owner(memory_id)
@@ -119,11 +123,11 @@ class Page:
         place = place or self.back().here()
         return self.address(f"{place}{'&' if '?' in place else '?'}done={self.site.notices.put(notice)}")
 
-    def kept_within(self, count: int) -> "Page":
+    def kept_within(self, count: int, name: str = "page") -> "Page":
         """Return the last page of a list, if an action has just taken all the rows of this one."""
-        if not (self.field("done") and 0 < count <= self.offset):
+        if not (self.field("done") and 0 < count <= self.offset_by(name)):
             return self
-        return replace(self, query=self.query | {"page": [str((count - 1) // PAGE_SIZE + 1)]})
+        return replace(self, query=self.query | {name: [str((count - 1) // PAGE_SIZE + 1)]})
 
 
 def _project_without_workspace(view: View) -> str | None:

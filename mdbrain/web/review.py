@@ -32,19 +32,21 @@ def show(page: Page) -> Response:
         plan, outdated = planning.saved_plan(view)
         return {
             "is_reviewing": view.settings.text("learning.mode") == "review",
-            "conflicts": conflicts.comparisons(view, PAGE_SIZE),
+            "conflicts": conflicts.comparisons(view, page.offset_by("conflicts"), PAGE_SIZE),
             "elsewhere": {root: count for root, count in browsing.waiting(view).items() if root not in view.roots},
             "plan": plan,
             "outdated": outdated,
         }
 
     pending = page.store.read(review.pending)
-    page = page.kept_within(len(pending))
+    conflict_count = page.store.read(lambda view: len(conflicts.copies_here(view)))
+    page = page.kept_within(len(pending)).kept_within(conflict_count, "conflicts")
     return render(
         page,
         "review",
         pending=pending[page.offset :][:PAGE_SIZE],
         count=len(pending),
+        conflict_count=conflict_count,
         shown=_REPORTS_SHOWN,
         of_a_group=_STEPS_OF_A_GROUP,
         by_group=wording.by_group,

@@ -238,6 +238,8 @@ def test_approval_shows_what_it_replaces_and_spares_a_rewritten_note(brain, cli)
     assert f"Replaces {old}: This project uses MySQL" in cli("review")
     brain.update(old, "Reports still read from MySQL")
     assert [memory.supersedes for memory in brain.review()] == [[]]
+    assert "has changed" in cli("review", "approve", new, fails=True)
+    assert "Replaces" not in cli("review")
     assert f"{old} stays" in cli("review", "approve", new)
     assert {memory.id for memory in brain.list()} == {old, new}
 

@@ -20,6 +20,7 @@ from mdbrain.store.scopes import GLOBAL, TEAM, WORKSPACE, place_of
 from mdbrain.store.view import View
 
 EVERYWHERE = "everywhere"
+_NEVER_GIVEN = "ungiven"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ def browse(view: View, wanted: Wanted, offset: int, limit: int) -> Listing:
     reaches, scopes = Reaches(view), scope_names(view)
     reach_of = {row.path: reaches.of(row) for row in view.catalog.each(Filter(view.roots))}
     whole, partial = wanted.words.search(view, _filter(view, wanted, scopes))
+    if wanted.state == _NEVER_GIVEN:
+        whole, partial = ([one for one in found if not view.usage.of(one.row.path).times] for found in (whole, partial))
 
     def listed(matches: list[Match]) -> list[Match]:
         if wanted.scope == EVERYWHERE:
@@ -109,7 +112,9 @@ def _filter(view: View, wanted: Wanted, scopes: list[str]) -> Filter:
     """Cover other projects too, so that their matches can be counted."""
     state = wanted.state or ("all" if wanted.reach else "valid")
     scope = wanted.scope if wanted.scope in scopes else None
-    chosen = Selection(scope, wanted.kind, wanted.tag, include_invalid=state != "valid", everywhere=True)
+    chosen = Selection(
+        scope, wanted.kind, wanted.tag, include_invalid=state not in ("valid", _NEVER_GIVEN), everywhere=True
+    )
     among = chosen.filter(view)
     if state == "expired":
         among.invalid, among.expired = False, True

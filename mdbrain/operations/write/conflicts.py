@@ -24,6 +24,10 @@ def conflict_copies(view: View) -> list[Row]:
     return view.catalog.conflict_copies()
 
 
+def copies_here(view: View) -> list[Row]:
+    return [row for row in conflict_copies(view) if row.scope in view.roots]
+
+
 def _original_key(copy: Row) -> str:
     return copy.invalid_reason.removeprefix(CONFLICT_REASON)
 
@@ -46,7 +50,7 @@ class Comparison:
     version: str
 
 
-def comparisons(view: View, limit: int) -> list[Comparison]:
+def comparisons(view: View, offset: int, limit: int) -> list[Comparison]:
     def compare(git: Git, copy: Row) -> Comparison:
         kept = in_use(view, copy)
         written = read_document(_as_written(view, git, copy))
@@ -54,9 +58,8 @@ def comparisons(view: View, limit: int) -> list[Comparison]:
         diff = text_diff(view.catalog.text(kept), other.text) if kept else ""
         return Comparison(as_memory(view, kept) if kept else None, other, diff, _version(view, copy, kept))
 
-    copies = [row for row in conflict_copies(view) if row.scope in view.roots]
     with closing(Git(view.layout)) as git:
-        return [compare(git, copy) for copy in copies[:limit]]
+        return [compare(git, copy) for copy in copies_here(view)[offset:][:limit]]
 
 
 def _version(view: View, copy: Row, kept: Row | None) -> str:

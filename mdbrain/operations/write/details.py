@@ -7,7 +7,7 @@ from datetime import date
 
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import Document, read_document, read_tags
-from mdbrain.memory.keys import fold
+from mdbrain.memory.keys import fold, kind_named
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.read.lookup import check_text
 from mdbrain.store import gate
@@ -45,7 +45,7 @@ class Details:
 
     def fields(self, current: Document) -> dict[str, Field]:
         fields: dict[str, Field] = {}
-        if self.kind and (kind := _label(self.kind, Said("kind"), _MAX_LABEL_CHARS).lower()) != current.kind:
+        if self.kind and (kind := kind_named(_label(self.kind, Said("kind"), _MAX_LABEL_CHARS))) != current.kind:
             fields["kind"] = kind
         leaving = set(map(fold, _tags(self.untags)))
         tags = list(dict.fromkeys([*(tag for tag in current.tags if fold(tag) not in leaving), *_tags(self.tags)]))
@@ -128,6 +128,38 @@ def _expiry(typed: str) -> str | None:
         return None
     seconds = parse_time(typed, end_of_day=True)
     return format_time(seconds).removesuffix("T23:59:59Z")
+
+
+def fields_as_text(document: Document) -> dict[str, str]:
+    """Return each header field as a person would type it. A description that is only the text's opening is no field."""
+    from mdbrain.memory.guard import as_yaml
+
+    return {
+        "description": "" if document.is_described_by_text else document.description,
+        "when": "\n".join(document.cues),
+        "kind": document.kind,
+        "tags": ", ".join(document.tags),
+        "paths": "\n".join(document.paths),
+        "guard": as_yaml(document.guard),
+        "expires": "" if document.expires is None else format_time(document.expires).removesuffix("T23:59:59Z"),
+        "pinned": "true" if document.pinned else "",
+    }
+
+
+def changed_fields(old: bytes, new: bytes) -> list[str]:
+    """Return a sentence for each header field that differs between two versions of a file."""
+    if old == new:
+        return []
+    before, after = (fields_as_text(gate.document_to_give(read_document(data))) for data in (old, new))
+    return [
+        Said("Its field {name} changed from {old} to {new}.", name=name, old=_on_a_line(was), new=_on_a_line(now))
+        for name, was in before.items()
+        if (now := after[name]) != was
+    ]
+
+
+def _on_a_line(value: str) -> str:
+    return ", ".join(value.splitlines()) or "—"
 
 
 def widening(details: Details, current: Document) -> Details:

@@ -10,10 +10,9 @@ from collections.abc import Callable, Mapping
 
 from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.memory.document import read_document, read_tags, tidy_text
-from mdbrain.memory.guard import as_yaml
 from mdbrain.operations.read.lookup import find_memory, find_path, present_paths
 from mdbrain.operations.write import saving
-from mdbrain.operations.write.details import Details
+from mdbrain.operations.write.details import Details, fields_as_text
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.layout import id_of, read_file
@@ -21,24 +20,15 @@ from mdbrain.store.scopes import SCOPE_NAMES, is_team, place_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
-from mdbrain.text.dates import format_time
 
 FIELDS = ("text", "description", "when", "kind", "tags", "paths", "guard", "expires")
 
 
 def editable_fields(view: View, row: Row) -> dict[str, str]:
-    """Return each field as the file has it. A description that is only the text's opening is no field."""
+    """Return each field as the file has it."""
     document = read_document(read_file(view.layout.file(row.path)) or b"")
-    return {
-        "text": document.text,
-        "description": "" if document.is_described_by_text else document.description,
-        "when": "\n".join(document.cues),
-        "kind": document.kind,
-        "tags": ", ".join(document.tags),
-        "paths": "\n".join(document.paths),
-        "guard": as_yaml(document.guard),
-        "expires": "" if document.expires is None else format_time(document.expires).removesuffix("T23:59:59Z"),
-    }
+    fields = {"text": document.text, **fields_as_text(document)}
+    return {name: fields[name] for name in FIELDS}
 
 
 def version_of(value: str) -> str:

@@ -6,6 +6,8 @@ from mdbrain.errors import ConflictError, InputError, Said, command
 from mdbrain.memory.document import read_document
 from mdbrain.memory.keys import check_key, fold
 from mdbrain.memory.splice import edit_file
+from mdbrain.operations.read.history import ids_among
+from mdbrain.operations.read.links import links_to
 from mdbrain.operations.read.lookup import check_text, find_memory
 from mdbrain.operations.workspaces.linking import claim_scope
 from mdbrain.operations.write.conflicts import conflict_copies
@@ -41,6 +43,7 @@ def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
     if (where, key) == (row.home.name, row.key):
         return Change(id=row.id, action="unchanged", commit=None)
     data = _movable(transaction, row)
+    links = links_to(view, row.path)
     files: dict[str, bytes | None] = {row.path: None} if row.home.is_in_store else {}
     leaving = None if row.home.is_in_store else TeamFile(row.path, data)
     if where == TEAM:
@@ -60,7 +63,9 @@ def move(transaction: Transaction, memory_id: str, new_id: str) -> Change:
         files |= record | {path: moved, **dict.fromkeys(lifted)}
         commit = commit_with(transaction, "move", files, make=None, remove=leaving, times=times)
     note_moved(view, row.path, path)
-    return Change(id=id_of(path), action="moved", commit=commit, left_out=crowded_out(view, path))
+    broken = links and links - links_to(view, path)
+    unlinked = ids_among(view, list({holder for holder, _ in broken}))
+    return Change(id=id_of(path), action="moved", commit=commit, left_out=crowded_out(view, path), unlinked=unlinked)
 
 
 def _split_target(row: Row, new_id: str) -> tuple[str, str]:

@@ -99,15 +99,23 @@ def carry_out(
     elif action == "invalidate":
         files[changed.path] = edit_file(changed.path, old, invalidation(view.now, asked.text.partition(". ")[2]))
     elif action in ("set", "append"):
-        description = None if asked.is_described_by_text else asked.description
-        details = Details(
-            kind=asked.kind, description=description, paths=asked.paths, guard=asked.guard, when=asked.cues or None
-        )
-        also = revival(read_document(old), view.now) | ({"overrides": asked.overrides} if asked.overrides else {})
-        new, _ = saving.edited(view, changed.path, old, details, asked.text, action == "append", also)
-        files[changed.path] = gate.keeping_private(changed.path, old, new)
+        files[changed.path] = rewritten(view, changed.path, old, asked)
     else:
         raise InputError(f"{row.id} proposes {action!r:.40}, which mdbrain does not know.", "Reject it.")
+
+
+def rewritten(view: View, path: str, old: bytes, asked: Document) -> bytes:
+    """Return a memory's file as a proposal to set or append its text would leave it."""
+    details = Details(
+        kind=asked.kind,
+        description=None if asked.is_described_by_text else asked.description,
+        paths=asked.paths,
+        guard=asked.guard,
+        when=asked.cues or None,
+    )
+    also = revival(read_document(old), view.now) | ({"overrides": asked.overrides} if asked.overrides else {})
+    new, _ = saving.edited(view, path, old, details, asked.text, asked.proposal.startswith("append "), also)
+    return gate.keeping_private(path, old, new)
 
 
 def supersede(transaction: Transaction, outdated: list[Row], path: str, files: dict[str, bytes | None]) -> None:

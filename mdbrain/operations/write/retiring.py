@@ -1,12 +1,13 @@
-"""Taking memories out of force and bringing them back. Several change in one commit, or none does."""
+"""Taking memories out of force, bringing them back, and pinning them. Several change in one commit, or none does."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file
-from mdbrain.operations.write.details import invalidation, revival
-from mdbrain.operations.write.saving import forgetting, load
+from mdbrain.operations.write.details import Details, invalidation, revival
+from mdbrain.operations.write.saving import crowded_out, forgetting, load
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.write.transaction import Transaction
@@ -30,6 +31,20 @@ def restore(transaction: Transaction, memory_ids: Sequence[str]) -> list[Change]
         return {row.path: edit_file(row.path, old, fields)} if fields else {}
 
     return _change_each(transaction, memory_ids, files_for, "restore", "restored")
+
+
+def pin(transaction: Transaction, memory_ids: Sequence[str], pinned: bool) -> list[Change]:
+    paths = []
+
+    def files_for(row: Row, old: bytes) -> _Files:
+        paths.append(row.path)
+        fields = Details(pin=pinned).fields(read_document(old))
+        return {row.path: edit_file(row.path, old, fields)} if fields else {}
+
+    verb = "pin" if pinned else "unpin"
+    changes = _change_each(transaction, memory_ids, files_for, verb, f"{verb}ned")
+    left_out = crowded_out(transaction.view, paths[0])
+    return [replace(change, left_out=left_out) for change in changes]
 
 
 def forget(transaction: Transaction, memory_ids: Sequence[str]) -> list[Change]:

@@ -12,6 +12,7 @@ from mdbrain.operations.workspaces.linking import claim_scope
 from mdbrain.operations.write.details import (
     Details,
     adding_cues,
+    changed_fields,
     outdated_by,
     revival,
     set_aside,
@@ -192,6 +193,7 @@ def draft_save(transaction: Transaction, target: Target, details: Details) -> Dr
         commit=None,
         merged=action == "merged",
         restored=bool(revived),
+        changed=changed_fields(old, new) if action == "merged" else [],
     )
     return Draft(target, old, new, _telling_of(dropped, change))
 

@@ -49,6 +49,8 @@ FOLLOWED = "followed"
 # A folder: for each checkout, the files that its default branch has otherwise.
 UNMERGED = "unmerged"
 
+# A folder: checksums of what `mdbrain review` last listed in each project.
+REVIEWED = "reviewed"
 PLANS = "plans"
 # A folder: what a model has answered for plans, by topic.
 ANSWERS = "answers"

@@ -29,8 +29,20 @@ export function keep(form) {
   if (status) status.textContent = draft.length ? status.dataset.unsaved.replace('{count}', draft.length) : ''
 }
 
+// They join the form unseen, so they are counted, kept and sent with the rest, until they are unticked.
+function addTicksOfOtherPages(form, draft) {
+  for (const [id, { value, checked }] of Object.entries(draft)) {
+    if (!checked || document.getElementById(id)) continue
+    const box = Object.assign(document.createElement('input'), { type: 'checkbox', name: 'id', id, value })
+    box.style.display = 'none'
+    form.append(box)
+    form.addEventListener('input', () => box.checked || box.remove())
+  }
+}
+
 function restore(form) {
   const draft = JSON.parse(sessionStorage.getItem(storageKey(form)) ?? '{}')
+  if ('spansPages' in form.dataset) addTicksOfOtherPages(form, draft)
   for (const control of controlsOf(form)) {
     const kept = draft[nameOf(control)]
     if (!kept) continue
@@ -56,7 +68,32 @@ function settle(forms) {
   if (draft) sessionStorage.setItem(storageKey(forms[0]), draft)
 }
 
+// The request is synchronous because a submission can only be held back while its event lasts.
+function isServed() {
+  const request = new XMLHttpRequest()
+  request.open('HEAD', import.meta.url, false)
+  try {
+    request.send()
+  } catch {
+    return false
+  }
+  return request.status === 200
+}
+
+// A new server has a new address, where this tab's drafts are out of reach. So the tab stays as it is.
+function holdBackIfStopped(event) {
+  if (isServed()) return
+  event.preventDefault()
+  event.stopPropagation()
+  const main = document.querySelector('main')
+  const alert = Object.assign(document.createElement('p'), { className: 'notice bad', role: 'alert', textContent: main.dataset.stopped })
+  main.querySelector(':scope > [role=alert]')?.remove()
+  main.prepend(alert)
+  alert.scrollIntoView({ block: 'center' })
+}
+
 export function keepDrafts() {
+  addEventListener('submit', holdBackIfStopped, { capture: true })
   const forms = [...document.querySelectorAll('form[data-draft]')]
   settle(forms)
   for (const form of forms) {
