@@ -1,6 +1,7 @@
 """The `setup` command, which shows a list, takes the person's choice, and reports."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -117,7 +118,8 @@ def setup(app: App, yes: bool, dry_run: bool) -> None:
         return
     result = app.brain.setup(choose=partial(_choose, app, yes), progress=app.remark)
     if not yes:
-        result = _offer_model(app, result)
+        with suppress(click.Abort, KeyboardInterrupt):  # what was done is still to be reported
+            result = _offer_model(app, result)
     app.show(result, ("" if result.steps else "Nothing new to set up.\n") + _report(app, result))
     if any(step.failure for step in result.steps):
         raise click.exceptions.Exit(1)
