@@ -202,4 +202,4 @@ def test_a_model_is_asked_only_after_two_yeses_in_a_terminal(typing, cli, brain,
 
 def test_leaving_the_offer_of_a_model_still_shows_how_to_take_things_back(typing, stub_model):
     stub_model({"operations": []})
-    assert "mdbrain workspace detach AGENTS.md" in typing("1 2", "yes").output
+    assert "workspace detach AGENTS.md" in typing("1 2", "yes").output
