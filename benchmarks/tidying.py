@@ -7,13 +7,11 @@ describes. Run it again after each sheet: there are two rounds.
 """
 
 import json
-import os
 import re
 import shutil
 import sys
 import tempfile
 from collections import Counter
-from datetime import UTC, datetime
 from pathlib import Path
 
 import relay
@@ -26,8 +24,11 @@ UNDATED = "2026-06-01"
 
 
 def set_day(file: Path, day: str) -> None:
-    seconds = datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC).timestamp()
-    os.utime(file, (seconds, seconds))
+    """Without `updated`, a note that is copied into a store dates from the copy."""
+    text = file.read_text(encoding="utf-8")
+    rest = text.removeprefix("---\n") if text.startswith("---\n") else f"---\n{text}"
+    if not re.search(r"(?m)^updated:", rest):
+        file.write_text(f"---\nupdated: {day}\n{rest}", encoding="utf-8")
 
 
 def day_of(file: Path) -> str:
