@@ -159,6 +159,8 @@ class _Reader:
         page = page_properties(text)
         page_names = [page[name] for name in ("title", "alias") if page.get(name)]
         is_always = self._flag("alwaysapply")
+        # A guard with a slip in it still marks a rule. A field of that name that holds no keys is someone's own.
+        is_guarded = ":" in str(self.top.get("guard"))
         return Document(
             text=text,
             description=self._text("description") or describe(text) or self._text("title"),
@@ -167,7 +169,7 @@ class _Reader:
             titles="\n".join(title for name in _TITLES for title in self._each(name)) or "\n".join(page_names),
             properties=properties,
             kind=kind_named((self._text("kind") or self._text("type")).strip("[]"))
-            or ("instruction" if is_always or self.top.get("guard") else "fact"),
+            or ("instruction" if is_always or is_guarded else "fact"),
             guard=self._guard(),
             paths=[] if is_always else self._paths(),
             tags=read_tags(self.fields.get("tags", page.get("tags", ""))),

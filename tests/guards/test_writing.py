@@ -110,3 +110,12 @@ def test_a_plan_reports_a_guard_that_is_mostly_overridden(agent, guard, brain):
 def test_any_text_may_be_stopped_in_a_few_files(agent, guard):
     guard("{edit: '*.module.css', text: '\\S'}")
     assert agent.edits("app/a.module.css") and not agent.edits("app/a.css")
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [("John Smith", "fact"), ("[night, day]", "fact"), ("true", "fact"), ("{runs: npm}", "instruction")],
+)
+def test_a_notes_own_field_named_guard_makes_no_rule(brain, store, value, kind):
+    write(store, "global/rota.md", f"---\nguard: {value}\n---\nThe rota is weekly.\n")
+    assert brain.show("rota").kind == kind
