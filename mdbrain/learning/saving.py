@@ -61,7 +61,7 @@ def keep(transaction: Transaction, candidate: Candidate, turn: str, dry_run: boo
         files, outdated = {}, []
     elif repeat.invalid_reason.startswith(SUPERSEDED) or (may_return and repeat.invalid_reason != DESCENT_REASON):
         old = transaction.read(path) or b""
-        revived = revival(read_document(old), view.now) | {"updated": format_time(view.now)}
+        revived = revival(view, path, read_document(old)) | {"updated": format_time(view.now)}
         files[path] = edit_file(path, old, revived | held)
     else:
         raise InputError(f"It repeats {repeat.id}, which is {repeat.state(view.now)}.")

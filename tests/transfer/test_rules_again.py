@@ -112,3 +112,21 @@ def test_a_rule_that_left_its_file_is_reported_as_invalid_before_the_next_import
 
     write(project, "CLAUDE.md", "- Use tabs.\n- Use make.\n")
     assert brain.show("workspace/use-make").state == "valid"
+
+
+@pytest.mark.parametrize(
+    "keep",
+    [
+        lambda brain: brain.restore("workspace/use-make"),
+        lambda brain: brain.remember("Use make.", scope="workspace"),
+        lambda brain: brain.learn("Remember: use make."),
+    ],
+    ids=["restore", "remember", "learn"],
+)
+def test_a_rule_that_left_its_file_can_be_kept_before_the_next_import(brain, project, keep):
+    take(brain, write(project, "CLAUDE.md", "- Use make.\n- Use tabs.\n"))
+    file = write(project, "CLAUDE.md", "")
+    keep(brain)
+    assert standing(brain) == ["Use make."]
+    assert take(brain, file).invalidated == ["workspace/use-tabs"]
+    assert standing(brain) == ["Use make."]

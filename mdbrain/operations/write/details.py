@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from mdbrain.errors import InputError, Said
+from mdbrain.memory import origin
 from mdbrain.memory.document import Document, read_document, read_tags
 from mdbrain.memory.keys import fold, kind_named
 from mdbrain.memory.splice import Field, edit_file
@@ -169,13 +170,16 @@ def widening(details: Details, current: Document) -> Details:
     return replace(details, paths=list(dict.fromkeys([*current.paths, *added])) if current.paths else None)
 
 
-def revival(current: Document, now: float) -> dict[str, Field]:
+def revival(view: View, path: str, current: Document) -> dict[str, Field]:
     """Return the header changes that make a hidden memory valid."""
     fields: dict[str, Field] = {}
     if current.invalid:
         fields |= {"invalid": None, "invalid_reason": None}
-    if current.expires is not None and current.expires < now:
+    if current.expires is not None and current.expires < view.now:
         fields["expires"] = None
+    if (row := view.catalog.at(path)) and row.is_outdated:
+        # Its rule file no longer has it, so it can stand only as the person's own.
+        fields[origin.FIELD] = None
     return fields
 
 

@@ -113,7 +113,7 @@ def rewritten(view: View, path: str, old: bytes, asked: Document) -> bytes:
         guard=asked.guard,
         when=asked.cues or None,
     )
-    also = revival(read_document(old), view.now) | ({"overrides": asked.overrides} if asked.overrides else {})
+    also = revival(view, path, read_document(old)) | ({"overrides": asked.overrides} if asked.overrides else {})
     new, _ = saving.edited(view, path, old, details, asked.text, asked.proposal.startswith("append "), also)
     return gate.keeping_private(path, old, new)
 

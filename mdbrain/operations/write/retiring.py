@@ -27,7 +27,7 @@ def invalidate(transaction: Transaction, memory_ids: Sequence[str], reason: str 
 
 def restore(transaction: Transaction, memory_ids: Sequence[str]) -> list[Change]:
     def files_for(row: Row, old: bytes) -> _Files:
-        fields = revival(read_document(old), transaction.view.now)
+        fields = revival(transaction.view, row.path, read_document(old))
         return {row.path: edit_file(row.path, old, fields)} if fields else {}
 
     return _change_each(transaction, memory_ids, files_for, "restore", "restored")

@@ -180,7 +180,7 @@ def draft_save(transaction: Transaction, target: Target, details: Details) -> Dr
             ),
             Said("Use another key."),
         )
-    revived = revival(current, view.now)
+    revived = revival(view, path, current)
     if current.pending and by_person:
         revived |= {"review": None, "proposal": None}
     action = "appended" if target.append else "replaced" if target.is_keyed and text != current.text else "merged"
