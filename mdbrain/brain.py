@@ -314,6 +314,16 @@ class Brain:
 
         return self._store.write(review.decide, memory_ids, approved=False)
 
+    def _list_for_review(self) -> builtins.list[Memory]:
+        from mdbrain.learning import review
+
+        return self._store.read(review.listed)
+
+    def _decide_as_listed(self, memory_ids: Sequence[str], approved: bool) -> builtins.list[Change]:
+        from mdbrain.learning import review
+
+        return self._store.write(review.decide_as_listed, memory_ids, approved)
+
     def personality(self) -> Personality:
         """Return the traits in force, and the feedback behind them."""
         from mdbrain.operations import personality

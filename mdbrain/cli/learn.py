@@ -41,10 +41,8 @@ def learn(app: App, text: str, dry_run: bool) -> None:
 
 
 def _waiting(app: App, memory: Memory) -> str:
-    from mdbrain.learning.review import is_described
-
     fields = {
-        "description": memory.description if is_described(memory) else "",
+        "description": memory.description if memory.description != memory.text else "",
         "kind": memory.kind + (", pinned" if memory.pinned else ""),
         "when": "; ".join(memory.when),
         "tags": ", ".join(memory.tags),
@@ -66,9 +64,7 @@ def review(app: App) -> None:
     Example: mdbrain review
     """
     if click.get_current_context().invoked_subcommand is None:
-        from mdbrain.learning.review import listed
-
-        memories = app.brain._store.read(listed)
+        memories = app.brain._list_for_review()
         listing = "\n".join(_waiting(app, memory) for memory in memories)
         app.show(memories, listing or "Nothing is waiting for review.")
 
@@ -76,9 +72,7 @@ def review(app: App) -> None:
 def _decide(app: App, memory_ids: tuple[str, ...], every: bool, approved: bool) -> None:
     if every == bool(memory_ids):
         raise InputError("Give either ids or --all.", "`mdbrain review` lists the ids.")
-    from mdbrain.learning.review import decide_as_listed
-
-    changes = app.brain._store.write(decide_as_listed, memory_ids, approved)
+    changes = app.brain._decide_as_listed(memory_ids, approved)
     app.show(changes, "\n".join(map(render.change, changes)) or "Nothing is waiting for review.")
 
 

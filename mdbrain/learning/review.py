@@ -12,7 +12,6 @@ from mdbrain.learning.saving import learning_personality, signals_of
 from mdbrain.learning.style import style_feedback
 from mdbrain.memory.document import Document, read_document
 from mdbrain.memory.header import read_header, split
-from mdbrain.memory.outline import describe
 from mdbrain.memory.splice import edit_file
 from mdbrain.operations.personality import state_change
 from mdbrain.operations.read.lookup import as_memory, find_memory
@@ -85,11 +84,6 @@ def _in_full(document: Document) -> str:
     given = gate.document_to_give(document)
     fields = [f"{name}: {line}" for name, value in fields_as_text(given).items() for line in value.splitlines()]
     return "\n".join([*fields, given.text])
-
-
-def is_described(memory: Memory) -> bool:
-    """Return whether a memory's description is more than its text's opening."""
-    return memory.description != describe(memory.text)
 
 
 def version_to_approve(memory: Memory) -> str:

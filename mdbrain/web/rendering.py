@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse, Response
 
 from mdbrain.cli.render import when
-from mdbrain.learning.review import is_described, version_to_approve
+from mdbrain.learning.review import version_to_approve
 from mdbrain.memory.reasons import as_said
 from mdbrain.operations.page import browsing
 from mdbrain.operations.status import auto_sync_state
@@ -54,7 +54,6 @@ def _templates(language: Language) -> Environment:
     )
     templates.install_gettext_translations(language.translations, newstyle=True)  # type: ignore[attr-defined]
     templates.globals |= {"page_size": PAGE_SIZE}
-    templates.tests |= {"described": is_described}
     templates.filters |= {
         "age": language.age,
         "day": language.day,
