@@ -1,5 +1,7 @@
 """The settings, and the personality that they govern."""
 
+import pytest
+
 from tests.support import write
 from tests.web.browsing import follow, notice, press, refusal, text
 
@@ -23,6 +25,7 @@ def test_settings_are_a_draft_until_they_are_valid(page, brain, store):
     assert "model.name is needed" in page.inner_text(".fault")
     assert brain.config()["context.max_memories"] == 3
     field(page, "route").select_option("none")
+    field(page, "model.base_url").fill("")
     press(page, "Save")
     assert "very playful" in brain.context().text
     assert (brain.config()["context.max_memories"], "100 # why" in file.read_text()) == (100, True)
@@ -57,6 +60,57 @@ def test_an_address_takes_the_place_of_a_provider(page, brain):
     press(page, "Save")
     saved = [brain.config()[f"model.{name}"] for name in ("provider", "base_url", "name")]
     assert saved == ["none", "http://127.0.0.1:1/v1", "small"]
+
+
+def model_of(brain):
+    return [brain.config()[f"model.{name}"] for name in ("provider", "base_url", "api_key_env", "name")]
+
+
+def test_only_edited_fields_are_written(page, brain, store):
+    brain.configure({"model.base_url": "http://127.0.0.1:1/v1", "model.name": "small"})
+    follow(page, "Settings")
+    brain.configure({"model.base_url": "http://127.0.0.1:2/v1", "model.api_key_env": "MODEL_KEY"})
+    field(page, "model.name").fill("large")
+    press(page, "Save")
+    assert model_of(brain) == ["none", "http://127.0.0.1:2/v1", "MODEL_KEY", "large"]
+
+    write(store, "config.toml", '[model]\nname = "small-1"\n')
+    follow(page, "Settings")
+    field(page, "context.max_recalled").fill("1")
+    press(page, "Save")
+    assert (brain.config()["context.max_recalled"], model_of(brain)) == (1, ["none", "", "", "small-1"])
+
+
+def test_a_newly_chosen_route_clears_what_it_does_not_use(page, brain):
+    brain.configure({"model.base_url": "http://127.0.0.1:1/v1", "model.name": "small"})
+    follow(page, "Settings")
+    for route, provider in (("none", "none"), ("host", ""), ("none", "none")):
+        field(page, "route").select_option(route)
+        press(page, "Save")
+        assert model_of(brain) == [provider, "", "", ""]
+
+
+def test_a_change_made_meanwhile_is_shown_before_it_is_replaced(page, brain):
+    follow(page, "Settings")
+    brain.configure({"context.max_chars": 4000, "context.max_recalled": 1})
+    field(page, "context.max_chars").fill("8000")
+    field(page, "context.max_recalled").fill("1")
+    press(page, "Save")
+    assert ["4000" in fault for fault in page.locator(".fault").all_inner_texts()] == [True]
+    assert (field(page, "context.max_chars").input_value(), brain.config()["context.max_chars"]) == ("8000", 4000)
+    press(page, "Save")
+    assert brain.config()["context.max_chars"] == 8000
+
+
+@pytest.mark.parametrize("others", [{}, {"context.max_chars": "8000"}])
+def test_a_name_with_no_route_is_refused_and_kept(page, brain, others):
+    before = brain.config()
+    follow(page, "Settings")
+    for name, typed in {"model.name": "small-1", **others}.items():
+        field(page, name).fill(typed)
+    press(page, "Save")
+    assert "Choose a route" in page.inner_text(".fault")
+    assert (field(page, "model.name").input_value(), brain.config()) == ("small-1", before)
 
 
 def test_each_bad_value_is_marked_and_must_be_mended(page, brain, store):

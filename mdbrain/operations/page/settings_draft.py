@@ -106,11 +106,16 @@ def save_draft(store: Store, draft: Mapping[str, str], shown: Mapping[str, str])
     """Save all of a draft and return the names that changed, or else save none and return each field's fault.
 
     Only what differs from the values that were `shown` is saved, so that a change made elsewhere meanwhile stays.
+    If that change is to the same setting, the draft is refused.
     """
     current, saved = store.inspect(lambda view: (current_settings(view), saved_settings(view)))
     typed = {name: value for name, value in draft.items() if value != shown.get(name) or name in saved.bad}
-    if draft.get(ROUTE) in ROUTE_SETTINGS and (saved.route_fault or typed.keys() & {ROUTE, *_ROUTED}):
-        typed |= _for_route(draft)
+    route = typed[ROUTE] if typed.get(ROUTE) in ROUTE_SETTINGS else saved.values[ROUTE]
+    unused = [name for name in _ROUTED if name not in ROUTE_SETTINGS[route]]
+    if ROUTE in typed:
+        typed = dict.fromkeys(unused, "") | typed
+        if route == "host":  # an empty provider is the chat's own, which the form cannot tell from having none
+            typed.setdefault("model.provider", draft.get("model.provider", ""))
     is_manual = "manual" in (draft.get("personality.mode"), current["personality.mode"])
     ignored = [ROUTE, *READ_ONLY, *(name for name in MANUAL_TRAITS if not is_manual and name not in saved.bad)]
     changes: dict[str, Value] = {}
@@ -119,13 +124,18 @@ def save_draft(store: Store, draft: Mapping[str, str], shown: Mapping[str, str])
         try:
             if find_secret(typed[name]):
                 raise InputError(Said("This looks like a credential, which does not belong here."))
-            changes[name] = SETTINGS[name].check(typed[name])
+            if name in unused and typed[name].strip():
+                raise InputError(Said("Choose a route that uses this, or empty it."))
+            if saved.values[name] not in (shown.get(name, saved.values[name]), typed[name]):
+                raise InputError(_changed_meanwhile(saved.values[name]))
+            changes[name] = SETTINGS[name].default if name in unused else SETTINGS[name].check(typed[name])
         except InputError as fault:
             faults[name] = fault.message
-    if draft.get(ROUTE) == "url" and not draft.get("model.base_url", "").strip():
+    if route == "url" and not (saved.values | typed)["model.base_url"].strip():
         faults["model.base_url"] = Said("Give the API's address, or choose another route.")
-    if not faults and (route := route_fault(Settings(current | changes))):
-        faults = dict([route])
+    # A route that was half filled in before does not hold up a change to something else.
+    if not faults and changes.keys() & set(_ROUTED) and (half_done := route_fault(Settings(current | changes))):
+        faults = dict([half_done])
     changes = {name: value for name, value in changes.items() if value != current[name] or name in saved.bad}
     if faults:
         return [], faults
@@ -133,6 +143,5 @@ def save_draft(store: Store, draft: Mapping[str, str], shown: Mapping[str, str])
     return list(changes), {}
 
 
-def _for_route(draft: Mapping[str, str]) -> dict[str, str]:
-    used = ROUTE_SETTINGS[draft[ROUTE]]
-    return {name: draft.get(name, "") if name in used else as_typed(SETTINGS[name].default) for name in _ROUTED}
+def _changed_meanwhile(value: str) -> str:
+    return Said("This has changed on disk meanwhile, to “{value}”. Save again to replace that.", value=value)
