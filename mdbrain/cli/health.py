@@ -46,7 +46,7 @@ def _auto_sync(state: AutoSync) -> str:
     last = f"last synced at {render.when(state.last_success)}" if state.last_success else "not synced yet"
     if not state.failure:
         return f"on, {last}"
-    return f"{'needs you' if state.needs_attention else 'will try again'}, {last}. {state.failure}"
+    return f"{'needs you' if state.needs_attention else 'will try again'}, {last}"
 
 
 def _status_rows(result: Status) -> list[tuple[str, str]]:
@@ -68,6 +68,9 @@ def _status_rows(result: Status) -> list[tuple[str, str]]:
         rows.append(("Sync", f"{result.remote}, with {'changes' if result.unsent else 'nothing'} to send"))
     if result.auto_sync:
         rows.append(("Automatic sync", _auto_sync(result.auto_sync)))
+    if result.sync_failure:
+        time = f"at {render.when(result.sync_failed_at)}. " if result.sync_failed_at else ""
+        rows.append(("Sync failed", time + result.sync_failure))
     learning = result.learning
     rows.append(("Learning", f"{learning.mode}, {render.plural(learning.queued, 'turn')} queued"))
     if learned := learning.last_learned:

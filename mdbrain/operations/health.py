@@ -200,7 +200,7 @@ def _check_auto_sync(view: View) -> Iterator[Finding]:
         return
     if state.failure:
         since = state.failing_since
-        opening = f"Automatic sync has failed since {format_time(since.timestamp())}. " if since else ""
+        opening = f"Sync has failed since {format_time(since.timestamp())}. " if since else ""
         yield (problem if state.needs_attention else note)(opening + state.failure)
     elif state.last_success:
         last = format_time(state.last_success.timestamp())

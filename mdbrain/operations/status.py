@@ -33,6 +33,7 @@ def status(view: View) -> Status:
     with closing(open_repository(view.layout)) as repo:
         remote, synced = remembered_remote(repo)
     search, unembedded = _search(view)
+    sync, failed_at = sync_state(view), load_record(view.layout).failed_at
     return Status(
         data_dir=view.layout.root,
         identity=view.layout.identity,
@@ -55,7 +56,9 @@ def status(view: View) -> Status:
         watching=is_watched(view.layout),
         remote=re.sub(r"(?<=://)[^/]*@", "", remote) or None,  # C git may have been given a login in the address
         unsent=bool(remote) and synced != view.layout.head(),
-        auto_sync=auto_sync_state(view),
+        auto_sync=sync if view.settings.flag("sync.auto") else None,
+        sync_failure=sync.failure,
+        sync_failed_at=to_datetime(int(failed_at)) if sync.failure and failed_at else None,
         learning=_learning(view),
     )
 
@@ -102,16 +105,22 @@ def count_memories(view: View) -> dict[str, int]:
 
 
 def auto_sync_state(view: View) -> AutoSync | None:
-    if not view.settings.flag("sync.auto"):
-        return None
-    record = load_record(view.layout)
-    failure, needs_attention = record.cause, bool(record.told)
-    with closing(open_repository(view.layout)) as repo:
-        if not remembered_remote(repo)[0]:
-            failure, needs_attention = _NO_REMOTE, True
+    """Return how sync stands, or None if it is not automatic and has not failed."""
+    state = sync_state(view)
+    return state if state.failure or view.settings.flag("sync.auto") else None
+
+
+def sync_state(view: View) -> AutoSync:
+    record, is_automatic = load_record(view.layout), view.settings.flag("sync.auto")
+    failure = record.cause
+    if failure or is_automatic:
+        with closing(open_repository(view.layout)) as repo:
+            if not remembered_remote(repo)[0]:
+                failure = _NO_REMOTE if is_automatic else ""
+    will_be_tried_quietly = is_automatic and not (record.told or record.was_asked or failure == _NO_REMOTE)
     return AutoSync(
         last_success=to_datetime(int(record.succeeded_at)) if record.succeeded_at else None,
         failure=failure or None,
         failing_since=to_datetime(int(record.failing_since)) if failure and record.failing_since else None,
-        needs_attention=needs_attention,
+        needs_attention=bool(failure) and not will_be_tried_quietly,
     )

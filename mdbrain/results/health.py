@@ -8,7 +8,7 @@ from mdbrain.results.memories import Commit
 
 @dataclass(frozen=True, kw_only=True)
 class AutoSync:
-    """`last_success` counts any sync. `failure` is why the automatic ones have failed since `failing_since`.
+    """`last_success` counts any sync. `failure` is why they have failed since `failing_since`.
 
     `needs_attention` says that the failure has lasted, or is one that only the person can mend.
     """
@@ -80,7 +80,7 @@ class Status:
     `conflicts` the hidden copies that keep the other side of a conflict, and `unsent` says that `remote` lacks commits.
     `off_because` says why recall is not `enabled`. `left_out` are the rules that do not fit into a chat here.
     `undecided` were made from a purged memory, and are hidden until the person purges or restores them.
-    `auto_sync` is None unless `sync.auto` is on.
+    `auto_sync` is None unless `sync.auto` is on. `sync_failure` is why the last sync failed, whoever started it.
     `search` is keywords or semantic, and `unembedded` counts the memories that semantic recall has yet to embed.
     `identity_from` says what chose the `identity`: flag, environment, data_dir, directory, chat or default.
     """
@@ -104,6 +104,8 @@ class Status:
     remote: str | None
     unsent: bool
     auto_sync: AutoSync | None = None
+    sync_failure: str | None = None
+    sync_failed_at: datetime | None = None
     learning: Learning
 
 

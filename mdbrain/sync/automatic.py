@@ -88,6 +88,7 @@ class Attempt:
         # Going offline does not hide what the person has to mend.
         if is_worth_telling or not record.told:
             record.cause = re.sub(_LOGIN_IN_ADDRESS, "", cause_of(error))
+            record.failed_at = now
         kind = type(error).__name__
         if is_worth_telling and (kind not in record.told or record.is_paused):
             record.told.append(kind)

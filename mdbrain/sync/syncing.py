@@ -1,28 +1,30 @@
 """Fetches, merges and pushes. The store's lock is held for the merge only, never across the network."""
 
+import os
 import random
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 
-from mdbrain.errors import ConflictError, StoreError, command
+from mdbrain.errors import BrainError, ConflictError, StoreError, command
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.write.conflicts import how_to_resolve
 from mdbrain.results.transfer import Sync
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.cache.timeline import note_own_side
 from mdbrain.store.git.objects import Git
-from mdbrain.store.git.repository import CHECKED
+from mdbrain.store.git.repository import CHECKED, open_repository, remembered_remote
 from mdbrain.store.layout import FORMAT, FORMAT_FILE
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.state.arrivals import last_own_change, note_arrival
-from mdbrain.store.state.auto_sync import note_success
+from mdbrain.store.state.auto_sync import note_own_failure, note_success
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction
 from mdbrain.sync import withholding
+from mdbrain.sync.failures import without_logins
 from mdbrain.sync.following import Alignment, align
 from mdbrain.sync.merging import Merge, merge
 from mdbrain.sync.sides import losses
@@ -73,7 +75,21 @@ class Exchange:
 
 def sync(store: Store, given: str | None, *, force: bool, rejoin: bool, progress: Callable[[str], None]) -> Sync:
     with store.exchanging():
-        return run_exchange(store, given, Exchange(force=force, rejoin=rejoin, progress=progress))
+        try:
+            with store.failures():
+                return run_exchange(store, given, Exchange(force=force, rejoin=rejoin, progress=progress))
+        except BrainError as error:
+            with suppress(BrainError, OSError):  # the first failure is the one to report
+                if _is_own_remote(store, given):
+                    note_own_failure(store.layout, store.clock(), without_logins(str(error)))
+            raise
+
+
+def _is_own_remote(store: Store, given: str | None) -> bool:
+    """An address that was only tried says nothing of how the store's own remote stands."""
+    with closing(open_repository(store.layout)) as repo:
+        remote = remembered_remote(repo)[0]
+    return bool(remote) and (not given or given in ("origin", remote) or os.path.abspath(given) == remote)
 
 
 def run_exchange(store: Store, given: str | None, exchange: Exchange) -> Sync:

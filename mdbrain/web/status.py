@@ -7,7 +7,7 @@ from mdbrain.operations.read import trial
 from mdbrain.operations.status import status
 from mdbrain.operations.workspaces import linking
 from mdbrain.recall.context import why_silent
-from mdbrain.store.chats.handoffs import clear_project
+from mdbrain.store.chats.handoffs import clear_project, is_kept, project_files
 from mdbrain.store.layout import Layout
 from mdbrain.store.view import View
 from mdbrain.web.page import Page
@@ -23,7 +23,10 @@ def show(page: Page) -> Response:
             "checkout": view.directory,
             "workspaces": linking.list_workspaces(view),
             "handoff": trial.show(view),
-            "keeps_handoffs": view.settings.flag("context.handoff"),
+            "handoffs": len(project_files(view)) if view.project else 0,
+            "wants_handoffs": view.settings.flag("context.handoff"),
+            "keeps_handoffs": is_kept(view),
+            "setting_errors": view.setting_errors,
         }
 
     layout = page.store.layout

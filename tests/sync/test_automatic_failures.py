@@ -69,7 +69,7 @@ def test_syncs_are_half_a_minute_apart_and_start_no_other(store, pair, attempt, 
 def test_a_day_offline_is_told_once(brain, attempt, offline):
     told = [attempt(NOW + later) for later in (0, DAY - 1, DAY + 1, 2 * DAY)]
     assert ["keeps failing" in line for line in told] == [False, False, True, False]
-    assert "Automatic sync has failed since" in problems(brain)
+    assert "Sync has failed since" in problems(brain)
     assert "dummy" not in told[2] + problems(brain)
 
 

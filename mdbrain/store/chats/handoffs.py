@@ -161,9 +161,14 @@ def _worktree(project: Project) -> str:
     return "" if top == project.root else f"{as_text(top)} {os.stat(os.path.join(top, '.git')).st_mtime_ns}"
 
 
+def project_files(view: View) -> list[str]:
+    """Return the files of this project's handoffs, on every branch."""
+    return HANDOFFS.files(view.layout, _prefix(view.require_project().root))
+
+
 def clear_project(view: View) -> int:
     """Erase this project's handoffs, on every branch, and return how many there were."""
-    files = HANDOFFS.files(view.layout, _prefix(view.require_project().root))
+    files = project_files(view)
     for file in files:
         remove_file(file)
     _erase_quotes(view.layout)

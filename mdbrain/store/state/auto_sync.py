@@ -24,7 +24,7 @@ _REMINDER_S = 7 * 86400
 
 
 class SyncRecord:
-    """The last sync that succeeded, whoever started it, and the automatic ones that have failed since."""
+    """The last sync that succeeded, whoever started it, and those that have failed since."""
 
     def __init__(self) -> None:
         self.succeeded_at = 0.0
@@ -36,6 +36,9 @@ class SyncRecord:
         # The failures in which the remote was reached.
         self.faults = 0
         self.cause = ""
+        self.failed_at = 0.0
+        # Whether the person started one of those that failed, and so is waiting for it.
+        self.was_asked = False
         # The kinds of failure that the user has been told of.
         self.told: list[str] = []
         # Nothing more is tried until the person has synced.
@@ -64,6 +67,14 @@ def note_success(layout: Layout, now: float, head: str, *, is_automatic: bool) -
     save_record(layout, record)
     withdraw_notices(layout, _FAILURE)
     remove_file(layout.state_file(AUTO_SYNC, _TOLD_AT))
+
+
+def note_own_failure(layout: Layout, now: float, cause: str) -> None:
+    """Record that the person's own sync failed. That does not put off the next automatic one."""
+    record = load_record(layout)
+    record.cause, record.failed_at, record.was_asked = cause, float(now), True
+    record.failing_since = record.failing_since or float(now)
+    save_record(layout, record)
 
 
 def may_sync_now(layout: Layout, now: float) -> bool:
