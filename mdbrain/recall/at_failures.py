@@ -87,11 +87,14 @@ def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, s
     endings = (_spaced(re.sub(r"^\w*sh: (?:(?:line )?\d+: )?", "", line)) for line in lines)
     quotable = [line for line in endings if len(line.split()) >= _QUOTED_WORDS]
     matches: list[Match] = []
+    cued: list[Match] = []
     for match in relevance.likeliest(Filter.injectable(view.roots))[:_MOST_READ]:
         if _has_cue_for(match, own_words):
             match.score += _QUOTATION_WORTH
-            return match
+            cued.append(match)
+            continue
         if len(matches) == _CANDIDATES:
+            reasons[match.row.path] = Said("{count} other notes are nearer to this failure", count=_CANDIDATES)
             continue
         spaced = _words_of(view, match)
         # "docker: command not found" has no word of its own, yet a note may quote it.
@@ -103,10 +106,11 @@ def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, s
         match.score += _QUOTATION_WORTH * _quotes(spaced, lines)
         outcome = Said("it does not explain this failure well enough")
         reasons[match.row.path] = Said("{outcome} (relevance {score})", outcome=outcome, score=f"{match.score:.1f}")
-    explaining = [
-        match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR)
-    ]
-    return max(explaining, key=lambda match: match.score, default=None)
+    enough = (match for match in matches if match.score >= (_LONG_NOTE_BAR if match.row.sections > 1 else PREVIEW_BAR))
+    explaining = [*cued, *sorted(enough, key=lambda match: -match.score)]
+    for match in explaining[1:]:
+        reasons[match.row.path] = Said("only one note comes, and {id} is nearer", id=explaining[0].row.id)
+    return explaining[0] if explaining else None
 
 
 def _has_cue_for(match: Match, own_words: set[str]) -> bool:

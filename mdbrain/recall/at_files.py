@@ -47,9 +47,9 @@ def add_for_files(view: View, block: Block, files: list[str], sent: Sent, reason
                 reasons[row.path] = Said("its paths match {path}", path=matching)
                 due.append(row)
     due.sort(key=lambda row: (not row.home.is_in_store, not row.pinned, row.id))
-    _add_rules(view, block, [row for row in due if is_rule(row)], sent)
+    _add_rules(view, block, [row for row in due if is_rule(row)], sent, reasons)
     for row in (row for row in due if not is_rule(row)):
-        _add_note(view, block, row, sent)
+        _add_note(view, block, row, sent, reasons)
     for path in paths:
         _add_note_about(view, block, path, sent, reasons)
 
@@ -61,7 +61,7 @@ def rules_for_folder(view: View) -> list[Row]:
     return [row for row in rows if is_rule(row) and re.match(_pattern_here(view, row), any_file)]
 
 
-def _add_rules(view: View, block: Block, rows: list[Row], sent: Sent) -> None:
+def _add_rules(view: View, block: Block, rows: list[Row], sent: Sent, reasons: dict[str, str]) -> None:
     """Give the orders, and their reasons if all of those fit too. A rule that is left out comes with a later call."""
     forms = [rule_entries(view, _part_for(row, sent), row) for row in rows]
     share = block.budget.share(_RULES_PERCENT)
@@ -69,20 +69,29 @@ def _add_rules(view: View, block: Block, rows: list[Row], sent: Sent) -> None:
     left_out = []
     for row, (order, whole) in zip(rows, forms, strict=True):
         entry = whole if has_room else order
-        if block.add(entry, share):
+        if limit := block.add(entry, share):
+            reasons[row.path] = _without_room(reasons[row.path], limit)
             left_out.append(row.told_id)
         else:
             sent.note(row.path, row.version, entry.told)
     add_names(block, left_out, sent, _LEFT_OUT)
 
 
-def _add_note(view: View, block: Block, row: Row, sent: Sent) -> None:
+def _add_note(view: View, block: Block, row: Row, sent: Sent, reasons: dict[str, str]) -> None:
     part = _part_for(row, sent)
     entries = [memory_entry(view, part, row, view.catalog.wording(row), WHOLE)] if row.chars <= _WHOLE_CHARS else []
     if POINTED not in sent.told_of(row.path, row.version):
         entries.append(memory_entry(view, part, row, row.point.rstrip(".…") + SHORTENED, POINTED))
-    if entry := next((entry for entry in entries if not block.add(entry)), None):
-        sent.note(row.path, row.version, entry.told)
+    limit = ""
+    for entry in entries:
+        if not (limit := block.add(entry)):
+            sent.note(row.path, row.version, entry.told)
+            return
+    reasons[row.path] = _without_room(reasons[row.path], limit)
+
+
+def _without_room(reason: str, limit: str) -> str:
+    return Said("{outcome}, but there is no room ({reason})", outcome=reason, reason=limit)
 
 
 def _part_for(row: Row, sent: Sent) -> str:
@@ -112,11 +121,13 @@ def _add_note_about(view: View, block: Block, path: str, sent: Sent, reasons: di
         return
     part = _part_for(row, sent)
     shown, told = (row.point, WHOLE) if row.is_short else (row.point.rstrip(".…") + SHORTENED, POINTED)
-    if not block.add(memory_entry(view, part, row, shown, told)):
+    reasons[row.path] = Said("it is about {path}", path=path)
+    if limit := block.add(memory_entry(view, part, row, shown, told)):
+        reasons[row.path] = _without_room(reasons[row.path], limit)
+    else:
         sent.note(row.path, row.version, told)
         if part == "files":
             sent.note(_ALLOWANCE, 0, used)
-        reasons[row.path] = Said("it is about {path}", path=path)
 
 
 def _in_project(view: View, file: str) -> str:
@@ -129,19 +140,51 @@ def _in_project(view: View, file: str) -> str:
     return place[len(top) :].replace(os.sep, "/") if os.path.normcase(place).startswith(os.path.normcase(top)) else ""
 
 
+class _Naming:
+    """The notes that name a file. One is about it if it is one line, or its title names it. A mention is no sign."""
+
+    def __init__(self, view: View, path: str) -> None:
+        name = path.rpartition("/")[2]
+        spellings = sorted((term for term in whole_terms(path) if "/" in term), key=len)[:1]
+        # A name of several words tells a file without its folder, whereas index.ts does not.
+        spellings += [term for term in whole_terms(name)[:1] if "_" in term or name == path]
+        self._view = view
+        self._keywords = Keywords(view, spellings)
+        self._scores = self._keywords.scores(dict.fromkeys(spellings, 1))
+        self.are_few = 0 < len(self._scores) <= _FEW_NOTES
+
+    def judged(self) -> list[tuple[Row, str]]:
+        """Return each note, nearest first, with why it does not come. That is "" for one at most."""
+        rows = self._view.catalog.numbered(list(self._scores), Filter.injectable(self._view.roots))
+        found = self._keywords.found(set(self._scores)) if self.are_few else {}
+        judged: list[tuple[Row, str]] = []
+        chosen = ""
+        for row in sorted((row for row in rows if not row.path_pattern), key=lambda row: -self._scores[row.rowid]):
+            reason = ""
+            if not row.home.is_project:
+                reason = Said("it names this file, but only a project's notes come with one")
+            elif not self.are_few:
+                reason = Said(
+                    "{count} notes name this file, and none comes when over {most} do",
+                    count=len(self._scores),
+                    most=_FEW_NOTES,
+                )
+            elif not (row.is_short or TITLE in found[row.rowid].sections):
+                reason = Said("it only mentions this file: it is long, and its title does not name it")
+            elif chosen:
+                reason = Said("only one note comes, and {id} is nearer", id=chosen)
+            else:
+                chosen = row.id
+            judged.append((row, reason))
+        return judged
+
+
 def _note_about(view: View, path: str) -> Row | None:
-    """Return a note that is about a file: one line that names it, or one whose title does. A mention is no sign."""
-    name = path.rpartition("/")[2]
-    spellings = sorted((term for term in whole_terms(path) if "/" in term), key=len)[:1]
-    # A name of several words tells a file without its folder, whereas index.ts does not.
-    spellings += [term for term in whole_terms(name)[:1] if "_" in term or name == path]
-    keywords = Keywords(view, spellings)
-    naming = keywords.scores(dict.fromkeys(spellings, 1))
-    if not naming or len(naming) > _FEW_NOTES:
-        return None
-    found = keywords.found(set(naming))
-    among = Filter.injectable([scope.root for scope in view.scopes if scope.is_project])
-    for row in sorted(view.catalog.numbered(list(naming), among), key=lambda row: -naming[row.rowid]):
-        if not row.path_pattern and (row.is_short or TITLE in found[row.rowid].sections):
-            return row
-    return None
+    naming = _Naming(view, path)
+    return next((row for row, reason in naming.judged() if not reason), None) if naming.are_few else None
+
+
+def misses_at(view: View, file: str) -> dict[str, str] | None:
+    """Return why each note that names a file does not come with it, or None if the file is not in the project."""
+    path = _in_project(view, file)
+    return {row.path: reason for row, reason in _Naming(view, path).judged() if reason} if path else None

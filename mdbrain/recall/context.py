@@ -188,12 +188,16 @@ def _add_rules(block: Block, rules: list[Entry], unfitting: list[Row], sent: Sen
     add_names(block, [row.told_id for row in rows], sent, _RULES_LEFT_OUT)
 
 
+def choose_standing(view: View, json_bytes: int = HOOK_JSON_BYTES, frames: int = 1) -> Standing:
+    block = _block(view, json_bytes, frames)
+    if text := guidance(view):
+        block.add(Entry("personality", list_item(text)))
+    return Standing(view, block)
+
+
 def _standing_part(view: View, json_bytes: int = HOOK_JSON_BYTES, frames: int = 1) -> _StandingPart:
     def make() -> _StandingPart:
-        block = _block(view, json_bytes, frames)
-        if text := guidance(view):
-            block.add(Entry("personality", list_item(text)))
-        standing = Standing(view, block)
+        standing = choose_standing(view, json_bytes, frames)
         return standing.rules, standing.notes, standing.left_out, standing.reasons
 
     def lasts_until(part: _StandingPart) -> float:

@@ -88,7 +88,8 @@ def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
     if limit := block.add(memory_entry(view, part, row, shown, giving)):
         if part == "previews":
             return tell(view, block, match, sent, "pointers")
-        return Said("matches the prompt, but there is no room ({reason})", reason=limit)
+        outcome = Said("it explains this failure") if part == "failure" else Said("matches the prompt")
+        return Said("{outcome}, but there is no room ({reason})", outcome=outcome, reason=limit)
     for told_part in (giving, POINTED):
         sent.note(row.path, row.version, told_part)
     return Said("previewed") if is_preview else Said("pointed to")

@@ -8,13 +8,16 @@ from __future__ import annotations
 
 from mdbrain.errors import Said
 from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
-from mdbrain.recall.budget import RULES_CHARS, Budget, lowered, shorten, size_of
+from mdbrain.recall.budget import RULES_CHARS, UNLIMITED, Budget, lowered, shorten, size_of
 from mdbrain.recall.orders import rule_entries
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.chats.sent import NAMED, WHOLE
 from mdbrain.store.scopes import is_team
 from mdbrain.store.view import View, checkout_folders
+
+# A limit's name, how much of it is used, and its size.
+Meter = tuple[str, int, int]
 
 # How much of each limit the standing part may fill: with orders, with their reasons, and with other notes.
 # The rest is left for what a prompt recalls.
@@ -59,11 +62,44 @@ class Standing:
         self._reasons_share = block.budget.share(_REASONS_PERCENT)
         self._index_share = block.budget.share(_INDEX_PERCENT)
         self._rooms = {kind: Budget(bytes=view.settings.number(room_of(kind))) for kind in (False, True)}
+        self._index_room = block.budget.share(_INDEX_PERCENT)
+
+        # What is left for orders: of their own room, and of the budgets that were lowered.
+        self._chars = rules_chars(view)
+        self._orders_share = block.overall.share(_ORDERS_PERCENT)
+        most = block.overall.memories
+        self._orders_share.memories = most - min(_KEPT_FOR_RECALL, most // _KEPT_FOR_RECALL)
+        self._orders_rooms = {kind: Budget(bytes=lowered(view.settings, room_of(kind))) for kind in (False, True)}
+        self._orders: list[Entry] = []
 
         wholes = self._add_orders()
         self._add_reasons(wholes, "rules")
         self._add_notes()
         self._add_reasons(wholes, "team rules")
+
+    def rule_meters(self) -> list[Meter]:
+        """Return the rules' own room, and their part of each budget that was lowered."""
+        memories, chars, tokens = (sum(order.size[place] for order in self._orders) for place in range(3))
+        share = self._orders_share
+        rooms = [
+            ("rules", chars, min(self._chars, share.chars)),
+            ("max_memories", memories, share.memories),
+            ("max_tokens", tokens, share.tokens),
+        ]
+        for kind, room in self._orders_rooms.items():
+            used = lowered(self._view.settings, room_of(kind)) - room.bytes
+            rooms.append((room_of(kind).removeprefix("context."), used, room.bytes))
+        return [(name, used, used + max(0, left)) for name, used, left in rooms if left < UNLIMITED // 2]
+
+    def note_meters(self) -> list[Meter]:
+        """Return what keeps a note from standing. Rules come first, so they count here and may run over."""
+        meters = []
+        for kind, room in self._rooms.items():
+            limit = self._view.settings.number(room_of(kind))
+            meters.append((room_of(kind).removeprefix("context."), limit - room.bytes, limit))
+        shares = ((getattr(self._index_share, name), getattr(self._index_room, name)) for name in Budget.__slots__)
+        percent = max(100 - 100 * left // room if room > 0 else 100 for left, room in shares)
+        return [*meters, ("standing", min(percent, 100), 100)]
 
     def _among(self, roots: list[str], *, rules: bool) -> Filter:
         among = Filter.injectable(roots)
@@ -101,21 +137,19 @@ class Standing:
 
     def _add_orders(self) -> list[Entry]:
         """Add each order that fits, and return the same rules with their reasons."""
-        overall = self._block.overall
-        share = overall.share(_ORDERS_PERCENT)
-        share.memories = overall.memories - min(_KEPT_FOR_RECALL, overall.memories // _KEPT_FOR_RECALL)
-        rooms = {kind: Budget(bytes=lowered(self._view.settings, room_of(kind))) for kind in (False, True)}
-        chars = rules_chars(self._view)
         wholes = []
         for row in self._rules_in_turn():
             if self._is_repeat(row):
                 continue
             order, whole = rule_entries(self._view, "team rules" if self._view.is_teams(row.path) else "rules", row)
-            room = rooms[row.home.is_project]
-            if len(order.line) > min(chars, _RULE_CHARS):
+            room = self._orders_rooms[row.home.is_project]
+            if len(order.line) > _RULE_CHARS:
+                self._refuse(row, Said("one rule may have {count} characters", count=_RULE_CHARS))
+            elif len(order.line) > self._chars:
                 self._refuse(row, Said("the room for rules"))
-            elif self._add(order, share, room):
-                chars -= len(order.line)
+            elif self._add(order, self._orders_share, room):
+                self._chars -= len(order.line)
+                self._orders.append(order)
                 room.spend(order.size)
                 self.rules.append(order)
                 wholes.append(whole)

@@ -1,4 +1,4 @@
-"""Try a prompt, a file or a failure: the exact block, its share of each budget, and each memory's reason."""
+"""Try a prompt, a file, a failure or a call: the exact block, its share of each budget, and each memory's reason."""
 
 from starlette.responses import Response
 
@@ -35,4 +35,5 @@ def show(page: Page) -> Response:
 def keep(page: Page) -> str:
     """Give what was typed an address, so that Back, reloading and another workspace all show its result."""
     moment = _moment(page)
-    return page.link("prompt", moment=moment, tried=page.site.trials.put(page.field(moment).replace("\r\n", "\n")))
+    typed = page.field(moment) + ("\n" + page.field("added") if page.field("added") else "")
+    return page.link("prompt", moment=moment, tried=page.site.trials.put(typed.replace("\r\n", "\n")))

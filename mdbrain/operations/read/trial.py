@@ -10,11 +10,12 @@ from mdbrain.guards.checking import breaches
 from mdbrain.guards.listing import Places
 from mdbrain.operations.read.listing import find
 from mdbrain.operations.read.reach import for_its_paths, why_hidden
+from mdbrain.recall.at_files import misses_at
 from mdbrain.recall.block import RECALLED_PARTS, RULE_PARTS, STANDING_PARTS, Block
-from mdbrain.recall.budget import UNLIMITED, estimate_tokens, lowered
-from mdbrain.recall.context import compose, compose_for_tool, left_out
+from mdbrain.recall.budget import HOOK_JSON_BYTES
+from mdbrain.recall.context import choose_standing, compose, compose_for_tool, left_out, why_silent
 from mdbrain.recall.recap import Recap, recent_chats
-from mdbrain.recall.standing import room_of, rules_chars
+from mdbrain.recall.standing import Meter, room_of
 from mdbrain.recall.stops import reason_for_stop, rule_of
 from mdbrain.results.learning import Handoff
 from mdbrain.results.memories import Choice, Context
@@ -25,41 +26,58 @@ from mdbrain.store.chats.handoffs import Record, expire_handoffs
 from mdbrain.store.chats.sent import Sent
 from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import scope_of
-from mdbrain.store.view import View, look
+from mdbrain.store.view import View, checkout_folders, look
 from mdbrain.text.dates import to_datetime
 
-MOMENTS = ("prompt", "file", "failure")
+MOMENTS = ("prompt", "file", "failure", "run", "edit")
 _RULE_KINDS: dict[str, str] = {kind: kind for kind in (Said("instruction"), Said("preference"))}
+_OUTSIDE = Said("the file is outside this project")
 
 
 def context(view: View, prompt: str, explain: bool, file: str | None = None, failure: str | None = None) -> Context:
     """Return what a hook would send for the first prompt of a chat, or for its first use of a file or failure."""
+    return _composed(view, prompt, explain, file, failure)[0]
+
+
+def _composed(view: View, prompt: str, explain: bool, file: str | None, failure: str | None) -> tuple[Context, Block]:
     reasons: dict[str, str] = {}
     is_for_tool = file is not None or failure is not None
     if is_for_tool and prompt.strip():
         raise InputError("A file or a failure is a moment of its own, and takes no prompt.", "Give one or the other.")
+    unrelated = ""
     if is_for_tool:
         block = compose_for_tool(view, [file] if file else [], failure or "", "", Sent(), reasons)
+        unrelated = Said("it is not about this failure") if failure else Said("it does not name this file")
+        if explain and file:
+            misses = misses_at(view, file)
+            reasons = reasons | (misses or {}) | reasons
+            if misses is None and not failure:
+                unrelated = _OUTSIDE
     else:
         block = compose(view, prompt, reasons=reasons if explain else None, recap=Recap())
     is_crowded = not is_for_tool and (any(entry.part == "left out" for entry in block.entries) or not block.entries)
-    return Context(
+    result = Context(
         text=block.text(),
         standing=block.ids(*STANDING_PARTS),
         recalled=block.ids(*RECALLED_PARTS),
         nudge=block.has("nudge"),
         previewed=block.ids("previews", "failure"),
         left_out=[row.id for row in left_out(view)] if is_crowded else [],
-        explanation=_explain(view, block, None if is_for_tool else prompt, reasons) if explain else [],
+        explanation=_explain(view, block, prompt, reasons, unrelated) if explain else [],
     )
+    return result, block
 
 
 def try_call(view: View, other_moment: str | None, run: str | None, edit: str | None) -> Context:
     """Return what the guards would do about a command or an edit, in a chat that has run nothing yet."""
     if other_moment or (run is not None and edit is not None):
         raise InputError("A command or an edit is a moment of its own.", "Give only one.")
-    directory = view.directory or os.getcwd()
-    call = ToolCall(ToolKind.EDIT if run is None else ToolKind.SHELL, directory, command=run or "", files=[edit or ""])
+    return _guarded(view, view.directory or os.getcwd(), run, edit or "")
+
+
+def _guarded(view: View, directory: str, run: str | None, edit: str, added: str = "") -> Context:
+    kind = ToolKind.EDIT if run is None else ToolKind.SHELL
+    call = ToolCall(kind, directory, command=run or "", files=[edit], new_text=added)
     broken = breaches(call, Places(view.layout, directory, view.now), {})
     # A command may go to another project, whose rules this view would leave out.
     rules = {
@@ -74,8 +92,11 @@ def _rule_at(path: str, view: View) -> str:
     return rule_of(view, row) if row else ""
 
 
-def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, str]) -> list[Choice]:
-    """Account for every memory in scope: the chosen, then the nearest misses, then the rest. A tool has no prompt."""
+def _explain(view: View, block: Block, prompt: str, reasons: dict[str, str], unrelated: str) -> list[Choice]:
+    """Account for every memory in scope: the chosen, then the nearest misses, then the rest.
+
+    At a tool call there is no prompt, and `unrelated` is what to say of a memory that was not weighed at all.
+    """
     chosen: dict[str, str] = {}
     for entry in block.entries:
         if row := entry.row:
@@ -93,10 +114,11 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
         if scope_of(path) in view.roots and not view.catalog.at(path)
     ]
 
-    everything, typed = Filter(view.roots), typed_part(prompt or "")
+    everything, typed = Filter(view.roots), typed_part(prompt)
     matches = find(view, typed, everything, None, wide=False) if Query(typed).terms else []
     sharing = {match.row.path: place for place, match in enumerate(matches)}
-    judged = {path: place for place, (path, reason) in enumerate(reasons.items()) if "(relevance " in reason}
+    weighed = (path for path, reason in reasons.items() if unrelated or "(relevance " in reason)
+    judged = {path: place for place, path in enumerate(weighed)}
 
     def why_not_standing(row: Row) -> str:
         if row.path_pattern:
@@ -115,12 +137,12 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
     def reason_against(row: Row) -> str:
         if reason := why_hidden(view, row):
             return reason
+        if unrelated and not view.settings.flag("context.tools"):
+            return Said("{name} is false", name="context.tools")
         if row.path in judged:
             return reasons[row.path]
-        if prompt is None:
-            if not view.settings.flag("context.tools"):
-                return Said("{name} is false", name="context.tools")
-            return for_its_paths(row) if row.path_pattern else Said("it is not about this file or failure")
+        if unrelated:
+            return for_its_paths(row) if row.path_pattern and unrelated != _OUTSIDE else unrelated
         standing = why_not_standing(row)
         if not prompt.strip():
             return standing
@@ -140,42 +162,37 @@ def _explain(view: View, block: Block, prompt: str | None, reasons: dict[str, st
 @dataclass(frozen=True)
 class Trial:
     context: Context
-    # Each budget's name, how much of it is used, and its limit.
-    budgets: list[tuple[str, int, int]]
+    meters: list[Meter]
 
 
 def try_moment(view: View, moment: str, text: str) -> Trial:
-    """`text` is the prompt, the file's path or the failed command's output, as the `moment` is."""
-    file, failure = text.strip() if moment == "file" else None, text if moment == "failure" else None
-    result = context(view, text if moment == "prompt" else "", True, file, failure)
-    entries = compose(view, "").entries if moment == "prompt" else []
-    rules = "".join(entry.line for entry in entries if entry.part in RULE_PARTS)
+    """`text` is the prompt, a path, a failure's output, a command, or a path and under it the lines added there.
 
-    def counts_rules(name: str) -> bool:
-        """Rules have their own room, and count against a budget only if it was lowered."""
-        return lowered(view.settings, f"context.{name}") != UNLIMITED
+    Paths and commands are taken from the project's root, wherever the page was started.
+    """
+    # With no project in view, the folder that this process is in must not bring its guards.
+    top = (checkout_folders(view) or [os.path.abspath(os.sep)])[-1]
+    path, _, added = text.partition("\n")
+    file = os.path.join(top, path.strip())
+    if moment in ("run", "edit"):
+        return Trial(_guarded(view, top, text, "") if moment == "run" else _guarded(view, top, None, file, added), [])
+    prompt, failure = text if moment == "prompt" else "", text if moment == "failure" else None
+    result, block = _composed(view, prompt, True, file if moment == "file" else None, failure)
+    meters = _block_meters(view, block)
+    if moment == "prompt" and not why_silent(view):
+        standing = choose_standing(view)
+        meters += [*standing.note_meters(), standing.rule_meters()[0]]
+    return Trial(result, meters)
 
-    used = {
-        name: amount - (0 if counts_rules(name) else of_rules)
-        for name, amount, of_rules in (
-            (
-                "max_memories",
-                len(result.standing + result.recalled),
-                sum(entry.part in RULE_PARTS for entry in entries),
-            ),
-            ("max_chars", len(result.text), len(rules)),
-            ("max_tokens", estimate_tokens(result.text), estimate_tokens(rules)),
-        )
-    }
-    for is_project in (False, True) if moment == "prompt" else ():
-        name = room_of(is_project).removeprefix("context.")
-        counted = (entry for entry in entries if counts_rules(name) or entry.part not in RULE_PARTS)
-        lines = (entry.line for entry in counted if entry.row and entry.row.home.is_project == is_project)
-        used[name] = len("".join(lines).encode())
-    budgets = [(name, amount, view.settings.number(f"context.{name}")) for name, amount in used.items()]
-    if moment == "prompt":
-        budgets.append(("rules", len(rules), rules_chars(view)))
-    return Trial(result, budgets)
+
+def _block_meters(view: View, block: Block) -> list[Meter]:
+    """Read each limit off the block itself, since which of its entries count against one is the block's to say."""
+    limits = {name: view.settings.number(f"context.max_{name}") for name in ("memories", "chars", "tokens")}
+    meters = []
+    for name, limit in (limits | {"json_bytes": HOOK_JSON_BYTES}).items():
+        left = min(getattr(block.budget, name), getattr(block.overall, name))
+        meters.append((f"max_{name}" if name in limits else "hook", limit - left if block.entries else 0, limit))
+    return meters
 
 
 def show(view: View) -> Handoff | None:
