@@ -115,4 +115,5 @@ class ClaudeCode(Host):
             problems=[f"disableAllHooks is set in {self._settings}."] if is_off else [],
             faults_of_age=hooks.faults_of_age(settings, needs_parts=True),
             stops_calls=[hooks.hears_of(settings, "PreToolUse", "Bash")],
+            parts=hooks.parts_at_start(settings),
         )

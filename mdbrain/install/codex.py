@@ -10,6 +10,7 @@ from typing import Any
 
 import tomlkit
 
+from mdbrain.errors import Said
 from mdbrain.install import hooks
 from mdbrain.install.edits import (
     NAME,
@@ -41,7 +42,7 @@ _VARIABLES = (
 # for a server that is `required`, but exits if that one fails.
 _GRACE = "mcp_optional_startup_grace_ms"
 _GRACE_LINE = f"{_GRACE} = 10000 # {OWN_FILE}\n"
-_APPROVE = "Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's."
+_APPROVE = Said("Codex skips hooks until you approve them: start Codex, type /hooks, and approve mdbrain's.")
 # The oldest version whose hooks were seen to call the server.
 _CALLS_SERVER_SINCE = (0, 177, 3)
 # Codex fails a hook that names a field which the event lacks. So `agent_id` is not named, and
@@ -153,6 +154,7 @@ class Codex(Host):
             faults_of_age=required if server and server.get("required") else faults,
             passed_variables=list(server.get("env_vars", [])) if server else None,
             stops_calls=[hooks.hears_of(document, "PreToolUse", "Bash")],
+            parts=hooks.parts_at_start(document),
         )
 
 

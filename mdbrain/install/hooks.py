@@ -11,7 +11,7 @@ from typing import Any
 
 from mdbrain.install.edits import NAME
 from mdbrain.install.programs import Target, program, shell_command, with_failure_shown
-from mdbrain.recall.parts import ALL
+from mdbrain.recall.parts import ALL, NO_LIMIT, PARTS
 
 EVENT_TOOL = "brain_event"
 _PROGRAM = "mdbrain-hook"
@@ -90,6 +90,13 @@ def hears_of(document: dict[str, Any], event: str, tool: str) -> bool:
     groups = document.get("hooks", {}).get(event, [])
     matchers = [str(group.get("matcher", "")) for group in groups if any(map(_is_ours, group.get("hooks", [])))]
     return any(tool in matcher or matcher in ("", "*", ".*") for matcher in matchers)
+
+
+def parts_at_start(document: dict[str, Any]) -> int:
+    """Return how many hooks the rules are shared among, in a host that limits each unless its hook says otherwise."""
+    starts = (str(handler.get("command")) for event, handler in _ours(document) if event == "SessionStart")
+    parts = {command.partition(_PART_OPTION)[2] for command in starts}
+    return NO_LIMIT if ALL in parts else PARTS if any(parts) else 1
 
 
 def faults_of_age(document: dict[str, Any], *, needs_parts: bool = False) -> list[str]:

@@ -14,6 +14,7 @@ from typing import ClassVar
 from mdbrain.install.edits import Edits
 from mdbrain.install.hooks import Hook
 from mdbrain.install.programs import Target
+from mdbrain.recall.parts import NO_LIMIT
 
 TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write can be undone."
 _TIMEOUT_S = 10
@@ -28,6 +29,7 @@ class Configured:
     A hook with no command calls the server. `notes` are about what works, but could do more. `faults_of_age`
     are what installing again would mend. `passed_variables` is None if the server gets the host's whole environment.
     `stops_calls` has, for the hooks or for each copy of the plugin, whether they ask the guards before a call.
+    `parts` is how many hooks of limited size carry the rules at a chat's start.
     """
 
     hooks: dict[str, str | None] = field(default_factory=dict)
@@ -38,6 +40,7 @@ class Configured:
     faults_of_age: list[str] = field(default_factory=list)
     passed_variables: list[str] | None = None
     stops_calls: list[bool] = field(default_factory=list)
+    parts: int = NO_LIMIT
 
     @property
     def is_connected(self) -> bool:

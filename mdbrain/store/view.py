@@ -227,7 +227,11 @@ class View:
         if following.pieces and not self.team:
             self.team = following.root
             self.scopes = [*self.scopes, Scope(self.team)]
-        self.catalog.loaded = tuple(following.loaded_by(host)) if host else ()
+        self.look_as(host)
+
+    def look_as(self, host: str) -> None:
+        """Keep from prompts the rules that a host loads by itself, or with "" none."""
+        self.catalog.loaded = tuple(self._following.loaded_by(host)) if host and self._following else ()
 
     @property
     def rule_files(self) -> list[str]:

@@ -21,7 +21,7 @@ from starlette.staticfiles import StaticFiles
 from mdbrain.errors import BrainError, InputError, NotFoundError
 from mdbrain.store.store import Store
 from mdbrain.template import template_path
-from mdbrain.web import activity, memories, memory, personality, review, settings, status, trial
+from mdbrain.web import activity, memories, memory, personality, review, rules, settings, status, trial
 from mdbrain.web.language import preferred_language
 from mdbrain.web.page import NO_WORKSPACE, Page, parse_fields
 from mdbrain.web.rendering import render
@@ -53,6 +53,7 @@ def _switch(page: Page) -> Response:
 
 _SECTIONS: dict[str, Showing] = {
     "memories": memories.browse,
+    "rules": rules.show,
     "activity": activity.timeline,
     "review": review.show,
     "prompt": trial.show,

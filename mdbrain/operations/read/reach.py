@@ -9,6 +9,7 @@ from mdbrain.operations.read.lookup import find_memory
 from mdbrain.recall.block import RULE_PARTS
 from mdbrain.recall.context import compose, left_out, why_silent
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.cache.filter import Filter
 from mdbrain.store.chats.sent import WHOLE
 from mdbrain.store.view import View
 
@@ -43,11 +44,21 @@ def why_hidden(view: View, row: Row) -> str:
     if reason := _STATE_REASONS.get(row.state(view.now), ""):
         is_explained = row.invalid and row.invalid_reason
         return Said("it is invalid ({reason})", reason=as_said(row.invalid_reason)) if is_explained else reason
+    if row.rowid in view.catalog.outdated:
+        return Said("the file that it was imported from no longer has it")
     return Said("learned feedback on style acts only through the personality") if row.is_feedback else ""
 
 
 def for_its_paths(row: Row) -> str:
     return Said("it comes with files that match its paths ({paths})", paths=", ".join(json.loads(row.paths)))
+
+
+def _overridden(view: View) -> set[str]:
+    kept, with_them = Filter.injectable(view.roots), Filter.injectable(view.roots)
+    with_them.overridden_in = ()
+    if view.catalog.count(kept) == view.catalog.count(with_them):
+        return set()
+    return {row.path for row in view.catalog.each(with_them)} - {row.path for row in view.catalog.each(kept)}
 
 
 class Reaches:
@@ -60,10 +71,13 @@ class Reaches:
         self._standing = {entry.row.path: entry for entry in block.entries if entry.row}
         self._said = {entry.row.fingerprint for entry in block.entries if entry.row and entry.told == WHOLE}
         self._crowded_out = {row.path for row in left_out(view)}
+        self._overridden = _overridden(view)
 
     def of(self, row: Row) -> Reach:
         if reason := why_hidden(self._view, row):
             return Reach(LEFT_OUT, reason)
+        if row.path in self._overridden:
+            return Reach(LEFT_OUT, Said("another memory overrides it here"))
         if entry := self._standing.get(row.path):
             return Reach(STANDS, _STANDING_REASONS[entry.part in RULE_PARTS, entry.told == WHOLE])
         if row.path in self._crowded_out:
