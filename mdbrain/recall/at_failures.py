@@ -56,7 +56,7 @@ def add_for_failure(view: View, block: Block, output: str, command: str, sent: S
     printed = [line[:_LINE_CHARS] for line in without_colours(ends).splitlines() if line.strip()]
     printed = [line for line in printed if not re.search(PASSED, line) or re.search(_ERROR, line)]
     # The error says more of the cause than the name of the test that met it.
-    if best := _explaining(view, _error_lines(printed), command, reasons) or _naming_a_test(view, printed):
+    if best := _explaining(view, printed, command, reasons) or _naming_a_test(view, printed):
         reasons[best.row.path] = Said(
             "{outcome} (relevance {score})", outcome=tell(view, block, best, sent, "failure"), score=f"{best.score:.1f}"
         )
@@ -78,7 +78,10 @@ def _words_of(view: View, match: Match) -> str:
     return _spaced("\n".join([match.row.description, *json.loads(match.row.cues), view.catalog.text(match.row)]))
 
 
-def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, str]) -> Match | None:
+def _explaining(view: View, printed: list[str], command: str, reasons: dict[str, str]) -> Match | None:
+    lines = _error_lines(printed)
+    # A cue may quote a name that looks like a path, as that of a lint rule or a package does.
+    as_printed = _spaced("\n".join(line for line in printed if re.search(_ERROR, line)))
     query = Query("\n".join([*lines, re.sub(_PATH, "", command[:_LINE_CHARS])]))
     # An error is known by its exact words, and the bars here are set for those alone.
     relevance = Relevance(view, query, by_meaning=False)
@@ -89,7 +92,7 @@ def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, s
     matches: list[Match] = []
     cued: list[Match] = []
     for match in relevance.likeliest(Filter.injectable(view.roots))[:_MOST_READ]:
-        if _has_cue_for(match, own_words):
+        if _has_cue_for(match, own_words, as_printed):
             match.score += _QUOTATION_WORTH
             cued.append(match)
             continue
@@ -113,10 +116,18 @@ def _explaining(view: View, lines: list[str], command: str, reasons: dict[str, s
     return explaining[0] if explaining else None
 
 
-def _has_cue_for(match: Match, own_words: set[str]) -> bool:
-    """Return whether one of a note's cues is this error: nearly all of its telling words are the error's own."""
-    cues = (_own_words([cue], "") for cue in json.loads(match.row.cues)) if match.found.cues else ()
-    return any(len(cue & own_words) >= max(2, _CUE_SHARE * len(cue)) for cue in cues)
+def _has_cue_for(match: Match, own_words: set[str], as_printed: str) -> bool:
+    """Return whether one of a note's cues is this error: it was printed, or nearly all of its telling words were."""
+    for cue in json.loads(match.row.cues) if match.found.cues else ():
+        telling = _own_words([cue], "")
+        shared = telling & own_words
+        # "AssertionError" makes three terms, but is one word, which many errors have.
+        is_one_word = any(shared.issubset(terms(word)) for word in re.findall(r"[A-Za-z_]+", cue))
+        if len(telling) >= 2 and _spaced(cue) in as_printed:
+            return True
+        if len(shared) >= max(2, _CUE_SHARE * len(telling)) and not is_one_word:
+            return True
+    return False
 
 
 def _own_words(lines: list[str], command: str) -> set[str]:

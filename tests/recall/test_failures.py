@@ -99,6 +99,8 @@ def test_the_note_that_names_a_failing_test_comes(ran, brain, output, key):
         ("ECONNRESET from verdaccio", "npm error network ECONNRESET while reading from verdaccio\nnpm error code 1"),
         ("Segmentation fault in libvips", "Fatal Python error: Segmentation fault\nError: crash in libvips worker 3"),
         ("test_nightly_export fails", "FAILED tests/test_jobs.py::test_nightly_export - assert 0"),
+        ("ContextOverflowError", "ContextOverflowError: 210000 tokens"),
+        ("rule 'vue/no-v-html' was not found", "  12:5  error  Definition for rule 'vue/no-v-html' was not found"),
         ("无法连接到数据库", "错误：无法连接到数据库，请稍后重试"),
     ],
 )
@@ -107,3 +109,17 @@ def test_a_cue_with_the_errors_words_brings_its_note(ran, brain, cue, output):
     brain.remember(text, key="proxy", when=[cue, "my build is stuck at the office"])
     assert ran("make | tail", "Error: the build is broken") == ""
     assert "global/proxy" in ran("make | tail", output)
+
+
+@pytest.mark.parametrize(
+    ("cue", "other"),
+    [
+        ("AssertionError: expected 109 to be 108", "AssertionError: expected spy to be called"),
+        ("RangeError: 4096 is too large", "RangeError: Invalid time value"),
+    ],
+)
+def test_a_cue_does_not_answer_for_every_error_of_its_class(ran, brain, cue, other):
+    text = "# The schema's version\n\n" + "Filler words go on. " * 80 + "\n\n## Cure\n\nRaise it in the plugins too."
+    brain.remember(text, key="schema", when=[cue, "plugins are red after a migration"])
+    assert ran("make | tail", other) == ""
+    assert "global/schema" in ran("make | tail", f"Error: {cue}")
