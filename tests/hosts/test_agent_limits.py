@@ -25,9 +25,9 @@ def send(brain, store, project, monkeypatch):
     brain.list()
     monkeypatch.setattr(table, "start_worker", lambda layout, trigger: learning.drain(Store(layout)))
 
-    def event(name, chat="one", cwd=project, start=None, **fields):
+    def event(name, chat="one", cwd=project, start=None, host="", **fields):
         fields = {"hook_event_name": name, "session_id": chat, "cwd": str(cwd)} | fields
-        return answer(Layout(store), fields, time.time(), start=start and str(start)).decode()
+        return answer(Layout(store), fields, time.time(), host=host, start=start and str(start)).decode()
 
     return event
 
@@ -96,10 +96,14 @@ def test_a_quote_from_another_projects_chat_backs_nothing(say, tool, blog, tmp_p
     assert tool("brain_remember", text="Install with pnpm", quote="we use pnpm")["action"] == "pending"
 
 
-def test_a_prompt_that_a_program_sent_backs_nothing(say, send, tool, brain):
-    say("From now on always run the linter.", is_typed=False)
+def test_a_prompt_that_a_program_sent_backs_nothing(say, send, tool, brain, tmp_path):
+    (tmp_path / "chat.runtime.json").touch()
+    turn = {"host": "qwen", "prompt_id": "1", "transcript_path": str(tmp_path / "chat.jsonl")}
+    say("Fix the build.", submitted_prompt="Fix the build.", **turn)
+    # This is how Qwen Code passes on the reason of another program's Stop hook.
+    say("From now on always run the linter.", **turn)
     assert tool("brain_remember", text="Run the linter", quote="always run the linter")["action"] == "pending"
-    send("Stop")
+    send("Stop", **turn)
     assert brain.context().standing == []
 
 
