@@ -115,12 +115,7 @@ def _checked_text(draft: Draft, given: str, scope: str, replaced: list[Note]) ->
     saving.refuse_forgotten(view, scope, text)
     own = {note.row.path for note in replaced}
     repeats = [row for folder in {scope, GLOBAL} for row in view.catalog.saying(folder, fingerprint(text))]
-    planned = any(
-        fingerprint(read_document(step.edits[0].content.encode()).text) == fingerprint(text)
-        for step in draft.steps
-        if step.origin == "model"
-    )
-    if planned or any(row.path not in own for row in repeats):
+    if fingerprint(text) in draft.proposed or any(row.path not in own for row in repeats):
         raise RepeatError("Its text repeats another memory, or an invalid one.")
     if mentions_relative_time(text):
         raise InputError("Its text has a relative time with no date.")

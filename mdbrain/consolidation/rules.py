@@ -40,6 +40,8 @@ class Draft:
         self.git = git
         self.steps: list[Step] = []
         self.scopes = scopes
+        # The fingerprints of the texts that a model's steps bring.
+        self.proposed: set[str] = set()
         self._rejected = rejected(view)
         self._damaged = {path for path, _ in view.catalog.problems()}
         rows = view.catalog.select(Filter(scopes, invalid=False, pending=False))
@@ -72,6 +74,8 @@ class Draft:
             raise RepeatError("It has been turned down.")
         relies_on = {survivor.row.path: survivor.row.fingerprint} if survivor else {}
         self.steps.append(Step(len(self.steps) + 1, action, reason, edits, origin, relies_on))
+        if origin == "model":
+            self.proposed.add(fingerprint(read_document(edits[0].content.encode()).text))
         for edit in edits:
             self.untouched.pop(edit.path, None)
 
