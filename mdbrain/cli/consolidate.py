@@ -57,6 +57,11 @@ def _may_send(app: App, yes: bool, sending: Sending) -> bool:
         raise InputError("Nothing was sent.", "To go ahead without being asked, add --yes.") from None
 
 
+def _show_progress(app: App, done: int, total: int) -> None:
+    resuming = "" if done else " If you interrupt, the answers so far are kept, and the next run sends the rest."
+    app.remark(f"{done} of {render.plural(total, 'request')} done.{resuming}")
+
+
 def _show_plan(app: App, plan: Plan) -> None:
     count = render.plural(len(plan.operations), "operation")
     summary = f"{count} planned. `consolidate apply` carries them out." if plan.operations else "Nothing to apply."
@@ -95,7 +100,7 @@ def plan(app: App, model: bool, chats: bool, since: str | None, yes: bool) -> No
         since=since,
         # --model is itself the order to send memories, and scripts rely on that. It still says what goes.
         confirm=partial(_may_send, app, yes or not chats),
-        progress=lambda done, total: app.remark(f"{done} of {render.plural(total, 'request')} done."),
+        progress=partial(_show_progress, app),
     )
     _show_plan(app, result)
 
