@@ -75,7 +75,8 @@ def read_chats(view: View, asking: Asking, histories: Sequence[History], since: 
 
     what = (
         f"{sum(map(len, projects.values()))} of the messages that you typed, "
-        "and then what the model finds in them, with related memories"
+        "and in further requests what the model finds in them, with related memories. "
+        "Short pastes go too, and so may a chat under MDBRAIN_OFF that is over 90 days old or also ran without it"
     )
     notices = ask_all(view, replace(asking, confirm=confirm), READ, what, _instructions(), batches)
     if not batches:

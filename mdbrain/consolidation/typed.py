@@ -18,7 +18,7 @@ from mdbrain.store.projects.identities import main_store, owner_of, sibling_stor
 from mdbrain.store.state.names import DECIDED_MESSAGES
 from mdbrain.store.view import View
 from mdbrain.text.privacy.logins import speaks_of_credential
-from mdbrain.text.privacy.off_record import asks_not_to_save
+from mdbrain.text.privacy.off_record import asks_not_to_save, private_spans
 from mdbrain.transcripts.histories import Typed, typed_in
 
 # Most hosts do not mark a paste, and a longer message is mostly one.
@@ -28,7 +28,8 @@ MAX_LINES = 20
 _REPLY_WORDS = 4
 # A shell line, a slash command, or a host's own notice.
 _NOT_A_MESSAGE = r"\s*(?:[!/]|<[a-z]+[-_])"
-_FENCED = r"(?s)```.*?(?:```|\Z)"
+_FENCED = r"(?s)(```|~~~).*?(?:\1|\Z)"
+_UNSEEN = "mdbrain's hooks did not see their chat, as under MDBRAIN_OFF"
 
 # A host's name, its settings folder, and the identity that it was installed for, if any.
 History = tuple[str, Path, str | None]
@@ -88,6 +89,8 @@ def new_messages(
     decided = _decided(view)
     others = list(sibling_stores(view.layout).values())
 
+    started = cache(lambda chat: marked_at(view.layout, chat, STARTED))
+
     @cache
     def closed_from(chat: str) -> float:
         """Return the time from which the hooks' marks keep a chat out."""
@@ -98,14 +101,23 @@ def new_messages(
     for host, home, identity in histories:
         off_the_record: set[str] = set()
         spoke_of_secret: dict[str, bool] = {}
-        for typed in typed_in(host, home):
-            if why := places.why_closed(typed.directory, identity):
+        history = list(typed_in(host, home))
+        # A run that is switched off writes nothing. It is known by having no mark while the host's other chats got one.
+        watched_since = min(filter(None, (started(typed.chat) for typed in history)), default=math.inf)
+        for typed in history:
+            is_unseen = typed.time > watched_since and not started(typed.chat)
+            if why := places.why_closed(typed.directory, identity) or (_UNSEEN if is_unseen else ""):
                 left_out[why] += typed.time >= since
                 continue
             follows_secret = spoke_of_secret.get(typed.chat, False)
             spoke_of_secret[typed.chat] = speaks_of_credential(typed.text[-MAX_CHARS:])
             key = key_of(typed.time, typed.chat, typed.text)
-            if key in seen or typed.chat in off_the_record or typed.time >= closed_from(typed.chat):
+            if typed.chat in off_the_record or typed.time >= closed_from(typed.chat):
+                continue
+            # Later messages may go on about it. The hooks' mark says the same, but it expires.
+            if private_spans(typed.text):
+                off_the_record.add(typed.chat)
+            if key in seen:
                 continue
             if decided and key_of(typed.time, typed.chat) in decided:
                 continue
@@ -126,7 +138,7 @@ def _own_words(text: str, follows_secret: bool) -> str:
     # The gate sees the code too, since a private span may begin or end in it.
     kept = gate.to_keep(text, is_typed=True, expects_secret=follows_secret or len(text.split()) <= _REPLY_WORDS)
     # What the gate takes out may be one end of a fence.
-    if kept.count("```") != text.count("```"):
+    if any(kept.count(fence) != text.count(fence) for fence in ("```", "~~~")):
         return ""
     kept = re.sub(_FENCED, "", kept).strip()
     return "" if kept.isascii() and len(kept.split()) < 2 else kept

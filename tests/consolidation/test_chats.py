@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from datetime import UTC, datetime
 
@@ -7,6 +8,9 @@ import pytest
 from mdbrain import Brain
 from mdbrain.consolidation import chats
 from mdbrain.model import ModelError
+from mdbrain.store.chats.marks import STARTED, set_mark
+from mdbrain.store.chats.records import MARKS
+from mdbrain.store.layout import Layout
 from tests.support import make_project, traces
 
 DAY = 86400
@@ -94,7 +98,7 @@ def test_only_the_persons_own_words_are_sent(brain, say, model):
         "a line of a log\n" * 30,
         "word " * 500,
         "look at this\n```\nsecret_plan()\n```",
-        "keep it short <private>I am ill</private>",
+        "and at this\n~~~python\nsecret_plan()\n~~~",
         "use ghp_" + "a1B2c3D4e5F6" * 3 + " for it",
         "hunter2",
         "off the record, I am leaving",
@@ -104,7 +108,30 @@ def test_only_the_persons_own_words_are_sent(brain, say, model):
     say(TABS, chat="two")
     for _ in range(2):
         brain.plan_consolidation(chats=True)
-    assert sorted(model.messages) == [TABS, "keep it short", "look at this"]
+    assert sorted(model.messages) == ["and at this", TABS, "look at this"]
+
+
+@pytest.mark.parametrize("span", ["<private>I am ill</private>", "<PRIVATE>I am ill"])
+def test_what_follows_a_private_span_is_not_sent_in_any_run(brain, say, model, span):
+    say(f"keep it short {span}")
+    for day in (1, 2):
+        say("the doctor says it will take months", day=day)
+        brain.plan_consolidation(chats=True)
+    assert model.messages == ["keep it short"]
+
+
+def test_a_chat_that_the_hooks_missed_while_they_saw_others_is_not_sent(brain, store, say, model):
+    layout = Layout(str(store))
+    say("this was resumed later", chat="resumed", day=0)
+    say("this came before the hooks", chat="early", day=1)
+    say(PNPM, chat="seen", day=2)
+    say("this ran with memory off", chat="off", day=3)
+    for chat, day in (("seen", 2), ("resumed", 4)):
+        set_mark(layout, chat, STARTED)
+        os.utime(f"{MARKS.file(layout, chat)}.{STARTED}", (START + day * DAY,) * 2)
+    notices = brain.plan_consolidation(chats=True).notices
+    assert model.messages == ["this was resumed later", "this came before the hooks", PNPM]
+    assert notices[0].endswith("MDBRAIN_OFF: 1.")
 
 
 def test_closed_places_are_left_out_and_counted(brain, store, say, model, tmp_path):
