@@ -21,7 +21,7 @@ from mdbrain.consolidation.typed import History, Message, Places, new_messages
 from mdbrain.errors import InputError
 from mdbrain.memory.document import Document
 from mdbrain.memory.guard import read_guards
-from mdbrain.model import read_answer
+from mdbrain.model import ModelError, read_answer
 from mdbrain.operations.write.details import Details
 from mdbrain.operations.write.saving import clean_text
 from mdbrain.results.consolidation import Sending
@@ -44,7 +44,7 @@ class _Quote(BaseModel):
 
 class _Proposal(Found):
     quotes: list[_Quote]
-    when: Sequence[str] = ()
+    when: list[str] | None = None
     guard: Any = None
 
 
@@ -128,12 +128,19 @@ def _verified(view: View, messages: list[Message], refusals: Counter[str], answe
     items = read_answer(answer, Memories).memories
     if len(items) > MAX_FROM_ONE:
         refusals[f"One request gives {MAX_FROM_ONE} at most."] += len(items) - MAX_FROM_ONE
-    kept: list[object] = []
+    proposals = []
     for item in items[:MAX_FROM_ONE]:
         try:
-            kept.append(_statement(view, _Proposal.model_validate(item), messages).model_dump())
+            proposals.append(_Proposal.model_validate(item))
         except ValidationError:
             refusals["It is not a memory with quotes."] += 1
+    # To keep such an answer would count its messages as read, and no better model would ever see them.
+    if items and not proposals:
+        raise ModelError("None of the model's proposals had the form that was asked for.")
+    kept: list[object] = []
+    for proposal in proposals:
+        try:
+            kept.append(_statement(view, proposal, messages).model_dump())
         except InputError as refusal:
             refusals[refusal.message] += 1
     return kept
@@ -144,7 +151,7 @@ def _statement(view: View, proposal: _Proposal, messages: list[Message]) -> Stat
     found = {source[0].key: source for source in sources if source}
     if not sources or None in sources:
         raise InputError("Its quote is not in the messages.")
-    Details(when=proposal.when).fields(Document())
+    Details(when=proposal.when or []).fields(Document())
     try:
         guards = [{key: guard[key] for key in guard if key != "strict"} for guard in read_guards(proposal.guard)]
         Details(guard=guards).fields(Document())
@@ -154,7 +161,7 @@ def _statement(view: View, proposal: _Proposal, messages: list[Message]) -> Stat
         text=clean_text(view, proposal.text),
         kind=proposal.kind,
         scope=proposal.scope,
-        when=list(proposal.when),
+        when=proposal.when or [],
         guard=guards,
         lost_guard=bool(proposal.guard and not guards),
         directory=max(found.values(), key=lambda source: source[0].typed.time)[0].typed.directory,

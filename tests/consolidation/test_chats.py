@@ -208,6 +208,15 @@ def test_a_bad_guard_is_dropped_and_said_so(brain, say, model, guard):
     assert "guard" in operation.reason and "guard:" not in operation.diff
 
 
+@pytest.mark.parametrize("fault", [{"quotes": [PNPM]}, {"text": None}])
+def test_messages_are_sent_again_after_an_answer_that_was_all_in_the_wrong_form(brain, say, model, fault):
+    say(PNPM)
+    model.memories[PNPM] |= fault
+    assert "The next run sends the rest" in brain.plan_consolidation(chats=True).notices[0]
+    model.memories[PNPM] = {"text": "Install with pnpm.", "when": None, "guard": None}
+    assert proposed(brain, chats=True) == ["Install with pnpm."]
+
+
 def test_what_was_said_in_most_chats_comes_first_across_runs(brain, say, model):
     model.memories["pnpm, not npm!"] = {"text": "Never use npm; use pnpm."}
     model.same = [["Install with pnpm.", "Never use npm; use pnpm."]]
