@@ -13,8 +13,9 @@ from mdbrain.settings import IDENTITIES_TABLE
 from mdbrain.store.layout import MAIN, Layout
 from mdbrain.store.projects.identities import main_store
 from mdbrain.store.projects.identity_list import Listed, identity_name, listed_identities, real_folder, store_of
-from mdbrain.store.projects.opt_outs import read_top_level, turned_off
+from mdbrain.store.projects.opt_outs import turned_off
 from mdbrain.store.projects.owners import Owners
+from mdbrain.store.projects.top_level import read_top_level
 from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.store import Store
 

@@ -32,7 +32,7 @@ class Following:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._readings = Readings(view.layout, view.cache)
+        self._readings = Readings(view.cache)
         self._copies = self._readings.copies(view.roots)
         self._checkout = current_checkout(view.project)[0] if view.project and (self._copies or view.team) else ""
         # Where rules that are read in place have their rows, whether or not anything is attached.
@@ -47,11 +47,17 @@ class Following:
         self._add_beside(self._in_rules_folders())
         self._add_overrides()
         if self._files or view.team:
-            self._readings.bring_up_to_date(list(self._files.values()))
+            self._bring_up_to_date(list(self._files.values()))
             if renamed := self._add_beside(self._in_place_of_deleted()):
-                self._readings.bring_up_to_date(renamed)
+                self._bring_up_to_date(renamed)
             self._set_aside()
             self._index(self._wanted())
+
+    def _bring_up_to_date(self, readings: list[Reading]) -> None:
+        if outdated := self._readings.fill_in(readings):
+            from mdbrain.store.cache.cutting import read_again
+
+            read_again(self._view.layout, self._view.cache, outdated)
 
     def _reading(self, file: str, way: str, top: str = "", *, is_global: bool = False) -> Reading:
         place = as_text(file).removeprefix(os.path.join(self._checkout, "")).replace(os.sep, "/")
@@ -230,7 +236,7 @@ class Following:
             return []
         files = loaded_files(host, habits, self._checkout, view.project.directory if view.project else "")
         readings = [self._reading(file, ON_DISK if habits.includes else ON_DISK_ALONE) for file in files]
-        self._readings.bring_up_to_date(readings)
+        self._bring_up_to_date(readings)
         rules = {digest: mark for reading in readings for digest, mark in (reading.rules or {}).items()}
         pieces = self._readings.rowids([path for path in self.pieces if _digest_of(path) in rules])
         return sorted({*pieces, *(rowid for rowid, _, _ in self._readings.saying(view.roots, rules))})

@@ -14,9 +14,10 @@ from mdbrain.store.cache.scan import list_areas, workspace_folders
 from mdbrain.store.following import Following
 from mdbrain.store.layout import CONFIG_FILE, MAIN, Layout
 from mdbrain.store.projects.identities import sibling_stores
-from mdbrain.store.projects.opt_outs import disabled_at, read_top_level, turned_off
+from mdbrain.store.projects.opt_outs import disabled_at, turned_off
 from mdbrain.store.projects.project import Project, ancestors, find_project
 from mdbrain.store.projects.team import attached_root, is_attached
+from mdbrain.store.projects.top_level import read_top_level
 from mdbrain.store.projects.workspaces import Workspace, disabled_scopes, known_workspaces, match_workspace
 from mdbrain.store.scopes import READABLE_SCOPE_NAMES, TEAM, WORKSPACES, Scope, is_team, visible_scopes
 

@@ -9,10 +9,11 @@ from mdbrain.memory.document import Document, read_document, tidy_text
 from mdbrain.memory.origin import DROPPED_REASON as DROPPED_REASON
 from mdbrain.memory.origin import FIELD as FIELD
 from mdbrain.memory.origin import rule_digest, split_origin
-from mdbrain.store.cache.cutting import top_of, trusted_bytes
+from mdbrain.store.cache.cutting import top_of
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import Layout, read_file
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
+from mdbrain.store.projects.trusted import trusted_bytes
 from mdbrain.store.view import View
 from mdbrain.text.fingerprint import fingerprint
 

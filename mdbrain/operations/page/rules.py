@@ -87,7 +87,7 @@ def rules_here(view: View, hosts: list[Connection], offset: int, limit: int) -> 
     view.look_as("")
     reaches, standing = Reaches(view), choose_standing(view)
     guarded = {row.path for row in view.catalog.with_guards(Filter.injectable(view.roots))}
-    files = {copy.path: copy.imported_from for copy in Readings(view.layout, view.cache).copies(view.roots)}
+    files = {copy.path: copy.imported_from for copy in Readings(view.cache).copies(view.roots)}
     has_guards_on = view.settings.flag("context.guards") and not view.is_disabled
 
     def described(row: Row) -> Rule:

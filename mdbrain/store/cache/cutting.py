@@ -18,7 +18,7 @@ from mdbrain.store.cache.scan import signature_of
 from mdbrain.store.layout import Layout, blob_id, read_file
 from mdbrain.store.projects.default_branch import refs_state
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
-from mdbrain.store.projects.trusted import Trusted
+from mdbrain.store.projects.trusted import trusted_bytes
 from mdbrain.store.scopes import KEY_MARK
 
 if TYPE_CHECKING:
@@ -32,18 +32,6 @@ def top_of(folder: Path) -> Path | None:
     """Return the top of the project that a folder is in, or was in: git removes a folder with its last file."""
     project = find_project(str(next(filter(os.path.isdir, (folder, *folder.parents)), folder)), by_path=True)
     return Path(current_checkout(project)[0]) if project else None
-
-
-def trusted_bytes(layout: Layout, checkout: str, file: str) -> bytes | None:
-    """Return what can be trusted of a file in a checkout. A link counts if it is merged and stays inside."""
-    for spelling in (os.path.abspath(file), os.path.realpath(file)):
-        place = as_text(spelling).removeprefix(os.path.join(checkout, "")).replace(os.sep, "/")
-        if os.path.isabs(place) or ".git" in place.lower().split("/"):
-            return None
-        trusted = Trusted(layout, checkout, [place])
-        if trusted.mark(place):
-            break
-    return trusted.read(place)
 
 
 class _Loader:

@@ -20,7 +20,6 @@ from mdbrain.store.cache.fields import fields_of
 from mdbrain.store.cache.filter import IN_STORE, KIND_TIERS, OTHER_TIER, PINNED_TIER, SCOPED_TIER, is_rule
 from mdbrain.store.cache.made_keys import key_to_tell, note_if_made
 from mdbrain.store.cache.postings import add_postings, drop_postings
-from mdbrain.store.cache.readings import CUT_ROLE
 from mdbrain.store.chats.records import GUARD_LISTS
 from mdbrain.store.layout import LINKABLE, Layout, blob_id, key_of, role_of
 from mdbrain.store.scopes import is_team, place_of, scope_of
@@ -34,6 +33,8 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 1024 * 1024
 _HEADER_BYTES = 4096
+# The role of a team's file that is cut into rules, and so is no memory itself.
+_CUT_ROLE = "rules"
 _INDEX_COPY = "is a copy of a generated MEMORY.md. Take out anything that you typed into it, then delete it."
 # Why a file is held out that was never a memory of its own.
 COPY_REASONS = (_INDEX_COPY, sync_copies.REASON)
@@ -105,7 +106,7 @@ def index_file(
     if b"guard" in data[:_HEADER_BYTES].lower():  # the lists of guards watch only the files that had rules
         GUARD_LISTS.clear(layout)
     if team and role == "memory":
-        role = CUT_ROLE if not held and team.is_cut(path, data) else role
+        role = _CUT_ROLE if not held and team.is_cut(path, data) else role
         db.execute("UPDATE files SET role = ? WHERE id = ?", (role, file_id))
     if role == "index":
         data = memory_index.typed_text(data)

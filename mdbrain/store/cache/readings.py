@@ -13,7 +13,7 @@ import time
 from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.filter import marks
 from mdbrain.store.cache.scan import UNTRUSTED, signature_of
-from mdbrain.store.layout import Layout, tombstone_path
+from mdbrain.store.layout import tombstone_path
 from mdbrain.store.projects.default_branch import refs_state
 from mdbrain.store.scopes import PIECE_MARK
 
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 # How a file is read: as far as it can be trusted, or as a host finds it on disk, with or without its includes.
 TRUSTED, ON_DISK, ON_DISK_ALONE = "trusted", "on disk", "on disk alone"
-# The role of a team's file that is cut into rules, and so is no memory itself.
-CUT_ROLE = "rules"
 OVERRIDE = "AGENTS.override.md"
 
 
@@ -66,23 +64,19 @@ class Copy:
 
 
 class Readings:
-    def __init__(self, layout: Layout, cache: Cache) -> None:
-        self._layout = layout
+    def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self._refs: dict[str, str] = {}
 
-    def bring_up_to_date(self, readings: list[Reading]) -> None:
-        """Fill in what each file holds now."""
+    def fill_in(self, readings: list[Reading]) -> list[Reading]:
+        """Fill in what each file held when it was last read, and return those that may have changed since."""
         query = "SELECT path, parsed FROM files WHERE path IN (SELECT value FROM json_each(?))"
         known = dict(self._cache._db.execute(query, (json.dumps([reading.path for reading in readings]),)))
         for reading in readings:
             if packed := known.get(reading.path):
                 reading.rules, reading.passages, *sources = json.loads(packed)
                 reading.signatures, reading.blobs, reading.checkout, reading.refs = sources
-        if outdated := [reading for reading in readings if not self._is_current(reading)]:
-            from mdbrain.store.cache.cutting import read_again
-
-            read_again(self._layout, self._cache, outdated)
+        return [reading for reading in readings if not self._is_current(reading)]
 
     def _is_current(self, reading: Reading) -> bool:
         if reading.checkout not in self._refs:

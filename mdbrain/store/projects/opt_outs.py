@@ -4,40 +4,22 @@ from __future__ import annotations
 
 import os
 
-from mdbrain.settings import Value, read_settings
-from mdbrain.store.cache.catalog import Catalog
-from mdbrain.store.cache.database import Cache, despite_damage
-from mdbrain.store.cache.refresh import refresh
-from mdbrain.store.layout import CONFIG_FILE, Layout
+from mdbrain.settings import Value
+from mdbrain.store.layout import Layout
 from mdbrain.store.projects.checkouts import stamp_of
 from mdbrain.store.projects.identities import sibling_stores
 from mdbrain.store.projects.project import Project, ancestors, current_checkout, find_project
+from mdbrain.store.projects.top_level import read_top_level
 from mdbrain.store.projects.workspaces import (
     Workspace,
     address_of,
     disabled_places,
-    known_workspaces,
     match_workspace,
     writers,
 )
 
 # The settings that stop mdbrain from keeping what is said in a chat, each with the value that does so.
 _OFF: dict[str, Value] = {"learning.mode": "off", "learning.unattended": "off", "context.handoff": False}
-
-
-def read_top_level(layout: Layout) -> tuple[dict[str, Value], list[Workspace]]:
-    """Return the settings that were chosen in a store, and its workspaces. One that is not made yet has neither."""
-
-    def attempt() -> tuple[dict[str, Value], list[Workspace]]:
-        cache = Cache(layout, writer=False, hurried=True)
-        try:
-            refresh(layout, cache, [""])
-            catalog = Catalog(cache, 0)
-            return read_settings(catalog.parsed("config").get(CONFIG_FILE, {}))[0], known_workspaces(catalog)
-        finally:
-            cache.close()
-
-    return despite_damage(layout, attempt) if os.path.isdir(layout.git) else ({}, [])
 
 
 def turned_off(chosen: dict[str, Value]) -> dict[str, Value]:

@@ -69,7 +69,7 @@ class Owners:
 
     def _has(self, claim: Claim, projects: list[Project], listed: str) -> bool:
         """Return whether a listed folder has a link to one of these projects, or another clone of it."""
-        from mdbrain.store.projects.opt_outs import read_top_level
+        from mdbrain.store.projects.top_level import read_top_level
         from mdbrain.store.projects.workspaces import match_workspace
 
         name, folder = claim

@@ -129,3 +129,15 @@ def _with_own_edits(merged: bytes | None, checked_out: bytes | None, on_disk: by
             del lines[number]
     is_changed = checked_out is not None and b"".join(lines).strip() != b"".join(base).strip()
     return b"\n".join([*lines, b""]) if is_changed else merged
+
+
+def trusted_bytes(layout: Layout, checkout: str, file: str) -> bytes | None:
+    """Return what can be trusted of a file in a checkout. A link counts if it is merged and stays inside."""
+    for spelling in (os.path.abspath(file), os.path.realpath(file)):
+        place = as_text(spelling).removeprefix(os.path.join(checkout, "")).replace(os.sep, "/")
+        if os.path.isabs(place) or ".git" in place.lower().split("/"):
+            return None
+        trusted = Trusted(layout, checkout, [place])
+        if trusted.mark(place):
+            break
+    return trusted.read(place)
