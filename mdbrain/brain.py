@@ -428,9 +428,9 @@ class Brain:
         progress: Progress = _silent,
     ) -> Import:
         """Preview an import or, given the `token` of a preview with the same options, carry it out."""
-        from mdbrain.transfer import importing
+        from mdbrain.transfer import importing, planning
 
-        options = importing.Options(policy, maps or {}, scope, skip_profile, take_personality)
+        options = planning.Options(policy, maps or {}, scope, skip_profile, take_personality)
         return importing.run_import(self._store, source, options, token, progress)
 
     def sync(

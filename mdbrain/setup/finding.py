@@ -30,7 +30,8 @@ from mdbrain.store.state.followed import followed_sources
 from mdbrain.store.state.names import CACHE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
-from mdbrain.transfer.importing import Options, items_added, read_for
+from mdbrain.transfer.importing import items_added, read_for
+from mdbrain.transfer.planning import Options
 from mdbrain.transfer.readers.detect import read_source
 from mdbrain.transfer.source import Item
 

@@ -8,11 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from mdbrain.errors import InputError
+from mdbrain.operations.write.plan import files_of
+from mdbrain.operations.write.saving import require_room
 from mdbrain.results.transfer import Import
 from mdbrain.store.state.followed import Followed, files_state, followed_sources
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.store import Store
-from mdbrain.transfer.importing import Options, blobs_of, import_changes, read_for
+from mdbrain.store.write.transaction import Transaction
+from mdbrain.transfer.importing import read_for
+from mdbrain.transfer.planning import Options, Planner, blobs_of
 from mdbrain.transfer.readers import markdown
 from mdbrain.transfer.source import Source
 
@@ -37,12 +41,26 @@ def _refresh(store: Store, followed: Followed) -> None:
     except InputError:  # it is read again at its next change, and until then nothing is lost
         followed.save(store.layout)
         return
-    result, added = import_changes(store, source, options, frozenset(followed.blobs))
+    result, added = _import_changes(store, source, options, frozenset(followed.blobs))
     followed.blobs = sorted({*blobs_of(source), *(followed.blobs if source.damaged else ())})
     followed.added = sorted({*followed.added, *added})
     followed.save(store.layout)
     if result.commit:
         add_notice(store.layout, _told(followed.source, result), lasts_as="followed")
+
+
+def _import_changes(store: Store, source: Source, options: Options, before: frozenset[str]) -> tuple[Import, list[str]]:
+    """Take in how a source differs from the blobs that it gave `before`. Return that, and the blobs that it adds."""
+
+    def apply(transaction: Transaction) -> tuple[Import, list[str]]:
+        plan = Planner(transaction.view, source, options, before=before)
+        plan.declined = []
+        result = plan.result()
+        require_room(transaction.view, len(result.added))
+        commit = transaction.commit("import", files_of(plan.steps), actor="import", times=plan.times)
+        return replace(result, commit=commit), plan.blobs_kept()
+
+    return store.write(apply)
 
 
 def _told(source: str, result: Import) -> str:

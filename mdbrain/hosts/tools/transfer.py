@@ -10,7 +10,7 @@ from mdbrain.hosts.tools.paging import Page, Pager
 from mdbrain.hosts.tools.tool import Cursor, Tool
 from mdbrain.operations.notices import bulk_notice
 from mdbrain.store.store import Store
-from mdbrain.transfer import bundle, importing
+from mdbrain.transfer import bundle, importing, planning
 
 File = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 
@@ -60,7 +60,7 @@ class Import(Tool):
             raise InputError("Changes from this chat need the user's review.", "They can run `mdbrain import`.")
         maps = dict.fromkeys(self.projects, _located(store, ".")) if self.projects else {}
         scope = None if self.scope == "auto" else self.scope
-        options = importing.Options(self.policy, maps, scope, self.skip_profile, chat_only=True)
+        options = planning.Options(self.policy, maps, scope, self.skip_profile, chat_only=True)
         result = importing.run_import(store, _located(store, self.source), options, self.token or None)
         counts: Page = {name: len(getattr(result, name)) for name in ("added", "conflicts", "blocked", "unmatched")}
         if result.invalidated:
