@@ -1,6 +1,5 @@
 """Where on this machine hosts may have kept what the person typed."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +17,4 @@ def history_homes(layout: Layout) -> list[tuple[str, Path, str | None]]:
         with suppress(*UNREADABLE_SETTINGS):  # its chats could then be any identity's
             target = Target(main.root, None, ()).keeping_identity_of(host.configured().servers)
             homes.append((host.name, host.home, target.identity))
-    if all(name != "copilot" for name, _, _ in homes):
-        homes.append(("copilot", Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot"), None))
     return homes
