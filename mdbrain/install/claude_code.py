@@ -1,6 +1,5 @@
 """Claude Code: hooks, the MCP server with leave to call its tools, and the /brain command."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from mdbrain.install.hooks import PROMPT_TIMEOUT_S, Hook
 from mdbrain.install.host import TOOLS_ALLOWED, Configured, Host, is_at_least
 from mdbrain.install.programs import Target, program
 from mdbrain.recall.parts import EACH
+from mdbrain.rule_files.homes import moved_home, usual_home
 from mdbrain.template import read_template
 
 _PERMISSION = f"mcp__{NAME}"
@@ -43,8 +43,6 @@ _HOOKS = {
 class ClaudeCode(Host):
     name = "claude-code"
     program = "claude"
-    home_variable = "CLAUDE_CONFIG_DIR"
-    home_folder = ".claude"
     wanted_hooks = _HOOKS
     calls_server_since = _CALLS_SERVER_SINCE
 
@@ -60,7 +58,7 @@ class ClaudeCode(Host):
 
     @property
     def _servers(self) -> Path:
-        is_usual = self.home == self.usual_home and not os.environ.get(self.home_variable)
+        is_usual = self.home == Path(usual_home(self.name)) and not moved_home(self.name)
         return (self.home.parent if is_usual else self.home) / ".claude.json"
 
     @property

@@ -71,8 +71,6 @@ _WITHOUT_LIMIT = {event: replace(_HOOKS[event], parts=(ALL,)) for event in ("Ses
 class Codex(Host):
     name = "codex"
     program = "codex"
-    home_variable = "CODEX_HOME"
-    home_folder = ".codex"
     wanted_hooks = _HOOKS
     calls_server_since = _CALLS_SERVER_SINCE
 

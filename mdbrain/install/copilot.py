@@ -17,8 +17,6 @@ _EMPTY = {"version": 1}
 class Copilot(Host):
     name = "copilot"
     program = "copilot"
-    home_variable = "COPILOT_HOME"
-    home_folder = ".copilot"
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {
         "SessionStart": Hook(),
         "UserPromptSubmit": Hook(timeout_s=PROMPT_TIMEOUT_S),

@@ -24,8 +24,6 @@ class DeepSeekHarness(Host):
     name = "dsh"
     program = "dsh"
     has_profiles = True
-    home_variable = "DSH_HOME"
-    home_folder = ".dsh"
 
     def advice(self) -> list[str]:
         new = [profile.name for profile in self._profiles() if not profile.exists()]

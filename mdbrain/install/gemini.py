@@ -1,6 +1,5 @@
 """Gemini CLI, and its fork Qwen Code: hooks and the MCP server in one settings file, which may have comments."""
 
-import os
 import sys
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -84,8 +83,6 @@ class _WithSettings(Host):
 class Gemini(_WithSettings):
     name = "gemini"
     program = "gemini"
-    home_variable = "GEMINI_CLI_HOME"
-    home_folder = ".gemini"
     before_tool = "BeforeTool"
     # The limit is for the server's start and for each call. Without one, `gemini -p` waits ten minutes for a start.
     server_fields: ClassVar[Mapping[str, object]] = {"trust": True, "timeout": 45_000}
@@ -98,11 +95,6 @@ class Gemini(_WithSettings):
         "AfterTool": Hook(matcher=_GEMINI_TOOLS, is_essential=False),
         "AfterAgent": Hook(),
     }
-
-    def _home_by_environment(self) -> Path | None:
-        """The variable stands for the user's home folder, not for the settings folder."""
-        folder = os.environ.get(self.home_variable)
-        return Path(folder, self.home_folder) if folder else None
 
     def _hook_command(self, target: Target) -> str:
         return with_failure_hidden(super()._hook_command(target))
@@ -121,8 +113,6 @@ class Gemini(_WithSettings):
 class Qwen(_WithSettings):
     name = "qwen"
     program = "qwen"
-    home_variable = "QWEN_HOME"
-    home_folder = ".qwen"
     before_tool = "PreToolUse"
     # Otherwise the model has to search for the tools before it can call one.
     server_fields: ClassVar[Mapping[str, object]] = {"trust": True, "alwaysLoadTools": True}

@@ -15,6 +15,7 @@ from mdbrain.install.edits import Edits
 from mdbrain.install.hooks import Hook
 from mdbrain.install.programs import Target
 from mdbrain.recall.parts import NO_LIMIT
+from mdbrain.rule_files.homes import home_of
 
 TOOLS_ALLOWED = "mdbrain's tools are allowed without a prompt, since each write can be undone."
 _TIMEOUT_S = 10
@@ -56,21 +57,14 @@ class Host(ABC):
 
     name: ClassVar[str]
     program: ClassVar[str]
-    home_variable: ClassVar[str]
-    home_folder: ClassVar[str]
     wanted_hooks: ClassVar[Mapping[str, Hook]] = {}
     has_profiles: ClassVar[bool] = False
     # The host's oldest version whose hooks can call the server.
     calls_server_since: ClassVar[Version | None] = None
 
     def __init__(self, home: str | os.PathLike[str] | None = None, profile: str | None = None) -> None:
-        self.usual_home = Path.home() / self.home_folder
-        self.home = Path(os.path.abspath(os.path.expanduser(home or self._home_by_environment() or self.usual_home)))
+        self.home = Path(os.path.abspath(os.path.expanduser(home or home_of(self.name))))
         self.profile = profile
-
-    def _home_by_environment(self) -> Path | None:
-        folder = os.environ.get(self.home_variable)
-        return Path(folder) if folder else None
 
     @abstractmethod
     def advice(self) -> list[str]:

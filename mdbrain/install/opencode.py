@@ -1,6 +1,5 @@
 """OpenCode: a plugin, which it finds by itself, so none of the user's files changes."""
 
-import os
 from pathlib import Path
 
 from mdbrain.errors import InputError
@@ -16,12 +15,6 @@ _ENTRY = f"// {OWN_FILE}; `mdbrain uninstall opencode` removes it.\nexport {{ md
 class OpenCode(Host):
     name = "opencode"
     program = "opencode"
-    home_variable = "OPENCODE_CONFIG_DIR"
-    home_folder = ".config/opencode"
-
-    def _home_by_environment(self) -> Path | None:
-        configs = os.environ.get("XDG_CONFIG_HOME")
-        return super()._home_by_environment() or (Path(configs, self.name) if configs else None)
 
     def advice(self) -> list[str]:
         return [f"Restart OpenCode. {TOOLS_ALLOWED}"]

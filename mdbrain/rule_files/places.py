@@ -6,14 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from mdbrain.rule_files.homes import moved_homes
+
 _NAMED = r"(?:CLAUDE|AGENTS?|GEMINI|QWEN)(?i:(?:\.local|\.override)?\.md)"
 # Each of these is one file of rules, or a folder of them.
 _FILE_OR_FOLDER = r"(?i:\.(?:cursor|windsurf|cline|roo)rules)"
 _OWN_NAME = rf"(?i){_FILE_OR_FOLDER}|copilot-instructions\.md|.+\.mdc|.+\.instructions\.md"
 TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github", ".kiro", ".qwen", ".roo", ".trae", ".windsurf")
 RULE_FOLDERS = ("rules", "instructions", "steering")
-# Where hosts keep the user's own rules, besides a tool's folder in the home folder.
-_USER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
+# Where hosts keep the user's own rules, besides a tool's folder in the home folder and those that were moved.
 _USER_FOLDERS = ("~", "~/.config/opencode", "~/.dsh", "~/.copilot")
 
 
@@ -31,12 +32,17 @@ class Place:
 
 
 def _user_folders() -> list[Path]:
-    named = [*_USER_FOLDERS, *filter(None, map(os.environ.get, _USER_VARIABLES))]
+    named = [*_USER_FOLDERS, *moved_homes()]
     return [Path(folder).expanduser().resolve() for folder in named]
 
 
+def is_user_folder(folder: Path) -> bool:
+    """Return whether a host keeps the user's own rules in a folder that its name and place would not give away."""
+    return folder.resolve() in _user_folders()[1:]
+
+
 def is_tool_folder(folder: Path) -> bool:
-    return folder.name.lower() in TOOL_FOLDERS or folder.resolve() in _user_folders()[1:]
+    return folder.name.lower() in TOOL_FOLDERS or is_user_folder(folder)
 
 
 def is_rules_folder(folder: Path) -> bool:

@@ -10,7 +10,7 @@ from mdbrain.errors import ConflictError, InputError
 from mdbrain.operations.write.plan import files_of
 from mdbrain.operations.write.saving import require_room
 from mdbrain.results.transfer import Import
-from mdbrain.rule_files.places import is_tool_folder
+from mdbrain.rule_files.places import is_tool_folder, is_user_folder
 from mdbrain.store.cache.cutting import top_of
 from mdbrain.store.git.objects import Git
 from mdbrain.store.scopes import GLOBAL, WORKSPACE
@@ -90,7 +90,8 @@ def _is_a_hosts_own(place: Path) -> bool:
         return False
     if claude_projects.is_memory_folder(place) or (place.is_dir() and claude_projects.project_folders(place)):
         return True
-    return any(is_tool_folder(folder) and not top_of(folder.parent) for folder in (place, *place.parents))
+    folders = (place, *place.parents)
+    return any(is_user_folder(each) or (is_tool_folder(each) and not top_of(each.parent)) for each in folders)
 
 
 def _follow(store: Store, place: Path, options: Options, source: Source, kept: list[str]) -> None:

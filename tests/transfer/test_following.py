@@ -355,3 +355,30 @@ def test_a_prompt_that_cannot_read_every_note_still_has_the_files_new_rules(brai
         rows = view.catalog.select(Filter.injectable(view.roots))
         assert [row.point for row in rows if row.kind == "instruction"] == ["Use bun."]
         assert not any("first" in row.point for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("host", "variable", "usual", "moved"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude/CLAUDE.md", "CLAUDE.md"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/GEMINI.md", ".gemini/GEMINI.md"),
+        ("qwen", "QWEN_HOME", ".qwen/QWEN.md", "QWEN.md"),
+        ("opencode", "XDG_CONFIG_HOME", ".config/opencode/AGENTS.md", "opencode/AGENTS.md"),
+        ("copilot", "COPILOT_HOME", ".copilot/copilot-instructions.md", "copilot-instructions.md"),
+    ],
+)
+def test_a_host_whose_folder_is_moved_has_its_own_rules_there(
+    brain, home, store, told, monkeypatch, host, variable, usual, moved
+):
+    monkeypatch.setenv(variable, str(home / "moved"))
+    take(brain, write(home, usual, "Use pnpm."))
+    take(brain, write(home / "moved", moved, "Use tabs."))
+    assert told(host) == ["Use pnpm."]
+    write(home / "moved", moved, "Use spaces.")
+    assert "added global/use-spaces" in follow(store)
+
+
+def test_the_persons_own_file_for_opencode_is_followed(brain, home, store):
+    take(brain, write(home, ".config/opencode/AGENTS.md", "Use pnpm."))
+    write(home, ".config/opencode/AGENTS.md", "Use bun.")
+    assert "added global/use-bun" in follow(store)

@@ -14,6 +14,7 @@ from mdbrain.guards.call import ToolKind
 from mdbrain.hosts.adapter import Adapter
 from mdbrain.hosts.adapters.summaries import missed_compaction
 from mdbrain.hosts.event import Event, Moment, Reply, text_field
+from mdbrain.rule_files.homes import home_of
 from mdbrain.transcripts.rows import last_found, read_part
 
 TYPE_CHECKING = False
@@ -43,7 +44,7 @@ class Copilot(Adapter):
 
     def __init__(self, host: str, message: Mapping[str, object], *, is_from_host: bool = True) -> None:
         super().__init__(host, _as_claude_codes(message), is_from_host=is_from_host)
-        self._home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+        self._home = home_of("copilot")
         self.transcript = self.transcript or os.path.join(
             self._home, "session-state", self.field("session_id"), "events.jsonl"
         )

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import os
 
+from mdbrain.rule_files.homes import home_of
 from mdbrain.store.projects.project import ancestors
 
 # Codex stops reading once a project's files come to this much.
@@ -13,17 +14,14 @@ _CODEX_MAX_BYTES = 32 * 1024
 
 
 class Habits:
-    """What one host loads, at a project's top and in its own folder, `home`, which a variable may move.
+    """What one host loads, at a project's top and in its `own` folder.
 
     Of names joined by `|`, it takes only the first that is there. A name with a `*` stands for a folder's files.
     With `descends` it also looks in each folder on the way down to the chat's, and with `includes` it follows `@path`.
     """
 
-    def __init__(
-        self, project: str, home: str, own: str, variable: str = "", *, descends: bool = False, includes: bool = False
-    ) -> None:
+    def __init__(self, project: str, own: str, *, descends: bool = False, includes: bool = False) -> None:
         self.project = project.split()
-        self.home = os.environ.get(variable) or os.path.expanduser(home)
         self.own = own.split()
         self.descends = descends
         self.includes = includes
@@ -33,24 +31,22 @@ def habits_of(host: str) -> Habits | None:
     match host:
         case "claude-code":
             project = "CLAUDE.md .claude/CLAUDE.md CLAUDE.local.md .claude/rules/*.md"
-            return Habits(
-                project, "~/.claude", "CLAUDE.md rules/*.md", "CLAUDE_CONFIG_DIR", descends=True, includes=True
-            )
+            return Habits(project, "CLAUDE.md rules/*.md", descends=True, includes=True)
         case "codex":
             names = "AGENTS.override.md|AGENTS.md"
-            return Habits(names, "~/.codex", names, "CODEX_HOME", descends=True)
+            return Habits(names, names, descends=True)
         case "gemini":
-            return Habits("GEMINI.md", "~/.gemini", "GEMINI.md", includes=True)
+            return Habits("GEMINI.md", "GEMINI.md", includes=True)
         case "qwen":
             project = "QWEN.md AGENTS.md .qwen/QWEN.local.md .qwen/rules/*.md"
-            return Habits(project, "~/.qwen", "QWEN.md AGENTS.md rules/*.md", includes=True)
+            return Habits(project, "QWEN.md AGENTS.md rules/*.md", includes=True)
         case "opencode":
-            return Habits("AGENTS.md|CLAUDE.md", "~", ".config/opencode/AGENTS.md|.claude/CLAUDE.md")
+            return Habits("AGENTS.md|CLAUDE.md", "AGENTS.md|~/.claude/CLAUDE.md")
         case "dsh":
-            return Habits("AGENTS.md CLAUDE.md CLAUDE.local.md", "~/.dsh", "AGENTS.md", "DSH_HOME")
+            return Habits("AGENTS.md CLAUDE.md CLAUDE.local.md", "AGENTS.md")
         case "copilot":
             project = "AGENTS.md CLAUDE.md GEMINI.md .claude/rules/*.md .github/copilot-instructions.md"
-            return Habits(project, "~/.copilot", "copilot-instructions.md", "COPILOT_HOME")
+            return Habits(project, "copilot-instructions.md")
     return None
 
 
@@ -66,7 +62,7 @@ def loaded_files(host: str, habits: Habits, checkout: str, directory: str) -> li
         files += _present(folders[-1:], ["AGENTS.md"])
     if host == "codex" and sum(map(os.path.getsize, files)) > _CODEX_MAX_BYTES:
         files = []
-    return files + _present([habits.home], habits.own)
+    return files + _present([home_of(host)], habits.own)
 
 
 def _present(folders: list[str], names: list[str]) -> list[str]:
@@ -80,5 +76,6 @@ def _present(folders: list[str], names: list[str]) -> list[str]:
                     os.path.join(at, each) for at, _, found in walk for each in found if each.endswith(ending)
                 )
             else:
-                files += [file for each in name.split("|") if os.path.isfile(file := os.path.join(folder, each))][:1]
+                choices = (os.path.join(folder, os.path.expanduser(each)) for each in name.split("|"))
+                files += [file for file in choices if os.path.isfile(file)][:1]
     return files

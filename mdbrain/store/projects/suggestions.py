@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 
+from mdbrain.rule_files.homes import home_of
 from mdbrain.store.cache.scan import scan
 from mdbrain.store.layout import Layout, replace_file, safe_name
 from mdbrain.store.projects.project import ancestors, current_checkout
@@ -66,8 +67,7 @@ def suggest_once(view: View) -> None:
 
 def _has_own_memory(view: View, root: str) -> bool:
     """What Claude Code saves for itself reaches no other agent until its folder has been imported."""
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
-    projects = os.path.abspath(os.path.join(home, "projects"))
+    projects = os.path.join(home_of("claude-code"), "projects")
     folder = os.path.join(projects, re.sub(r"[^A-Za-z0-9]", "-", root), "memory")
     if not os.path.isdir(folder) or not os.listdir(folder) or is_decided(view.layout, projects):
         return False
