@@ -17,7 +17,8 @@ from collections import Counter
 from pathlib import Path
 
 from mdbrain import Brain
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.hosts.tools.calls import call_tool
 from mdbrain.hosts.tools.changing import Remember
 from mdbrain.store.layout import Layout

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from mdbrain.chat.handoff import note_answer, note_edits, note_request, note_summary
-from mdbrain.chat.moment import Delivery, Moment
+from mdbrain.chat.moment import Moment
 from mdbrain.jobs.table import COMPACTION, START, TURN, start_due_jobs
 from mdbrain.recall.block import Block
 from mdbrain.recall.context import compose, compose_for_subagent, compose_for_tool
@@ -29,8 +29,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-
-__all__ = ["Chat", "Delivery"]
 
 # Among what a chat has been sent: it has started again, after a compaction whose end is yet to be reported.
 _RESTARTED = "restarted"

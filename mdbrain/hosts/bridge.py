@@ -18,7 +18,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
 
-from mdbrain.chat.life import Delivery
+from mdbrain.chat.moment import Delivery
 from mdbrain.errors import InputError
 from mdbrain.guards.call import ToolCall, ToolKind
 from mdbrain.hosts.dispatch import guard, locate, respond, whereabouts

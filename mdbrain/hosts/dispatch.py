@@ -17,7 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from mdbrain.chat.life import Chat, Delivery
+    from mdbrain.chat.life import Chat
+    from mdbrain.chat.moment import Delivery
     from mdbrain.store.view import View
     from mdbrain.store.warm import Warm
 
@@ -47,7 +48,7 @@ def guard(layout: Layout, start: str | None, event: Event, now: float, warm: War
             guarding.after(call)
             return Reply()
         stop, notices = guarding.before(call, event.chat + event.agent, event.turn or "")
-    except Exception as error:  # noqa: BLE001 (see above)
+    except Exception as error:  # noqa: BLE001 (a fault of ours must not stop the agent)
         from mdbrain.store.state.faults import cause_of, record_fault
 
         record_fault(layout, now, "guards", cause_of(error))

@@ -110,7 +110,7 @@ def _output(
     verdict = guard(layout, start, event, now, warm)
     if event.is_for_guards_alone:
         return adapter.printed([verdict])
-    from mdbrain.chat.life import Delivery
+    from mdbrain.chat.moment import Delivery
 
     delivery = Delivery("hook", stays=True, names_chat=not adapter.is_from_host, part=adapter.part)
     return adapter.printed(

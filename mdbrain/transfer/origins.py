@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mdbrain.memory.document import Document, read_document, tidy_text
-from mdbrain.memory.origin import DROPPED_REASON as DROPPED_REASON
-from mdbrain.memory.origin import FIELD as FIELD
-from mdbrain.memory.origin import rule_digest, split_origin
+from mdbrain.memory.origin import DROPPED_REASON, FIELD, rule_digest, split_origin
 from mdbrain.store.cache.cutting import top_of
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.layout import Layout, read_file

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from mdbrain.errors import InputError
 from mdbrain.memory.document import Document, read_document
 from mdbrain.memory.keys import fold
-from mdbrain.memory.origin import split_origin
+from mdbrain.memory.origin import DROPPED_REASON, FIELD, split_origin
 from mdbrain.memory.splice import Field, edit_file
 from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.workspaces.linking import claim
@@ -168,7 +168,7 @@ class Planner:
         is_sources = (
             self._before is not None
             and bool(local)
-            and (blob in self._before or local[0].invalid_reason == origins.DROPPED_REASON)
+            and (blob in self._before or local[0].invalid_reason == DROPPED_REASON)
         )
         if is_sources and blob != blob_id(item.data) and not self._tombstones.block(scope, document.text):
             self.steps.append(self._step("replace", scope, path, blob, item.data))
@@ -214,7 +214,7 @@ class Planner:
         if not rule.is_dropped:
             self._unchanged.append(rule.path)
         elif self._naming.claim(rule.path):
-            self._edit("add", rule, {"invalid": None, "invalid_reason": None, origins.FIELD: offered.imported_from})
+            self._edit("add", rule, {"invalid": None, "invalid_reason": None, FIELD: offered.imported_from})
 
     def _drop_rules(self) -> None:
         """Invalidate what came from a rule file that no longer says it, or from one that is gone from the folder."""
@@ -231,7 +231,7 @@ class Planner:
                 self._outlasting.append(rule.path)
             else:
                 # A time here would make the token differ between the preview and the import.
-                self._edit("invalidate", rule, {"invalid": True, "invalid_reason": origins.DROPPED_REASON})
+                self._edit("invalidate", rule, {"invalid": True, "invalid_reason": DROPPED_REASON})
 
     def _drop_blobs(self, gone: frozenset[str]) -> None:
         """Invalidate each memory that is, byte for byte, something that the source no longer has."""
@@ -241,7 +241,7 @@ class Planner:
             if blob in gone and path not in staying and view.history.last_action(path) == "import":
                 data = read_file(view.layout.file(path)) or b""
                 rule = origins.EarlierRule(path, data, read_document(data))
-                self._edit("invalidate", rule, {"invalid": True, "invalid_reason": origins.DROPPED_REASON})
+                self._edit("invalidate", rule, {"invalid": True, "invalid_reason": DROPPED_REASON})
 
     def blobs_kept(self) -> list[str]:
         """Return the blobs of the memories that stand for the source, once the plan is carried out."""

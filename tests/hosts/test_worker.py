@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.jobs.table import start_worker
 from mdbrain.store.layout import Layout
 from mdbrain.store.state.notices import take_notices

@@ -1,6 +1,7 @@
 import pytest
 
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.hosts.tools.calls import call_tool
 from mdbrain.jobs.learning import drain
 from mdbrain.store.layout import Layout

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.hosts.tools.calls import call_tool
 from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store

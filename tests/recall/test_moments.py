@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mdbrain import Brain, InputError
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.store.layout import Layout
 from tests.support import make_project, problems, write
 

@@ -8,7 +8,8 @@ import time
 import pytest
 
 from mdbrain import Brain
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.recall.orders import without_reasons
 from mdbrain.recall.parts import EACH
 from mdbrain.store.layout import Layout

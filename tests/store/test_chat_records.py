@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.jobs.learning import drain
 from mdbrain.store.chats import records
 from mdbrain.store.chats.forgotten import note_forgotten

@@ -11,7 +11,8 @@ from types import SimpleNamespace
 import pytest
 from watchdog import events
 
-from mdbrain.chat.life import Chat, Delivery
+from mdbrain.chat.life import Chat
+from mdbrain.chat.moment import Delivery
 from mdbrain.hosts.hook import answer
 from mdbrain.recall.block import Entry
 from mdbrain.store import watches

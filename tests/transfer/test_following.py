@@ -7,7 +7,7 @@ import time
 import pytest
 
 from mdbrain import Brain, InputError
-from mdbrain.chat.life import Delivery
+from mdbrain.chat.moment import Delivery
 from mdbrain.hosts.dispatch import respond
 from mdbrain.hosts.event import Event, Moment
 from mdbrain.jobs.runner import run_job

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from mdbrain.memory.origin import FIELD
 from mdbrain.rule_files.places import Place, place_of
 from mdbrain.rule_files.reading import RuleFile
 from mdbrain.store.cache.cutting import top_of
@@ -51,7 +52,7 @@ def _add(source: Source, file: Path, found: RuleFile, project: str) -> set[Path]
     for number, rule in enumerate(found.rules):
         origin = origins.origin_of(known_as, rule.text, rule.kind, rule.paths)
         fields = {"kind": rule.kind, "description": rule.description, "paths": rule.paths or None}
-        data = memory_file(rule.text, {**fields, origins.FIELD: origin})
+        data = memory_file(rule.text, {**fields, FIELD: origin})
         # The newest rules are told first, so a second between them keeps the file's order.
         times = (modified - number, modified - number)
         passages = tuple(alone for _, alone in rule.piece.passages()) if rule.piece else ()
