@@ -15,7 +15,7 @@ from mdbrain.settings import route_fault
 from mdbrain.store.cache import vectors
 from mdbrain.store.cache.catalog import DESCENT_REASON
 from mdbrain.store.cache.filter import Filter
-from mdbrain.store.cache.team_notes import TeamNotes
+from mdbrain.store.cache.in_place.team_notes import TeamNotes
 from mdbrain.store.layout import CONFIG_FILE, LINKABLE, Layout, is_legal_path
 from mdbrain.store.projects.project import ancestors
 from mdbrain.store.projects.suggestions import SUGGESTION, USUAL_PLACES, unattached

@@ -11,7 +11,7 @@ import os
 import re
 
 from mdbrain.memory.origin import DROPPED_REASON, rule_digest, split_origin
-from mdbrain.store.cache.readings import ON_DISK, ON_DISK_ALONE, OVERRIDE, TRUSTED, Copy, Reading, Readings
+from mdbrain.store.cache.in_place.readings import ON_DISK, ON_DISK_ALONE, OVERRIDE, TRUSTED, Copy, Reading, Readings
 from mdbrain.store.projects.project import ancestors, as_text, current_checkout
 from mdbrain.store.projects.team import remotes_of
 from mdbrain.store.scopes import GLOBAL, PIECE_MARK, bare_root, place_of, team_place
@@ -55,7 +55,7 @@ class Following:
 
     def _bring_up_to_date(self, readings: list[Reading]) -> None:
         if outdated := self._readings.fill_in(readings):
-            from mdbrain.store.cache.cutting import read_again
+            from mdbrain.store.cache.in_place.cutting import read_again
 
             read_again(self._view.layout, self._view.cache, outdated)
 
@@ -197,7 +197,7 @@ class Following:
         missing = {start: digest for digest, start in starts.items()}
         leaving = {path for path in present if not missing.pop(path[: path.index("/", path.rindex(PIECE_MARK))], "")}
         if missing or leaving:
-            from mdbrain.store.cache.cutting import index_rules
+            from mdbrain.store.cache.in_place.cutting import index_rules
 
             # A file's other rules are dated again with its new ones, so that they keep its order.
             changed = {wanted[digest] for digest in missing.values() if wanted[digest].blobs}

@@ -11,7 +11,7 @@ from mdbrain.operations.write.plan import files_of
 from mdbrain.operations.write.saving import require_room
 from mdbrain.results.transfer import Import
 from mdbrain.rule_files.places import is_tool_folder, is_user_folder
-from mdbrain.store.cache.cutting import top_of
+from mdbrain.store.cache.in_place.cutting import top_of
 from mdbrain.store.git.objects import Git
 from mdbrain.store.scopes import GLOBAL, WORKSPACE
 from mdbrain.store.state.followed import Followed

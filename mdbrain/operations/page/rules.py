@@ -15,8 +15,8 @@ from mdbrain.recall.standing import Meter
 from mdbrain.results.memories import Memory
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter, is_rule
-from mdbrain.store.cache.readings import Readings
-from mdbrain.store.cache.team_notes import TeamNotes
+from mdbrain.store.cache.in_place.readings import Readings
+from mdbrain.store.cache.in_place.team_notes import TeamNotes
 from mdbrain.store.scopes import PIECE_MARK, is_team, place_of
 from mdbrain.store.view import View
 

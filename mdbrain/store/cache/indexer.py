@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import sqlite3
 
     from mdbrain.memory.document import Document
-    from mdbrain.store.cache.team_notes import TeamNotes
+    from mdbrain.store.cache.in_place.team_notes import TeamNotes
 
 MAX_FILE_BYTES = 1024 * 1024
 _HEADER_BYTES = 4096

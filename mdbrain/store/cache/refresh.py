@@ -63,8 +63,8 @@ class Backlog:
 
     def read(self, paths: Iterable[str]) -> None:
         """Bring the rows of these files up to date, inside the caller's transaction."""
+        from mdbrain.store.cache.in_place.team_notes import TeamNotes
         from mdbrain.store.cache.indexer import drop_file, index_file
-        from mdbrain.store.cache.team_notes import TeamNotes
 
         db = self._cache._db
         touched = set()

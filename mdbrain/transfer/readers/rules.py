@@ -6,7 +6,7 @@ from pathlib import Path
 from mdbrain.memory.origin import FIELD
 from mdbrain.rule_files.places import Place, place_of
 from mdbrain.rule_files.reading import RuleFile
-from mdbrain.store.cache.cutting import top_of
+from mdbrain.store.cache.in_place.cutting import top_of
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.transfer import origins

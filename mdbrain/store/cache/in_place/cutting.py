@@ -12,8 +12,8 @@ from mdbrain.errors import InputError, packed
 from mdbrain.memory.origin import rule_digest
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache
+from mdbrain.store.cache.in_place.readings import ON_DISK_ALONE, OVERRIDE, TRUSTED, Reading
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES, drop_file, index_piece
-from mdbrain.store.cache.readings import ON_DISK_ALONE, OVERRIDE, TRUSTED, Reading
 from mdbrain.store.cache.scan import signature_of
 from mdbrain.store.layout import Layout, blob_id, read_file
 from mdbrain.store.projects.default_branch import refs_state
