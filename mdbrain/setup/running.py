@@ -1,5 +1,6 @@
 """Carries out the chosen steps, each by the command that it stands for. One that fails does not stop the others."""
 
+import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
@@ -11,8 +12,10 @@ from mdbrain.results.setup import Setup, SetupStep
 from mdbrain.setup.finding import decided_names, import_options
 from mdbrain.setup.proof import prove
 from mdbrain.store.layout import Layout
+from mdbrain.store.projects.project import current_checkout
 from mdbrain.store.projects.suggestions import note_decided
 from mdbrain.store.store import Store
+from mdbrain.store.view import View
 from mdbrain.transfer.importing import run_import
 
 
@@ -45,8 +48,9 @@ def _carry_out(home: Layout, store: Store, step: SetupStep, left: list[str]) -> 
     """Return the command that takes the step back, and add to what is `left` to the person."""
     place = step.places[0]
     if step.action == "trust":
-        store.write(attach, step.places)
-        return command("workspace", "detach", *step.places)
+        places = store.read(_as_typed, step.places)
+        store.write(attach, places)
+        return command("workspace", "detach", *places)
     if step.action == "import":
         options = import_options(store.layout, step)
         result = run_import(store, place, options, run_import(store, place, options).token)
@@ -59,3 +63,10 @@ def _carry_out(home: Layout, store: Store, step: SetupStep, left: list[str]) -> 
     if step.action == "renew":
         return ""
     return installing.install_command(installing.HOSTS[step.host](place)).replace("install", "uninstall", 1)
+
+
+def _as_typed(view: View, places: list[str]) -> list[str]:
+    """Commands read a name from the directory at hand first, where a package may have a file of the same name."""
+    project = view.require_project()
+    checkout = current_checkout(project)[0]
+    return [os.path.relpath(os.path.join(checkout, place), project.directory).replace(os.sep, "/") for place in places]
