@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -19,7 +19,7 @@ from mdbrain.rule_files.places import is_rule_file
 from mdbrain.setup.project_files import rules_and_notes
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.cache.scan import scan
-from mdbrain.store.layout import Layout, is_legal_path
+from mdbrain.store.layout import Layout, is_legal_path, safe_name
 from mdbrain.store.projects.host_files import habits_of
 from mdbrain.store.projects.identities import other_owner
 from mdbrain.store.projects.project import current_checkout
@@ -47,23 +47,30 @@ _NAMED_PLACES = 5
 class _Untouched(Layout):
     """A store whose cache is a copy in another folder, so that reading it neither makes nor changes anything."""
 
-    def __init__(self, layout: Layout, scratch: str) -> None:
-        super().__init__(layout.root)
-        self._cache = os.path.join(scratch, CACHE)
-        for ending in ("", "-wal"):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(layout.state_file(CACHE) + ending, self._cache + ending)
+    def __init__(self, root: str, scratch: str) -> None:
+        super().__init__(root)
+        self._scratch = scratch
+
+    def beside(self, root: str) -> Layout:
+        return _Untouched(root, self._scratch)
 
     def state_file(self, *names: str) -> str:
-        return self._cache if names == (CACHE,) else super().state_file(*names)
+        file = super().state_file(*names)
+        if names != (CACHE,):
+            return file
+        copy = os.path.join(self._scratch, safe_name(self.root))
+        if not os.path.exists(copy):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(file, copy)
+        return copy
 
 
-def find_steps(home: Layout, store: Store) -> Setup:
-    """Hosts are connected to the main store, `home`. Rules and notes go to the `store` of the identity in use."""
+def find_steps(home: Layout, directory: str | None, choose_store: Callable[[Layout], Layout]) -> Setup:
+    """Hosts are connected to the main store, `home`. Rules and notes go to the store of the identity that is chosen."""
 
     def attempt() -> Setup:
         left: list[str] = []
-        with View(layout, store.directory, store.clock()) as view:
+        with View(store.layout, directory, store.clock()) as view:
             view.require_settings()
             view.refresh_everything()
             steps = [step for host in hosts for step in _connecting(view, main, host)]
@@ -73,11 +80,13 @@ def find_steps(home: Layout, store: Store) -> Setup:
             left.append("No agent was found. Install one, then run `mdbrain setup` again.")
         return Setup(steps=[replace(step, number=number) for number, step in enumerate(steps, 1)], left=left)
 
-    with store.failures(), tempfile.TemporaryDirectory() as own, tempfile.TemporaryDirectory() as other:
-        store.layout.check()
-        hosts = [installing.HOSTS[found.host](found.home) for found in installing.find_hosts(home)]
-        layout, main = _Untouched(store.layout, own), _Untouched(home, other)
-        return despite_damage(layout, attempt)
+    with tempfile.TemporaryDirectory() as scratch:
+        main = _Untouched(home.root, scratch)
+        store = Store(main.beside(choose_store(main).root), directory)
+        with store.failures():
+            store.layout.check()
+            hosts = [installing.HOSTS[found.host](found.home) for found in installing.find_hosts(home)]
+            return despite_damage(store.layout, attempt)
 
 
 def decided_names(view: View, step: SetupStep) -> list[str]:

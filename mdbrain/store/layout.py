@@ -221,6 +221,10 @@ class Layout:
         self.git = os.path.join(self.root, ".git")
         self.state = os.path.join(self.git, "mdbrain")
 
+    def beside(self, root: str) -> Layout:
+        """Return another identity's store, to be read in the same way as this one."""
+        return Layout(root)
+
     def file(self, path: str) -> bytes:
         """Return a path's place on disk. As bytes, so that names are UTF-8 whatever the locale."""
         if is_team(path) and (root := scope_of(path)):

@@ -61,7 +61,7 @@ def main_store(home: Layout) -> tuple[Layout, str]:
     """Return the main store, and the identity whose folder `home` is. That is the main one, unless one lists it."""
     folder = os.path.basename(home.root)
     for ending in (folder[at:] for at in range(1, len(folder)) if folder[at] == "-"):
-        main = Layout(home.root.removesuffix(ending))
+        main = home.beside(home.root.removesuffix(ending))
         try:
             if ending[1:] != MAIN and ending[1:] in listed_identities(main):
                 return main, ending[1:]
@@ -73,13 +73,13 @@ def main_store(home: Layout) -> tuple[Layout, str]:
 def other_stores(layout: Layout) -> dict[str, Layout]:
     """Return the store of every identity but this store's, by name."""
     main, own = main_store(layout)
-    return {name: Layout(store_of(main, name)) for name in (MAIN, *listed_identities(main)) if name != own}
+    return {name: main.beside(store_of(main, name)) for name in (MAIN, *listed_identities(main)) if name != own}
 
 
 def sibling_stores(layout: Layout) -> dict[str, Layout]:
     """Like `other_stores`, with those that have left the list, since an opt-out in one of them still holds."""
     main, own = main_store(layout)
-    return {name: Layout(store_of(main, name)) for name in (MAIN, *names_ever_listed(main)) if name != own}
+    return {name: main.beside(store_of(main, name)) for name in (MAIN, *names_ever_listed(main)) if name != own}
 
 
 def other_owner(layout: Layout, directory: str) -> str | None:

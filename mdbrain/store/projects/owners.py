@@ -84,7 +84,7 @@ class Owners:
         # A workspace that was only made by naming the identity somewhere else claims nothing.
         recorded = [
             workspace
-            for workspace in read_top_level(Layout(store_of(self._main, name)))[1]
+            for workspace in read_top_level(self._main.beside(store_of(self._main, name)))[1]
             if any(self._deepest(_on_disk(place)) == claim for place in workspace.paths + workspace.links)
         ]
         return any(match_workspace(recorded, project, by_path=False) for project in projects)
