@@ -70,8 +70,11 @@ class Brain:
     @cached_property
     def _store(self) -> Store:
         """Chosen at first use, so that an identity which is not there yet can still be added."""
-        layout = choose_store(self._home, self._directory, self._identity, environment=self._environment)
+        layout = self._choose_store(self._home)
         return Store(layout, self._directory, encoder=ResidentEncoder(Store(layout)))
+
+    def _choose_store(self, home: Layout) -> Layout:
+        return choose_store(home, self._directory, self._identity, environment=self._environment)
 
     def _current_identity(self) -> str | None:
         try:
@@ -502,7 +505,7 @@ class Brain:
         from mdbrain.setup import finding, running
 
         refuse_if_switched_off()
-        found = finding.find_steps(self._home, self._store)
+        found = finding.find_steps(self._home, self._directory, self._choose_store)
         return found if dry_run else running.run_steps(self._home, self._store, found, choose, progress)
 
     def hosts(self) -> builtins.list[FoundHost]:
@@ -621,11 +624,6 @@ class Brain:
 
         refuse_if_switched_off()
         return learner.learn(self._store, text, dry_run=dry_run, host=self._host)
-
-    def _can_be_model(self, host: str) -> bool:
-        from mdbrain.model import hosts
-
-        return hosts.can_run(host)
 
     def _next_chats(self) -> builtins.list[NextChat]:
         from mdbrain.setup import proof

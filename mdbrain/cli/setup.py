@@ -9,9 +9,9 @@ import click
 
 from mdbrain.cli import consolidate, render
 from mdbrain.cli.app import App, pass_app, printable
-from mdbrain.errors import BrainError
+from mdbrain.cli.offering import has_model, hosts_to_offer, offer_host
+from mdbrain.errors import BrainError, command
 from mdbrain.results.setup import NextChat, Setup, SetupStep
-from mdbrain.settings import Settings, model_route
 
 _TRUST_MEANS = "All your agents will follow them, and whatever this project merges into them later."
 _MODEL_OFFER = """
@@ -40,34 +40,33 @@ def _choose(app: App, yes: bool, steps: list[SetupStep]) -> list[int]:
         if answer.strip().lower() in ("n", "no"):
             click.echo("Nothing was changed.")
             raise click.exceptions.Exit
-        numbers = set(map(int, re.findall(r"\d+", answer)))
-        steps = [replace(step, chosen=step.chosen != (step.number in numbers)) for step in steps]
+        ranges = re.findall(r"(\d{1,9})(?: *- *(\d{1,9}))?", answer)
+        named = [step for step in steps if any(int(low) <= step.number <= int(high or low) for low, high in ranges)]
+        steps = [replace(step, chosen=step.chosen != (step in named)) for step in steps]
 
 
-def _offer_model(app: App, result: Setup) -> Setup:
-    """Offer `consolidate plan --chats --model`, which itself shows what it would send, and asks again."""
-    brain = app.brain
-    has_model = bool(model_route(Settings(brain.config())))
-    hosts = [chat.host for chat in result.chats if brain._can_be_model(chat.host)]
-    if not (has_model or hosts) or not brain.status().enabled:
-        return result
-    click.echo(_MODEL_OFFER.format("the model that you have set" if has_model else "one of your agents' models"))
+def _offer_model(app: App, steps: list[SetupStep]) -> None:
+    """Offer `consolidate plan --chats --model`, which itself shows what it would send, and asks again.
+
+    Each step is added as it is done, so that one who leaves halfway is still told how to take it back.
+    """
+
+    def add(description: str, undo: str = "", failure: str = "") -> None:
+        step = SetupStep(number=len(steps) + 1, action="model", description=description, places=[])
+        steps.append(replace(step, done=not failure, undo=undo.strip("`"), failure=failure))
+
+    if not (has_model(app) or hosts_to_offer(app)) or not app.brain.status().enabled:
+        return
+    click.echo(_MODEL_OFFER.format("the model that you have set" if has_model(app) else "one of your agents' models"))
     if not click.confirm("See what it would send?"):
-        return result
-    step = SetupStep(number=len(result.steps) + 1, action="model", description="Ask a model", places=[])
+        return
     try:
-        if not has_model:
-            host = click.prompt("Which agent", hosts[0], type=click.Choice(hosts)) if hosts[1:] else hosts[0]
-            brain.configure({"model.host": host})
-        try:
-            step = replace(step, undo=_consolidate(app).strip("`"), done=True)
-        finally:
-            if not has_model:  # the person lent it for this once
-                brain.configure({"model.host": None})
+        if offer_host(app):
+            add("Set model.host", command("config", "reset", "model.host"))
+        if has_model(app):
+            add("Ask a model", _consolidate(app))
     except BrainError as error:
-        step = replace(step, failure=error.message)
-    chats = brain._next_chats() if step.undo else result.chats
-    return replace(result, steps=[*result.steps, step], chats=chats)
+        add("Ask a model", failure=f"{error.message} {error.hint}".strip())
 
 
 def _consolidate(app: App) -> str:
@@ -91,7 +90,11 @@ def _chat_row(chat: NextChat) -> tuple[str, str, str]:
 
 def _report(app: App, result: Setup) -> str:
     sections = {
-        "Failed:": [f"  {step.number}. {step.description}: {step.failure}" for step in result.steps if step.failure],
+        "Failed:": [
+            f"  {step.number}. {step.description}\n     {app.pasteable(step.failure)}"
+            for step in result.steps
+            if step.failure
+        ],
         "Your next chat here gets:": render.table(list(map(_chat_row, result.chats))).splitlines(),
         "Left for you:": [f"  {app.pasteable(sentence)}" for sentence in result.left],
         "To take it all back:": [
@@ -118,8 +121,11 @@ def setup(app: App, yes: bool, dry_run: bool) -> None:
         return
     result = app.brain.setup(choose=partial(_choose, app, yes), progress=app.remark)
     if not yes:
+        steps = list(result.steps)
         with suppress(click.Abort, KeyboardInterrupt):  # what was done is still to be reported
-            result = _offer_model(app, result)
+            _offer_model(app, steps)
+        has_changed = any(step.undo for step in steps[len(result.steps) :])
+        result = replace(result, steps=steps, chats=app.brain._next_chats() if has_changed else result.chats)
     app.show(result, ("" if result.steps else "Nothing new to set up.\n") + _report(app, result))
     if any(step.failure for step in result.steps):
         raise click.exceptions.Exit(1)
