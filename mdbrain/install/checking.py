@@ -89,7 +89,9 @@ def _check(store: Store, host: Host) -> Iterator[Finding]:
         except (_ProbeError, OSError, subprocess.TimeoutExpired) as error:
             yield problem(f"{host.name}: its {what} does not work: {error}. {again}")
         except StoreError as refusal:
-            yield problem(f"{host.name}: its {what} runs, but refuses calls: {refusal}")
+            # Where the person has turned memory off, that is the right answer.
+            level = ok if store.inspect(lambda view: view.is_disabled) else problem
+            yield level(f"{host.name}: its {what} runs, but refuses calls: {refusal}")
         else:
             yield ok(f"{host.name}: its {what} answers.")
 

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +14,7 @@ from mdbrain.cli.app import App
 from mdbrain.cli.main import cli as command_line
 from mdbrain.hosts.event_tool import answer_event
 from mdbrain.store.layout import Layout
+from mdbrain.store.state.names import CACHE
 from mdbrain.store.store import Store
 from tests.support import git, make_project, write
 
@@ -100,6 +102,39 @@ def test_a_list_alone_writes_nothing(cli, brain, store, tmp_path, arguments, has
     assert files_in(tmp_path) == before
 
 
+@pytest.mark.parametrize("owned", ["shop", "elsewhere"])
+def test_a_list_alone_leaves_the_stores_of_other_identities_as_they_are(cli, store, project, tmp_path, owned):
+    (tmp_path / owned).mkdir(exist_ok=True)
+    Brain(store).add_identity("work", under=tmp_path / owned)
+    for identity in ("main", "work"):
+        brain = Brain(store, identity=identity)
+        brain.remember("The shop runs on Fridays")
+        Path(brain._store.layout.state_file(CACHE)).unlink()
+    before = files_in(tmp_path)
+    assert "Trust this project's AGENTS.md" in cli("setup", "--dry-run")
+    assert files_in(tmp_path) == before
+
+
+def test_in_a_package_the_whole_repository_is_trusted_and_taken_back(store, project):
+    write(project, "packages/cart/AGENTS.md", "- Count in cents.\n")
+    package = project / "packages/cart"
+    brain = Brain(store, package)
+    (trust,) = (step for step in brain.setup(choose=without_hosts).steps if step.action == "trust")
+    assert all(text in brain.context().text for text in (TEAM, "Count in cents."))
+    assert "trust" not in dict(actions(brain.setup(dry_run=True)))
+    words = ["--workspace", str(package), *shlex.split(trust.undo)[1:]]
+    assert CliRunner().invoke(command_line, words).exit_code == 0
+    assert [memory.text for memory in brain.list()] == [OWN]
+
+
+def test_hooks_that_keep_silent_where_memory_is_off_are_no_fault(brain, project, monkeypatch):
+    monkeypatch.chdir(project)
+    brain.enable_workspace(False)
+    result = brain.setup(choose=lambda steps: [1])
+    assert [chat.answers for chat in result.chats] == [True]
+    assert "refuses" not in " ".join(result.left)
+
+
 def test_a_no_writes_nothing(typing, tmp_path):
     before = files_in(tmp_path)
     assert "Nothing was changed." in typing("no").output
@@ -107,7 +142,7 @@ def test_a_no_writes_nothing(typing, tmp_path):
 
 
 def test_what_was_unticked_stays_so_and_only_what_is_new_is_taken(typing, brain, project):
-    typing("1 2, 3", "yes", "no")
+    typing("1-2, 4 99", "3 - 4", "yes", "no")
     assert OWN in brain.context().text
     write(project, "GEMINI.md", "- Name branches after tickets.\n")
     result = brain.setup()
@@ -135,7 +170,7 @@ def test_a_step_that_fails_is_named_and_the_others_are_done(brain, home, project
     write(home, ".claude/settings.json", "{broken")
     result = CliRunner().invoke(command_line, ["--workspace", str(project), "setup", "--yes"])
     assert result.exit_code == 1
-    assert re.search(r"Failed:\n  1\. Connect claude-code.*settings\.json", result.stdout)
+    assert re.search(r"Failed:\n  1\. Connect claude-code.*\n.*settings\.json", result.stdout)
     assert OWN in brain.context().text
     write(home, ".claude/settings.json", "{}")
     assert actions(brain.setup(dry_run=True)) == [("connect", True)]
@@ -203,3 +238,13 @@ def test_a_model_is_asked_only_after_two_yeses_in_a_terminal(typing, cli, brain,
 def test_leaving_the_offer_of_a_model_still_shows_how_to_take_things_back(typing, stub_model):
     stub_model({"operations": []})
     assert "workspace detach AGENTS.md" in typing("1 2", "yes").output
+
+
+@pytest.mark.parametrize("answer", ["claude-code", "none"])
+def test_an_agent_that_is_picked_as_the_model_is_among_what_can_be_taken_back(typing, brain, monkeypatch, answer):
+    monkeypatch.setattr("mdbrain.model.hosts.can_run", lambda host: True)
+    monkeypatch.setattr("mdbrain.model.hosts.check", lambda host: None)
+    result = typing("2", "yes", "yes", answer, "no", "no", "no")
+    assert result.exit_code == 0, result.output
+    assert brain.config()["model.host"] == answer
+    assert ("config reset model.host" in result.stdout) == (answer != "none")
