@@ -36,6 +36,11 @@ def test_a_wrong_guard_is_refused_with_the_reason(guard, brain, yaml, reason):
     assert brain.list() == []
 
 
+def test_guards_in_a_list_may_each_be_written_as_on_the_command_line(brain):
+    brain.remember("Use pnpm.", key="typed", guard=["run: npm", {"run": "yarn"}, "edit: *.lock"])
+    assert brain.show("typed").guard == [{"run": ["npm"]}, {"run": ["yarn"]}, {"edit": ["*.lock"]}]
+
+
 def test_saving_says_what_it_stops_and_context_shows_it(cli, brain):
     said = cli("remember", "-w", "Use pnpm.", "--guard", "[{run: [npm, yarn]}, {edit: *.lock, branch: main}]")
     assert "running `npm`, `yarn`." in said and "changing `*.lock`, on the branch `main`." in said

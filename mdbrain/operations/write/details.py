@@ -88,7 +88,14 @@ def _cues(given: Sequence[str]) -> list[str]:
 def _guard_fields(given: object, current: Document) -> dict[str, Field]:
     from mdbrain.memory.guard import as_written, parse_guards, read_guards
 
-    guards = parse_guards(check_text(given, "guard")) if isinstance(given, str) else read_guards(given)
+    # Each may be written as on the command line, which is how the refusal of a faulty one shows it.
+    guards = read_guards(
+        [
+            guard
+            for item in (given if isinstance(given, list) else [given] if given else [])
+            for guard in (parse_guards(check_text(item, "guard")) if isinstance(item, str) else [item])
+        ]
+    )
     for guard in guards:
         gate.to_save("\n".join(text for value in guard.values() if isinstance(value, list) for text in value))
     return {} if guards and guards == current.guard else {"guard": as_written(guards)}
