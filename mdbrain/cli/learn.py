@@ -67,6 +67,8 @@ def review(app: App) -> None:
         memories = app.brain._list_for_review()
         listing = "\n".join(_waiting(app, memory) for memory in memories)
         app.show(memories, listing or "Nothing is waiting for review.")
+        if memories and not app.json:
+            app.remark("Decide with `mdbrain review approve` or `mdbrain review reject`, and ids or --all.")
 
 
 def _decide(app: App, memory_ids: tuple[str, ...], every: bool, approved: bool) -> None:
