@@ -50,7 +50,8 @@ def undo(app: App, revision: str | None) -> None:
     Example: mdbrain undo 3f2a91c
     """
     target = app.brain._find_commit(revision)
-    _report(app, app.brain.undo(target.commit), f"Reverted {target.commit[:8]} ({target.actor}, {target.action})")
+    origin = ", ".join(dict.fromkeys((target.actor, target.action)))
+    _report(app, app.brain.undo(target.commit), f"Reverted {target.commit[:8]} ({origin})")
 
 
 @click.command()
