@@ -31,7 +31,7 @@ def test_every_command_refuses_a_missing_workspace(example, store, tmp_path):
 
 
 def test_install_offers_the_installers_hosts():
-    assert "|".join(HOSTS) in CliRunner().invoke(cli, ["install", "--help"]).stdout
+    assert "|".join(HOSTS) in CliRunner().invoke(cli, ["install", "--help"], terminal_width=120).stdout
 
 
 def test_the_help_does_not_load_the_installer():
