@@ -7,7 +7,7 @@ import os
 import re
 
 from mdbrain.errors import Said
-from mdbrain.recall.block import SHORTENED, Block, memory_entry
+from mdbrain.recall.block import Block, as_shortened, memory_entry
 from mdbrain.recall.orders import rule_entries
 from mdbrain.recall.parts import add_names
 from mdbrain.search.keywords import Keywords
@@ -81,7 +81,7 @@ def _add_note(view: View, block: Block, row: Row, sent: Sent, reasons: dict[str,
     part = _part_for(row, sent)
     entries = [memory_entry(view, part, row, view.catalog.wording(row), WHOLE)] if row.chars <= _WHOLE_CHARS else []
     if POINTED not in sent.told_of(row.path, row.version):
-        entries.append(memory_entry(view, part, row, row.point.rstrip(".…") + SHORTENED, POINTED))
+        entries.append(memory_entry(view, part, row, as_shortened(row.point), POINTED))
     limit = ""
     for entry in entries:
         if not (limit := block.add(entry)):
@@ -120,7 +120,7 @@ def _add_note_about(view: View, block: Block, path: str, sent: Sent, reasons: di
     if row is None or sent.told_of(row.path, row.version) - {NAMED, ORDER}:
         return
     part = _part_for(row, sent)
-    shown, told = (row.point, WHOLE) if row.is_short else (row.point.rstrip(".…") + SHORTENED, POINTED)
+    shown, told = (row.point, WHOLE) if row.is_short else (as_shortened(row.point), POINTED)
     reasons[row.path] = Said("it is about {path}", path=path)
     if limit := block.add(memory_entry(view, part, row, shown, told)):
         reasons[row.path] = _without_room(reasons[row.path], limit)

@@ -98,6 +98,11 @@ def age_label(view: View, row: Row) -> str:
     return f"{days} days old" if 0 < view.settings.number("context.stale_after_days") <= days else ""
 
 
+def as_shortened(opening: str) -> str:
+    """Return the opening of a memory, marked so that the agent knows that there is more."""
+    return opening.rstrip(".…") + SHORTENED
+
+
 def memory_entry(view: View, part: str, row: Row, shown: str, told: int) -> Entry:
     age = f" ({label})" if (label := age_label(view, row)) else ""
     scope = f" (for {shorten(', '.join(json.loads(row.paths)), _PATHS_CHARS)})" if row.path_pattern else ""

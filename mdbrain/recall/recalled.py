@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mdbrain.errors import Said
-from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, memory_entry
+from mdbrain.recall.block import PREVIEW_CHARS, SHORTENED, Block, Entry, as_shortened, memory_entry
 from mdbrain.recall.missing_files import missing_files
 from mdbrain.recall.preview import passage
 from mdbrain.search.query import Query, typed_part
@@ -82,7 +82,7 @@ def tell(view: View, block: Block, match: Match, sent: Sent, part: str) -> str:
         giving = match.section if shown and is_preview else POINTED
         if is_listed and not (shown or gone):
             return Said("matches the prompt, and the chat already has it")
-        shown = shown or (_LISTED if is_listed else row.point.rstrip(".…") + SHORTENED)
+        shown = shown or (_LISTED if is_listed else as_shortened(row.point))
     if gone:
         shown += f"\n{_gone_mark(gone)}"
     if limit := block.add(memory_entry(view, part, row, shown, giving)):

@@ -7,7 +7,7 @@ ordinary budget, so that only orders make a block larger than that.
 from __future__ import annotations
 
 from mdbrain.errors import Said
-from mdbrain.recall.block import SHORTENED, Block, Entry, memory_entry
+from mdbrain.recall.block import Block, Entry, as_shortened, memory_entry
 from mdbrain.recall.budget import RULES_CHARS, UNLIMITED, Budget, lowered, shorten, size_of
 from mdbrain.recall.orders import rule_entries
 from mdbrain.store.cache.catalog import Row
@@ -192,7 +192,7 @@ class Standing:
         shown = shorten(row.point, _INDEX_LINE_CHARS, "")
         if row.is_short and shown == row.point:
             return memory_entry(self._view, part, row, shown, WHOLE)
-        return memory_entry(self._view, part, row, shown.rstrip(".…") + SHORTENED, NAMED)
+        return memory_entry(self._view, part, row, as_shortened(shown), NAMED)
 
     def _is_repeat(self, row: Row) -> bool:
         if is_repeat := bool(row.text_terms) and row.fingerprint in self._said:
