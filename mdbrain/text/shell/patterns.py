@@ -33,7 +33,6 @@ class Pattern:
     """It never matches text: `pnpm` is not `npm`, nor is `echo npm`."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
         program, *self._words = (word.strip("'\"") for word in re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", text) or [""])
         self.program = program_name(program)
         self._folder = _folder_of(program)
