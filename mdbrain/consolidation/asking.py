@@ -18,7 +18,7 @@ from mdbrain.model import HostModel, ModelError, Question, configured_model
 from mdbrain.recall.budget import estimate_tokens
 from mdbrain.results.consolidation import Sending
 from mdbrain.settings import Settings, model_route
-from mdbrain.store.layout import read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
 from mdbrain.store.state.names import ANSWERS
 from mdbrain.store.view import View
 

@@ -8,7 +8,8 @@ from mdbrain.errors import InputError
 from mdbrain.memory.header import read_header, split, unix_lines
 from mdbrain.memory.splice import new_file
 from mdbrain.results.consolidation import AuditEntry, Consolidation
-from mdbrain.store.layout import AUDIT, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import AUDIT
 from mdbrain.store.view import View
 from mdbrain.text.dates import format_time, parse_time, to_datetime
 

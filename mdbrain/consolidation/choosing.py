@@ -8,7 +8,8 @@ from mdbrain.errors import InputError
 from mdbrain.memory.document import read_document
 from mdbrain.operations.write.plan import Edit, Step
 from mdbrain.store.cache.filter import is_rule
-from mdbrain.store.layout import read_file, replace_file, role_of
+from mdbrain.store.disk import read_file, replace_file
+from mdbrain.store.layout import role_of
 from mdbrain.store.state.names import REJECTED_STEPS
 from mdbrain.store.view import View
 from mdbrain.text.fingerprint import fingerprint

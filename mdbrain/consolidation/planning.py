@@ -18,8 +18,8 @@ from mdbrain.operations.read.history import ids_among
 from mdbrain.operations.write.plan import Step, dump_steps, load_steps, token_of
 from mdbrain.results.consolidation import Operation, Plan, Quote, Report, Sending
 from mdbrain.store.cache.scan import workspace_folders
+from mdbrain.store.disk import read_file, remove_file, replace_file, safe_name
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import read_file, remove_file, replace_file, safe_name
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state.names import ANSWERS, PLANS
 from mdbrain.store.view import View

@@ -15,8 +15,9 @@ from mdbrain.operations.write.details import invalidation
 from mdbrain.operations.write.plan import Edit, Step
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.disk import read_file
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import key_of, read_file
+from mdbrain.store.layout import key_of
 from mdbrain.store.view import View
 from mdbrain.text.dates import DAY_SECONDS, day_named, format_time, parse_time, to_datetime
 from mdbrain.text.fingerprint import fingerprint

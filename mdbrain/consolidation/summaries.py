@@ -21,7 +21,7 @@ from mdbrain.operations.write.plan import Step
 from mdbrain.recall.block import PREVIEW_CHARS
 from mdbrain.store import gate
 from mdbrain.store.chats.handoffs import Record, given_out, is_kept, is_of, records
-from mdbrain.store.layout import read_file, replace_file
+from mdbrain.store.disk import read_file, replace_file
 from mdbrain.store.state.names import SUMMARY_PROPOSALS
 from mdbrain.store.view import View
 from mdbrain.template import read_template

@@ -13,7 +13,8 @@ from mdbrain.consolidation.asking import key_of
 from mdbrain.consolidation.found import view_from
 from mdbrain.store import gate
 from mdbrain.store.chats.marks import PRIVATE, STARTED, UNATTENDED, marked_at
-from mdbrain.store.layout import MAIN, read_file, replace_file
+from mdbrain.store.disk import read_file, replace_file
+from mdbrain.store.layout import MAIN
 from mdbrain.store.projects.identities import main_store, owner_of, sibling_stores
 from mdbrain.store.state.names import DECIDED_MESSAGES
 from mdbrain.store.view import View

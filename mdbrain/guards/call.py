@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
-from mdbrain.store.layout import read_file
+from mdbrain.store.disk import read_file
 from mdbrain.text.shell.commands import UNKNOWN, Command, joined
 from mdbrain.text.shell.output import reports_error
 from mdbrain.text.shell.touches import (

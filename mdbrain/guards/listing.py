@@ -13,7 +13,8 @@ import time
 from mdbrain.guards.guard import Guard
 from mdbrain.store.cache.scan import digest, scan, signatures_of
 from mdbrain.store.chats.records import GUARD_LISTS
-from mdbrain.store.layout import Layout, read_file, replace_file
+from mdbrain.store.disk import read_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.projects.default_branch import ref_reader, refs_state
 from mdbrain.store.projects.project import git_folders, repository_of
 from mdbrain.store.scopes import PIECE_MARK

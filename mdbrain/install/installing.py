@@ -21,7 +21,8 @@ from mdbrain.install.host import Host
 from mdbrain.install.opencode import OpenCode
 from mdbrain.install.programs import Target
 from mdbrain.results.health import FoundHost, Installation
-from mdbrain.store.layout import Layout, read_file, replace_file
+from mdbrain.store.disk import read_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.projects.identities import choose_store, other_stores
 from mdbrain.store.state.names import HOST_HOMES
 from mdbrain.store.store import Store

@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 from mdbrain.errors import InputError, StoreError
 from mdbrain.settings import model_route
 from mdbrain.store.chats.turns import NOT_LEARNED, Turn, next_turn, queue_length, report_failure
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.disk import read_file, remove_file, replace_file, safe_name
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import cause_of
 from mdbrain.store.state.names import LEARNED_TURNS, WORKER_LOCK
 from mdbrain.store.store import Store

@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 from mdbrain.jobs import table
 from mdbrain.jobs.learning import stand_by
 from mdbrain.store.cache.database import despite_damage
-from mdbrain.store.layout import Layout, remove_file
+from mdbrain.store.disk import remove_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.background import claim_file
 from mdbrain.store.state.faults import cause_of, record_fault
 from mdbrain.store.state.names import LOCK_ENDING

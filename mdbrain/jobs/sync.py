@@ -14,7 +14,8 @@ from contextlib import ExitStack, suppress
 
 from filelock import FileLock, Timeout
 
-from mdbrain.store.layout import CONFIG_FILE, Layout, read_file, remove_file
+from mdbrain.store.disk import read_file, remove_file
+from mdbrain.store.layout import CONFIG_FILE, Layout
 from mdbrain.store.state.auto_sync import MAX_GAP_S, SYNC, load_record, may_sync_now
 from mdbrain.store.state.background import claim_file
 from mdbrain.store.state.faults import cause_of, record_fault

@@ -24,8 +24,8 @@ from mdbrain.results.memories import Change, Memory
 from mdbrain.store import gate
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter
+from mdbrain.store.disk import read_file, replace_file
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import read_file, replace_file
 from mdbrain.store.state.names import REVIEWED
 from mdbrain.store.view import View
 from mdbrain.store.write.transaction import Transaction

@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from mdbrain.errors import InputError
 from mdbrain.settings import SETTINGS, Value, find_setting
 from mdbrain.store.chats.turns import cancel_turns
-from mdbrain.store.layout import CONFIG_FILE, read_file, replace_file
+from mdbrain.store.disk import read_file, replace_file
+from mdbrain.store.layout import CONFIG_FILE
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from mdbrain.template import read_template

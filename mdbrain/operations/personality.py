@@ -13,8 +13,9 @@ from mdbrain.recall.personality import traits_in_force
 from mdbrain.results.learning import Feedback, Personality, PersonalityVersion
 from mdbrain.settings import SETTINGS, TRAITS
 from mdbrain.store.cache.catalog import Row
+from mdbrain.store.disk import read_file
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import PERSONALITY_FILE, read_file
+from mdbrain.store.layout import PERSONALITY_FILE
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.store import Store
 from mdbrain.store.view import View

@@ -12,8 +12,9 @@ from mdbrain.operations.read.history import find_any_path, ids_among
 from mdbrain.purge.versions import Found, find_versions
 from mdbrain.results.transfer import Purged
 from mdbrain.store.cache import refresh
+from mdbrain.store.disk import read_file, remove_file
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import LINKABLE, TOMBSTONE, area_of, id_of, key_of, read_file, remove_file, tombstone_path
+from mdbrain.store.layout import LINKABLE, TOMBSTONE, area_of, id_of, key_of, tombstone_path
 from mdbrain.store.purge.erasure import begin_erasure, require_erasable, rewrite_other_refs
 from mdbrain.store.purge.record import Purge, file_mark, name_hash, original_of, saying_mark, short_hash
 from mdbrain.store.purge.rewrite import Rewriter, version_marks

@@ -29,7 +29,8 @@ from mdbrain.recall.standing import Standing
 from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.filter import Filter, is_rule
 from mdbrain.store.chats.sent import NAMED, ORDER, WHOLE, Sent
-from mdbrain.store.layout import PERSONALITY_FILE, Layout, key_of, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import PERSONALITY_FILE, Layout, key_of
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.names import LAST_CONTEXT
 from mdbrain.store.state.usage import note_given

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from mdbrain.store.layout import read_file
+from mdbrain.store.disk import read_file
 from mdbrain.template import template_path
 from mdbrain.text.terms import own_terms, terms
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mdbrain.semantic.encoder import Encoder, Vectors
 from mdbrain.store.cache import vectors
-from mdbrain.store.layout import remove_file
+from mdbrain.store.disk import remove_file
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.state.names import EXCHANGE_LOCK, VECTORS
 from mdbrain.store.store import Store

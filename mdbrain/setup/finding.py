@@ -19,7 +19,8 @@ from mdbrain.rule_files.places import is_rule_file
 from mdbrain.setup.project_files import rules_and_notes
 from mdbrain.store.cache.database import despite_damage
 from mdbrain.store.cache.scan import scan
-from mdbrain.store.layout import Layout, is_legal_path, safe_name
+from mdbrain.store.disk import safe_name
+from mdbrain.store.layout import Layout, is_legal_path
 from mdbrain.store.projects.host_files import habits_of
 from mdbrain.store.projects.identities import other_owner
 from mdbrain.store.projects.project import current_checkout

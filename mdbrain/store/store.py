@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 from mdbrain.errors import BrainError, Said, StoreError
 from mdbrain.settings import Settings
 from mdbrain.store.cache.database import CacheError, despite_damage
-from mdbrain.store.layout import FORMAT, FORMAT_FILE, Layout, replace_file
+from mdbrain.store.disk import replace_file
+from mdbrain.store.layout import FORMAT, FORMAT_FILE, Layout
 from mdbrain.store.scopes import GLOBAL
 from mdbrain.store.state import background
 from mdbrain.store.state.names import ERASING, EXCHANGE_LOCK, INTENT, REPACKING_LOCK, STORE_LOCK

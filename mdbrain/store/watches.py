@@ -16,7 +16,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
 
-from mdbrain.store.layout import read_file
+from mdbrain.store.disk import read_file
 from mdbrain.store.projects.project import ancestors
 
 # Reading a file makes events too, which would wake the scan that read it. EventsLostEvent must be asked for.

@@ -13,7 +13,8 @@ from mdbrain.operations.write.tombstones import salt_of
 from mdbrain.results import as_json
 from mdbrain.results.transfer import Export
 from mdbrain.store import gate
-from mdbrain.store.layout import owner_only, role_of
+from mdbrain.store.disk import owner_only
+from mdbrain.store.layout import role_of
 from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import GLOBAL, TEAM, scope_of
 from mdbrain.store.write.transaction import Transaction

@@ -11,7 +11,8 @@ from mdbrain.errors import InputError
 from mdbrain.operations.workspaces.linking import claim, edit_record, new_scope
 from mdbrain.operations.write.plan import Edit
 from mdbrain.store.cache.scan import workspace_folders
-from mdbrain.store.layout import RECORD_FILE, Layout, is_safe_path, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import RECORD_FILE, Layout, is_safe_path
 from mdbrain.store.projects.identities import main_store, other_owner
 from mdbrain.store.projects.owners import Owners
 from mdbrain.store.projects.project import find_project

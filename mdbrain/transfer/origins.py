@@ -9,7 +9,8 @@ from mdbrain.memory.document import Document, read_document, tidy_text
 from mdbrain.memory.origin import DROPPED_REASON, FIELD, rule_digest, split_origin
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.in_place.cutting import top_of
-from mdbrain.store.layout import Layout, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.store.projects.trusted import trusted_bytes
 from mdbrain.store.view import View

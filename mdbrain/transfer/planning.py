@@ -16,7 +16,8 @@ from mdbrain.operations.write.plan import Edit, Step, token_of
 from mdbrain.operations.write.saving import check_file, check_size, require_room
 from mdbrain.operations.write.tombstones import Tombstones, tombstone_content
 from mdbrain.results.transfer import Blocked, Import
-from mdbrain.store.layout import PERSONALITY_FILE, blob_id, key_of, read_file, tombstone_path
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import PERSONALITY_FILE, blob_id, key_of, tombstone_path
 from mdbrain.store.projects.opt_outs import is_off_in
 from mdbrain.store.projects.workspaces import disabled_scopes, known_workspaces
 from mdbrain.store.scopes import GLOBAL, scope_of

@@ -16,7 +16,8 @@ from mdbrain.store.chats.handoffs import expire_handoffs
 from mdbrain.store.chats.marks import PRIVATE, marked_at, set_mark
 from mdbrain.store.chats.prompts import Prompt, latest_prompt
 from mdbrain.store.chats.turns import Turn, note_saved
-from mdbrain.store.layout import Layout, safe_name
+from mdbrain.store.disk import safe_name
+from mdbrain.store.layout import Layout
 from mdbrain.store.store import Store
 from mdbrain.store.view import View
 from tests.support import write

@@ -11,7 +11,8 @@ from mdbrain.store.cache.catalog import Row
 from mdbrain.store.cache.fields import Fields
 from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.history import FileChange
-from mdbrain.store.layout import id_of, key_of, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import id_of, key_of
 from mdbrain.store.projects.workspaces import known_workspaces
 from mdbrain.store.scopes import SCOPE_NAMES, TEAM, WORKSPACES, Scope, is_team, place_of, scope_of
 from mdbrain.store.store import Store

@@ -15,7 +15,8 @@ from mdbrain.operations.write import saving
 from mdbrain.operations.write.details import Details, fields_as_text
 from mdbrain.results.memories import Change
 from mdbrain.store.cache.catalog import Row
-from mdbrain.store.layout import id_of, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import SCOPE_NAMES, is_team, place_of
 from mdbrain.store.store import Store
 from mdbrain.store.view import View

@@ -17,7 +17,8 @@ from mdbrain.operations.write.tombstones import Tombstones
 from mdbrain.results.memories import Change
 from mdbrain.store import gate
 from mdbrain.store.cache.catalog import CONFLICT_REASON, DESCENT_REASON, Row
-from mdbrain.store.layout import blob_id, id_of, key_of, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import blob_id, id_of, key_of
 from mdbrain.store.projects.team import refuse_team_note
 from mdbrain.store.projects.trusted import trusted_in
 from mdbrain.store.scopes import (

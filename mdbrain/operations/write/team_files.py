@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from mdbrain.errors import ConflictError, InputError, Said
 from mdbrain.store.cache.history import Point
+from mdbrain.store.disk import is_unlinked, read_file, remove_file, replace_file
 from mdbrain.store.flushing import flush, folders_above
-from mdbrain.store.layout import Layout, blob_id, is_unlinked, read_file, remove_file, replace_file, role_of
+from mdbrain.store.layout import Layout, blob_id, role_of
 from mdbrain.store.scopes import place_of
 from mdbrain.store.state.names import TEAM_MOVES
 from mdbrain.store.view import View

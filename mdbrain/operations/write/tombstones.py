@@ -3,7 +3,8 @@
 import hashlib
 import json
 
-from mdbrain.store.layout import TOMBSTONE, blob_id, read_file, tombstone_path
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import TOMBSTONE, blob_id, tombstone_path
 from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.view import View
 from mdbrain.text.fingerprint import fingerprint

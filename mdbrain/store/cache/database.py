@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.cache.fields import field_columns
-from mdbrain.store.layout import Layout, remove_file
+from mdbrain.store.disk import remove_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import CACHE
 
 TYPE_CHECKING = False

@@ -12,7 +12,8 @@ import time
 from mdbrain.store.cache.bookmarks import Bookmarks
 from mdbrain.store.cache.database import Cache, RefusedError, is_damage
 from mdbrain.store.cache.scan import UNTRUSTED, digest, scan
-from mdbrain.store.layout import Layout, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.scopes import is_team
 from mdbrain.store.state.names import INTENT
 

@@ -10,8 +10,9 @@ from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.descriptions import trace_described
 from mdbrain.store.cache.indexer import index_again, restamp
 from mdbrain.store.cache.made_keys import trace_made_key
+from mdbrain.store.disk import read_file, replace_file
 from mdbrain.store.git.objects import Difference, Git, Revision
-from mdbrain.store.layout import Layout, area_of, blob_id, read_file, replace_file, role_of
+from mdbrain.store.layout import Layout, area_of, blob_id, role_of
 from mdbrain.store.state.names import OWN_SIDES
 
 _BY_HAND = ("hand", "git")

@@ -8,8 +8,9 @@ from __future__ import annotations
 import json
 import os
 
+from mdbrain.store.disk import read_file, replace_file
 from mdbrain.store.gate import sentences
-from mdbrain.store.layout import Layout, read_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import HANDOFFS
 from mdbrain.text.terms import word_terms
 

@@ -12,7 +12,8 @@ import zlib
 from mdbrain.store import gate
 from mdbrain.store.chats.forgotten import forgotten_since
 from mdbrain.store.chats.records import HANDOFF_ORDER, HANDOFFS, load_fields, save_fields
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.projects.checkouts import made_at, stamp_of
 from mdbrain.store.projects.project import Project, as_text, current_checkout
 from mdbrain.store.view import View

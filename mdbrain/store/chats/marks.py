@@ -8,7 +8,8 @@ from __future__ import annotations
 import os
 
 from mdbrain.store.chats.records import HANDOFFS, MARKS, SENT
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import Layout
 
 # A program runs the chat, and no person is at it.
 UNATTENDED = "unattended"

@@ -12,7 +12,8 @@ import zlib
 
 from mdbrain.store import gate
 from mdbrain.store.chats.records import PROMPTS, TYPED, load_fields, save_fields
-from mdbrain.store.layout import Layout, owner_only, read_file, replace_file
+from mdbrain.store.disk import owner_only, read_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.text.privacy.off_record import asks_not_to_save, on_the_record, without_private
 from mdbrain.text.terms import word_terms
 

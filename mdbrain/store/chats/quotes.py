@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import HANDOFFS, PLANS, SUMMARY_PROPOSALS
 
 

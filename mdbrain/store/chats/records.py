@@ -9,7 +9,8 @@ from __future__ import annotations
 import json
 import os
 
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.disk import read_file, remove_file, replace_file, safe_name
+from mdbrain.store.layout import Layout
 from mdbrain.store.state import names
 
 TYPE_CHECKING = False

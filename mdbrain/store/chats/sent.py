@@ -6,7 +6,8 @@ import json
 import os
 
 from mdbrain.store.chats.records import SENT
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import Layout
 
 _BEFORE_TURN = " before this turn"
 

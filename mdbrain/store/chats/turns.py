@@ -11,7 +11,8 @@ import time
 from mdbrain.store import gate
 from mdbrain.store.chats.marks import marked_at, set_mark
 from mdbrain.store.chats.records import OPEN_TURNS, QUEUE, load_fields, save_fields
-from mdbrain.store.layout import Layout, remove_file
+from mdbrain.store.disk import remove_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.faults import read_faults, record_fault
 from mdbrain.store.state.notices import add_notice
 from mdbrain.store.view import View

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from dulwich.file import FileLocked
 
-from mdbrain.store.layout import read_file, remove_file
+from mdbrain.store.disk import read_file, remove_file
 
 _Result = TypeVar("_Result")
 

@@ -18,10 +18,11 @@ from dulwich.refs import Ref
 from dulwich.repo import Repo
 
 from mdbrain.errors import StoreError
+from mdbrain.store.disk import remove_file
 from mdbrain.store.flushing import flush, folders_above
 from mdbrain.store.git.locks import despite_locks
 from mdbrain.store.git.repository import open_repository
-from mdbrain.store.layout import BRANCH, UNTRACKED_ROLES, Layout, remove_file, role_of
+from mdbrain.store.layout import BRANCH, UNTRACKED_ROLES, Layout, role_of
 from mdbrain.store.sharing import when_free
 from mdbrain.store.state.names import WRITING_OBJECTS
 

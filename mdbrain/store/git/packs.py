@@ -14,9 +14,10 @@ from dulwich.object_format import SHA1
 from dulwich.objects import S_ISGITLINK, Commit, RawObjectID, Tag, Tree
 from dulwich.pack import UnpackedObject, obj_sha, write_pack_data, write_pack_index
 
+from mdbrain.store.disk import remove_file
 from mdbrain.store.flushing import flush
 from mdbrain.store.git.objects import Git, parse_entry
-from mdbrain.store.layout import Layout, remove_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import ERASING
 
 # Reading an object applies each delta of its chain. This is git's own limit.

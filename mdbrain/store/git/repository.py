@@ -11,8 +11,9 @@ from dulwich.refs import Ref
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from mdbrain.errors import StoreError
+from mdbrain.store.disk import read_file, replace_file
 from mdbrain.store.flushing import flush
-from mdbrain.store.layout import BRANCH, FORMAT_FILE, Layout, read_file, replace_file
+from mdbrain.store.layout import BRANCH, FORMAT_FILE, Layout
 from mdbrain.store.state.names import NEW_REPOSITORY
 
 TRACKING = Ref(b"refs/remotes/origin/main")

@@ -9,8 +9,9 @@ from dulwich.errors import ChecksumMismatch
 from dulwich.index import Index, IndexEntry, UnsupportedIndexFormat
 from dulwich.objects import ObjectID
 
+from mdbrain.store.disk import read_file, remove_file, replace_file
 from mdbrain.store.git.objects import Git, Leaf, is_tracked
-from mdbrain.store.layout import Layout, is_legal_path, read_file, remove_file, replace_file, role_of
+from mdbrain.store.layout import Layout, is_legal_path, role_of
 from mdbrain.store.sharing import when_free
 from mdbrain.store.state.names import INDEX_DRAFT, INDEX_LOCK_TOKEN
 from mdbrain.store.write.unwritten import load_unwritten

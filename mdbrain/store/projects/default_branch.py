@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from mdbrain.store.layout import read_file
+from mdbrain.store.disk import read_file
 from mdbrain.store.projects.project import git_folders, read_git_config
 
 TYPE_CHECKING = False

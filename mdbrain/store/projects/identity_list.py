@@ -12,7 +12,8 @@ import zlib
 
 from mdbrain.errors import InputError
 from mdbrain.settings import IDENTITIES_TABLE
-from mdbrain.store.layout import CONFIG_FILE, FORMAT_FILE, MAIN, Layout, read_file, replace_file
+from mdbrain.store.disk import read_file, replace_file
+from mdbrain.store.layout import CONFIG_FILE, FORMAT_FILE, MAIN, Layout
 from mdbrain.store.state.names import IDENTITIES
 
 # Each identity's name, and the folders that it is used under, as they were typed.

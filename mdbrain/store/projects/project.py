@@ -6,7 +6,7 @@ import os
 import re
 import zlib
 
-from mdbrain.store.layout import read_file
+from mdbrain.store.disk import read_file
 
 # Each setting's section, subsection, name and value.
 GitConfig = list[tuple[str, str, str, str]]

@@ -10,7 +10,8 @@ import re
 
 from mdbrain.rule_files.homes import home_of
 from mdbrain.store.cache.scan import scan
-from mdbrain.store.layout import Layout, replace_file, safe_name
+from mdbrain.store.disk import replace_file, safe_name
+from mdbrain.store.layout import Layout
 from mdbrain.store.projects.project import ancestors, current_checkout
 from mdbrain.store.projects.team import entry_for
 from mdbrain.store.scopes import team_place, team_root

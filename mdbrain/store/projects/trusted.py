@@ -10,7 +10,8 @@ import json
 import os
 import zlib
 
-from mdbrain.store.layout import Layout, is_unlinked, read_file, replace_file, safe_name
+from mdbrain.store.disk import is_unlinked, read_file, replace_file, safe_name
+from mdbrain.store.layout import Layout
 from mdbrain.store.projects.default_branch import refs_state
 from mdbrain.store.projects.project import as_text
 from mdbrain.store.scopes import team_place

@@ -16,11 +16,12 @@ from dulwich.refs import Ref
 from mdbrain.errors import ConflictError, StoreError
 from mdbrain.store.cache.database import discard_cache
 from mdbrain.store.chats.marks import PURGED, mark_every_chat
+from mdbrain.store.disk import read_file, remove_file, replace_file
 from mdbrain.store.git.objects import Git, is_tracked
 from mdbrain.store.git.packs import keep_only, remove_tree
 from mdbrain.store.git.repository import remembered_remote
 from mdbrain.store.git.staging import index_lock
-from mdbrain.store.layout import BRANCH, Layout, read_file, remove_file, replace_file
+from mdbrain.store.layout import BRANCH, Layout
 from mdbrain.store.purge.record import purges_in
 from mdbrain.store.purge.rewrite import Rewriter
 from mdbrain.store.state.names import ERASING, is_kept_by_purge

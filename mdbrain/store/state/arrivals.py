@@ -4,8 +4,9 @@ import json
 import os
 import re
 
+from mdbrain.store.disk import read_file, replace_file
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import BRANCH, Layout, read_file, replace_file
+from mdbrain.store.layout import BRANCH, Layout
 from mdbrain.store.state.names import ARRIVALS
 from mdbrain.store.view import View
 

@@ -6,7 +6,8 @@ The record is written only under the exchange lock. Chats read it, so this modul
 from __future__ import annotations
 
 from mdbrain.store.chats.records import load_fields, save_fields
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state import background
 from mdbrain.store.state.names import AUTO_SYNC
 from mdbrain.store.state.notices import add_notice, withdraw_notices

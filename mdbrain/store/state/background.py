@@ -9,7 +9,8 @@ import os
 import sys
 import time
 
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import CLAIM_ENDING, LAST_CONSOLIDATION
 
 TYPE_CHECKING = False

@@ -7,7 +7,8 @@ import os
 
 from mdbrain.errors import BrainError
 from mdbrain.store.cache.database import CacheError
-from mdbrain.store.layout import Layout, read_file, replace_file
+from mdbrain.store.disk import read_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import FAULTS
 from mdbrain.text.privacy.off_record import is_switched_off
 

@@ -11,7 +11,8 @@ import time
 import zlib
 
 from mdbrain.store.cache.scan import UNTRUSTED, signature_of
-from mdbrain.store.layout import Layout, read_file, remove_file, replace_file, safe_name
+from mdbrain.store.disk import read_file, remove_file, replace_file, safe_name
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import FOLLOWED
 
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 import os
 import time
 
-from mdbrain.store.layout import Layout, owner_only, read_file, replace_file
+from mdbrain.store.disk import owner_only, read_file, replace_file
+from mdbrain.store.layout import Layout
 from mdbrain.store.state.names import NOTICES
 
 MAX_WAITING = 50

@@ -9,7 +9,8 @@ import json
 import os
 import zlib
 
-from mdbrain.store.layout import id_of, read_file, remove_file, replace_file
+from mdbrain.store.disk import read_file, remove_file, replace_file
+from mdbrain.store.layout import id_of
 from mdbrain.store.scopes import is_team
 from mdbrain.store.state.names import USAGE_LOG, USAGE_TOTALS
 

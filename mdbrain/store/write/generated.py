@@ -9,10 +9,11 @@ from mdbrain.store.cache.filter import Filter
 from mdbrain.store.cache.indexer import drop_untracked
 from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.chats.forgotten import note_forgotten
+from mdbrain.store.disk import read_file
 from mdbrain.store.git.objects import Difference, Git
 from mdbrain.store.git.repository import configure
 from mdbrain.store.git.staging import update_index, write_rules
-from mdbrain.store.layout import INDEX_FILE, blob_id, read_file, role_of, tombstone_path
+from mdbrain.store.layout import INDEX_FILE, blob_id, role_of, tombstone_path
 from mdbrain.store.scopes import GLOBAL, scope_of
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import Checkout

@@ -9,6 +9,7 @@ from mdbrain.memory.keys import fold, made_keys
 from mdbrain.store import gate
 from mdbrain.store.cache import refresh
 from mdbrain.store.cache.catalog import CONFLICT_REASON
+from mdbrain.store.disk import read_file, remove_file
 from mdbrain.store.git.repository import require_main
 from mdbrain.store.layout import (
     FORMAT_FILE,
@@ -18,8 +19,6 @@ from mdbrain.store.layout import (
     blob_id,
     conflict_path,
     key_of,
-    read_file,
-    remove_file,
     tombstone_path,
 )
 from mdbrain.store.memory_index import typed_text

@@ -15,8 +15,9 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from mdbrain.store.disk import owner_only, read_file, remove_file, replace_file
 from mdbrain.store.flushing import flush, folders_above
-from mdbrain.store.layout import LINKABLE, Layout, blob_id, owner_only, read_file, remove_file, replace_file
+from mdbrain.store.layout import LINKABLE, Layout, blob_id
 from mdbrain.store.scopes import scope_of
 from mdbrain.store.sharing import when_free
 from mdbrain.store.state.names import ASIDE

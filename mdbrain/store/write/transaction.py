@@ -14,10 +14,11 @@ from mdbrain.errors import ConflictError, InputError, Said, StoreError
 from mdbrain.memory.keys import fold
 from mdbrain.store.cache import refresh, timeline
 from mdbrain.store.cache.database import CacheError, discard_cache
+from mdbrain.store.disk import read_file, remove_file, replace_file
 from mdbrain.store.flushing import flush
 from mdbrain.store.git.locks import clear_if_abandoned
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id, read_file, remove_file, replace_file
+from mdbrain.store.layout import BRANCH, LINKABLE, area_of, blob_id
 from mdbrain.store.projects.team import refuse_team_note
 from mdbrain.store.state.names import INTENT
 from mdbrain.store.sync_copies import is_evicted

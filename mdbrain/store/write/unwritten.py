@@ -11,8 +11,9 @@ from collections.abc import Collection, Iterable
 
 from mdbrain.memory.keys import fold
 from mdbrain.store.cache.indexer import hold_out
+from mdbrain.store.disk import read_file, replace_file
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import Layout, is_legal_path, read_file, replace_file
+from mdbrain.store.layout import Layout, is_legal_path
 from mdbrain.store.state.names import NAME_PROBE, UNWRITTEN
 from mdbrain.store.view import View
 from mdbrain.store.write.replace import Checkout

@@ -13,10 +13,11 @@ from contextlib import suppress
 
 from dulwich.refs import Ref
 
+from mdbrain.store.disk import read_file, remove_file
 from mdbrain.store.flushing import flush
 from mdbrain.store.git.locks import despite_locks
 from mdbrain.store.git.objects import Git
-from mdbrain.store.layout import BRANCH, read_file, remove_file
+from mdbrain.store.layout import BRANCH
 from mdbrain.sync.failures import SILENCE_S, GitProgramError
 
 # Holds a fetched commit only until it is read. FETCH_HEAD would not do, since any other git may write to it.

@@ -15,7 +15,8 @@ from mdbrain.store.cache.database import Cache
 from mdbrain.store.cache.in_place.readings import ON_DISK_ALONE, OVERRIDE, TRUSTED, Reading
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES, drop_file, index_piece
 from mdbrain.store.cache.scan import signature_of
-from mdbrain.store.layout import Layout, blob_id, read_file
+from mdbrain.store.disk import read_file
+from mdbrain.store.layout import Layout, blob_id
 from mdbrain.store.projects.default_branch import refs_state
 from mdbrain.store.projects.project import as_text, current_checkout, find_project
 from mdbrain.store.projects.trusted import trusted_bytes
