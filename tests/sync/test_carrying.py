@@ -100,7 +100,7 @@ def test_a_change_of_letter_case_arrives_where_case_is_ignored(pair, store, othe
         twins = {twin.lower(): twin for twin in found}
         return open(twins.get(os.fsencode(file).lower(), file), *arguments, **options)
 
-    monkeypatch.setattr("mdbrain.store.layout.open", open_in_any_case, raising=False)
+    monkeypatch.setattr("mdbrain.store.disk.open", open_in_any_case, raising=False)
     first.sync()
     assert git(store, "ls-tree", "-r", "--name-only", "HEAD").split() == [".mdbrain-format", "global/Note.md"]
     second.sync()
