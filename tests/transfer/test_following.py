@@ -265,6 +265,15 @@ def test_an_override_takes_its_files_place_while_it_is_there(brain, project, tol
     assert told("gemini") == ["Use make."]
 
 
+def test_a_chat_in_a_package_is_not_told_what_its_host_loads_on_the_way_down(brain, project, told):
+    package = project / "cart"
+    for name, rule in (("AGENTS.md", "Use make."), ("cart/CLAUDE.md", "Use tabs.")):
+        brain.attach(write(project, name, rule))
+    assert told("gemini", at=package) == ["(for cart/**) Use tabs.", "Use make."]
+    assert told("codex", at=package) == told("opencode", at=package) == ["(for cart/**) Use tabs."]
+    assert told("copilot", at=package) == []
+
+
 def test_a_rule_file_is_attached_by_the_command(cli, project):
     assert "Attached: CLAUDE.md" in cli("workspace", "attach", write(project, "CLAUDE.md", "Use make."))
     assert "rule file" in cli("workspace", "attach", write(project, "README.md", "Use make."), fails=True)

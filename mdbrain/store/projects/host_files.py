@@ -41,12 +41,12 @@ def habits_of(host: str) -> Habits | None:
             project = "QWEN.md AGENTS.md .qwen/QWEN.local.md .qwen/rules/*.md"
             return Habits(project, "QWEN.md AGENTS.md rules/*.md", includes=True)
         case "opencode":
-            return Habits("AGENTS.md|CLAUDE.md", "AGENTS.md|~/.claude/CLAUDE.md")
+            return Habits("AGENTS.md|CLAUDE.md", "AGENTS.md|~/.claude/CLAUDE.md", descends=True)
         case "dsh":
             return Habits("AGENTS.md CLAUDE.md CLAUDE.local.md", "AGENTS.md")
         case "copilot":
             project = "AGENTS.md CLAUDE.md GEMINI.md .claude/rules/*.md .github/copilot-instructions.md"
-            return Habits(project, "copilot-instructions.md")
+            return Habits(project, "copilot-instructions.md", descends=True)
     return None
 
 
@@ -60,6 +60,8 @@ def loaded_files(host: str, habits: Habits, checkout: str, directory: str) -> li
     files = _present(folders, names)
     if host == "claude-code" and not _present(above, ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"]):
         files += _present(folders[-1:], ["AGENTS.md"])
+    if host == "opencode" and len(folders) > 1:  # one folder's AGENTS.md may keep it from another's CLAUDE.md
+        files = _present(folders, ["AGENTS.md"])
     if host == "codex" and sum(map(os.path.getsize, files)) > _CODEX_MAX_BYTES:
         files = []
     return files + _present([home_of(host)], habits.own)
