@@ -205,6 +205,8 @@ class _Reader:
 
     def _guard(self) -> list[dict[str, list[str] | bool]]:
         if not (value := self.top.get("guard")):
+            if "guard" in self.top and self.top.keys() & {"run", "edit", "read", "text"}:
+                self._report("guard", "the lines below it must be indented.")
             return []
         from mdbrain.memory.guard import parse_guards, read_guards
 

@@ -106,11 +106,14 @@ def _values(key: str, value: object) -> list[str]:
         )
     if key in ("edit", "read"):
         return [glob for item in items for glob in read_globs(str(item)) or ["**"]]
-    return list(dict.fromkeys(str(item) if key == "text" else " ".join(str(item).split()) for item in items))
+    if key == "text":
+        return list(dict.fromkeys(map(str, items)))
+    # Quotes that an editor has curled are no longer YAML's, and a value that kept them would match nothing.
+    return list(dict.fromkeys(re.sub(r"^[“‘](.+)[”’]$", r"\1", " ".join(str(item).split())) for item in items))
 
 
 def _check_pattern(pattern: str) -> None:
-    if re.search(r"^-|^\w+=|&&|[;|<>`^]|\$\(|\\[bsdw]|(?<![\w*])\.\*|,(?: |$)", pattern):
+    if re.search(r"^-|^\w+=|&&|[;|<>`^，、；]|\$\(|\\[bsdw]|(?<![\w*])\.\*|,(?: |$)", pattern):
         raise InputError(
             Said(
                 "{pattern} is not a command pattern: one program with its words, where * is a wildcard.",

@@ -32,6 +32,8 @@ _PROSE_FIELD = r"(?im)^( *)(description|title|name|tags|invalid_reason):(?=\s)(.
 # Cursor writes these without quotes, whatever they hold, and people copy that into other tools' rules.
 _BARE_GLOBS = r"(?im)^(paths|globs|applyto)[ \t]*:(.*(?:\n(?:[ \t]*- |[ \t]+\S).*)*)"
 _BARE_DESCRIPTION = r"(?im)^(description)[ \t]*:(.*(?:\n[ \t]+\S.*)*)"
+# A line up to its value. If pasted or typed with a Chinese keyboard, it has spaces that YAML takes for text.
+_LEAD = r"(?<![^\r\n])(?:[^\S\r\n]*+(?:-|[A-Za-z_]++:)(?!\S))++[^\S\r\n]*"
 _CURSOR_FIELD = r"(?im)^(?:globs|alwaysapply)[ \t]*:"
 _COMMENT = r"(?m)(?:^[ \t]*|[ \t]{2})#(?:[ \t].*)?$"
 # tomllib's time and memory grow with the square of a dotted key's length, so a long one must not reach it.
@@ -202,6 +204,8 @@ def mask_bare_values(source: str) -> tuple[str, dict[str, object]]:
         head = entry[0].removesuffix(typed)
         return head + re.sub(r"^\S", " ", re.sub(r"[^\s-]", "x", typed))
 
+    if "\xa0" in source or "\u3000" in source:
+        source = re.sub(_LEAD, lambda lead: re.sub(r"[\xa0\u3000]", " ", lead[0]), source)
     if re.search(_CURSOR_FIELD, source):
         source = re.sub(_BARE_DESCRIPTION, mask, source)
     return re.sub(_BARE_GLOBS, mask, source), values

@@ -19,7 +19,7 @@ _ROUTE_NAME = r"(?<![^/!])\[+[^/\[\]]+\]+"
 def read_globs(value: object) -> list[str]:
     """Return the globs of a list, or of text in which commas part them. Ones that match every file limit nothing."""
     items = value if isinstance(value, list) else re.findall(r"(?:\{[^{}]{0,200}\}|[^,，])+", str(value))
-    globs = [_tidied(str(item).strip().strip("\"'")) for item in items]
+    globs = [_tidied(str(item).strip().strip("\"'“”‘’")) for item in items]
     return [] if set(globs).intersection(_EVERYTHING) else list(dict.fromkeys(filter(None, globs)))
 
 

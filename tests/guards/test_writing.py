@@ -124,3 +124,31 @@ def test_any_text_may_be_stopped_in_a_few_files(agent, guard):
 def test_a_notes_own_field_named_guard_makes_no_rule(brain, store, value, kind):
     write(store, "global/rota.md", f"---\nguard: {value}\n---\nThe rota is weekly.\n")
     assert brain.show("rota").kind == kind
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "guard:\n\xa0\xa0run:\xa0npm\xa0install\n\xa0\xa0edit:\xa0dist/**",
+        "guard:\xa0{run: npm install, edit: dist/**}",
+        "guard:\n\u3000-\u3000run: npm install\n\u3000-\u3000edit: dist/**",
+        "guard:\n  run: “npm install”\n  edit: ‘dist/**’",
+    ],
+)
+def test_a_guard_holds_with_the_spaces_and_quotes_of_pasted_text(brain, store, typed, newline):
+    write(store, "global/pm.md", f"---\nwhen:\xa0[add a package]\n{typed}\n---\nUse pnpm\n".replace("\n", newline))
+    brain.update("pm", tags=["js"])
+    assert brain.context(run="npm install x").stopped == brain.context(edit="dist/a.js").stopped == ["global/pm"]
+    assert brain.show("pm").when == ["add a package"]
+    brain.update("pm", guard="run: yarn")
+    assert brain.show("pm").guard == [{"run": ["yarn"]}]
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [("guard:\nrun: npm", "must be indented"), ("guard:\n  run: [npm，yarn]", "not a command pattern")],
+)
+def test_a_guard_that_could_never_match_is_reported(brain, store, typed, reason):
+    write(store, "global/pm.md", f"---\n{typed}\n---\nUse pnpm\n")
+    assert any(reason in finding.message for finding in brain.doctor())
