@@ -66,6 +66,7 @@ class Brain:
         self._environment = {IDENTITY_VARIABLE: os.environ.get(IDENTITY_VARIABLE, "")}
         # For `/brain`: the model of the chat in which the command was typed.
         self._host: HostModel | None = None
+        self._for_agent = False
 
     @cached_property
     def _store(self) -> Store:
@@ -387,7 +388,14 @@ class Brain:
 
             asking = Asking(self._host, confirm, progress)
             notices = self._store.read(read_chats, asking, history_homes(self._store.layout), since)
-        plan = self._store.read(planning.make_plan, model=model, host=self._host, confirm=confirm, progress=progress)
+        plan = self._store.read(
+            planning.make_plan,
+            model=model,
+            host=self._host,
+            for_agent=self._for_agent,
+            confirm=confirm,
+            progress=progress,
+        )
         return replace(plan, notices=notices + plan.notices)
 
     def apply_consolidation(
@@ -648,7 +656,7 @@ class Brain:
     def _current_plan(self) -> Plan:
         from mdbrain.consolidation import planning
 
-        return self._store.read(planning.current_plan)
+        return self._store.read(planning.current_plan, for_agent=self._for_agent)
 
     def _why_not_due(self) -> str:
         from mdbrain.store.state import background

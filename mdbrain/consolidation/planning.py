@@ -48,6 +48,7 @@ def make_plan(
     model: bool = False,
     host: "HostModel | None" = None,
     chat_only: bool = False,
+    for_agent: bool = False,
     confirm: Callable[[Sending], bool] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Plan:
@@ -74,13 +75,15 @@ def make_plan(
             notices += add_from_summaries(draft, host, chat_only=chat_only)
     saved = Saved(in_order(draft.steps), reports, notices)
     save_plan(view, saved, chat_only=chat_only)
-    return _shown(view, saved, for_agent=chat_only)
+    return _shown(view, saved, for_agent=chat_only or for_agent)
 
 
-def current_plan(view: View, *, chat_only: bool = False) -> Plan:
+def current_plan(view: View, *, chat_only: bool = False, for_agent: bool = False) -> Plan:
     """Return the plan that `apply` would carry out: the saved one, or else a fresh one."""
     saved = load_plan(view, chat_only=chat_only)
-    return _shown(view, saved, for_agent=chat_only) if saved else make_plan(view, chat_only=chat_only)
+    if saved is None:
+        return make_plan(view, chat_only=chat_only, for_agent=for_agent)
+    return _shown(view, saved, for_agent=chat_only or for_agent)
 
 
 def ids_of(view: View, step: Step) -> list[str]:

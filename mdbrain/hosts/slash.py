@@ -30,7 +30,7 @@ def run_slash(store: Store, line: str, host: HostModel | None = None) -> tuple[s
     output = io.StringIO()
     try:
         brain = Brain(store.layout.home, store.directory)
-        brain._store, brain._host = store, host
+        brain._store, brain._host, brain._for_agent = store, host, True
         cli.main(
             _arguments(store, command.lower(), rest),
             "/brain",

@@ -27,7 +27,14 @@ def test_a_long_plan_is_listed_by_group_with_diffs_on_request(listing, cli, stor
     assert "2. guard global/npm (About npm → run: npm)" in listing and "Cues (4-15)" in listing
     assert "+++" not in listing
     assert "+And b" in cli("consolidate", "show", "1")
-    assert run_slash(Store(Layout(store)), "consolidate show guards,4-5")[0].count("+++") == 4
+    assert run_slash(Store(Layout(store)), "consolidate show guards,4-5")[0].count("+++") == 2
+
+
+def test_a_chats_command_shows_no_cues(listing, cli, store):
+    assert "a cue" in cli("consolidate", "show", "cues")
+    for words in ("show", "show cues", "plan --model", "apply", "log"):
+        output, failed = run_slash(Store(Layout(store)), f"consolidate {words}")
+        assert "global/n00" in output and "a cue" not in output and not failed
 
 
 def test_groups_and_ranges_are_applied_as_one_commit_with_one_undo(listing, cli, brain, store):
