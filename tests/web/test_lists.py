@@ -146,3 +146,14 @@ def test_a_page_past_the_end_is_empty(link, store):
         pages = [ask(link, f"-/{name}?page={page}")[1] for page in (1, 2, 3)]
         assert [page.count("memory?id=") for page in pages] == [25, 5, 0]
         assert "No memory here" not in pages[2] and "None is waiting" not in pages[2]
+
+
+def test_the_field_for_a_reason_has_room_for_its_hint(page, brain):
+    brain.remember("Heron")
+    page.reload()
+    page.locator(".item input").check()
+    field = page.get_by_label("Why they no longer hold")
+    field.fill(field.get_attribute("placeholder"))
+    for width in (375, 600, 900, 1100):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert field.evaluate("field => field.scrollWidth <= field.clientWidth"), width
