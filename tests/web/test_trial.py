@@ -83,6 +83,10 @@ def meter(page, name):
 
 class TestStartedInAFolder:
     @pytest.fixture
+    def project(self, tmp_path):
+        return make_project(tmp_path / "shop")
+
+    @pytest.fixture
     def brain(self, store, project):
         (project / "api").mkdir()
         return Brain(store, project / "api")
