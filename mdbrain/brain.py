@@ -382,8 +382,8 @@ class Brain:
 
         notices = []
         if chats:
-            from mdbrain.consolidation.asking import Asking
-            from mdbrain.consolidation.chats import read_chats
+            from mdbrain.consolidation.by_model.asking import Asking
+            from mdbrain.consolidation.past_chats.reading import read_chats
             from mdbrain.install.histories import history_homes
 
             asking = Asking(self._host, confirm, progress)

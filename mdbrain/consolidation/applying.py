@@ -50,13 +50,13 @@ def apply_plan(
     rest = [step for step in saved.steps if step.number in left_out]
     save_plan(view, replace(saved, steps=rest) if rest else None, chat_only=chat_only)
     if any(source_in(step.reason) for step in saved.steps):
-        from mdbrain.consolidation.summaries import note_decided
+        from mdbrain.consolidation.past_chats.summaries import note_decided
 
         note_decided(view, saved.steps)
     # What was only left out of `only` has not been turned down, and comes again.
     decided = {*skip, *(entry.number for entry in run.applied)}
     if quoting := [step for step in saved.steps if step.evidence and step.number in decided]:
-        from mdbrain.consolidation.statements import retire
+        from mdbrain.consolidation.past_chats.statements import retire
 
         retire(view, quoting)
     return run

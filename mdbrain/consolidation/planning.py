@@ -58,19 +58,19 @@ def make_plan(
         reports = find_reports(view, list(draft.untouched.values()))
         notices: list[str] = []
         if model:
-            from mdbrain.consolidation.asking import Asking
-            from mdbrain.consolidation.tidying import add_tidying
+            from mdbrain.consolidation.by_model.asking import Asking
+            from mdbrain.consolidation.by_model.tidying import add_tidying
 
             questions, notices = add_tidying(draft, Asking(host, confirm, progress))
             asked = {frozenset(question.ids) for question in questions}
             reports = [*questions, *(report for report in reports if frozenset(report.ids) not in asked)]
         # An agent's plan shows nothing of other chats.
         if not chat_only and os.path.isdir(view.layout.state_file(ANSWERS)):
-            from mdbrain.consolidation.statements import add_from_chats
+            from mdbrain.consolidation.past_chats.statements import add_from_chats
 
             notices += add_from_chats(draft)
         if view.settings.flag("consolidation.summaries"):
-            from mdbrain.consolidation.summaries import add_from_summaries
+            from mdbrain.consolidation.past_chats.summaries import add_from_summaries
 
             notices += add_from_summaries(draft, host, chat_only=chat_only)
     saved = Saved(in_order(draft.steps), reports, notices)

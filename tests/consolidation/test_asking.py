@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from mdbrain.consolidation.asking import Asking, Batch, answers, ask_all, key_of
+from mdbrain.consolidation.by_model.asking import Asking, Batch, answers, ask_all, key_of
 from mdbrain.model import ModelError
 from mdbrain.store.layout import Layout
 from mdbrain.store.view import View

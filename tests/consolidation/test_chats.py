@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from mdbrain import Brain
-from mdbrain.consolidation import chats
+from mdbrain.consolidation.past_chats import reading
 from mdbrain.model import ModelError
 from mdbrain.store.chats.marks import STARTED, set_mark
 from mdbrain.store.chats.records import MARKS
@@ -49,7 +49,7 @@ class Reader:
 def model(monkeypatch, brain):
     reader = Reader()
     brain.configure({"model.command": ["reader"]})
-    monkeypatch.setattr("mdbrain.consolidation.asking.configured_model", lambda *_: reader)
+    monkeypatch.setattr("mdbrain.consolidation.by_model.asking.configured_model", lambda *_: reader)
     return reader
 
 
@@ -168,7 +168,7 @@ def test_with_no_model_it_says_how_to_set_one(brain, say):
 
 
 def test_a_spent_quota_loses_nothing_and_no_message_goes_twice(brain, say, model, monkeypatch):
-    monkeypatch.setattr(chats, "BATCH_BYTES", 1)
+    monkeypatch.setattr(reading, "BATCH_BYTES", 1)
     say(PNPM)
     say(TABS, day=1)
     model.quota = 1

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from mdbrain import Brain
-from mdbrain.consolidation.summaries import MAX_SUMMARIES
+from mdbrain.consolidation.past_chats.summaries import MAX_SUMMARIES
 from mdbrain.store.chats.handoffs import KEPT_SECONDS, expire_handoffs, keep_summary, own_record
 from mdbrain.store.layout import Layout
 from mdbrain.store.view import View

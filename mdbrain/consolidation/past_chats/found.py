@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from mdbrain.consolidation.proposals import addition
+from mdbrain.consolidation.by_model.proposals import addition
 from mdbrain.consolidation.rules import Draft
 from mdbrain.operations.workspaces.linking import claim, edit_record
 from mdbrain.operations.write.plan import Edit

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pydantic import BaseModel, ValidationError
 
 from mdbrain.consolidation.choosing import RepeatError
-from mdbrain.consolidation.found import Found, Memories, new_files, quoted, view_from
+from mdbrain.consolidation.past_chats.found import Found, Memories, new_files, quoted, view_from
 from mdbrain.consolidation.rules import Draft
 from mdbrain.consolidation.wording import citation, source_in
 from mdbrain.errors import InputError

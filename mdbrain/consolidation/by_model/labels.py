@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import tomlkit
 
-from mdbrain.consolidation.batches import LABELLED_CHARS
+from mdbrain.consolidation.by_model.batches import LABELLED_CHARS
+from mdbrain.consolidation.by_model.proposals import Proposal, shown_note
 from mdbrain.consolidation.choosing import RepeatError
-from mdbrain.consolidation.proposals import Proposal, shown_note
 from mdbrain.consolidation.rules import Draft, Note
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import read_document

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mdbrain.consolidation import batches
-from mdbrain.consolidation.asking import Asking, Batch, answers, ask_all, keep
+from mdbrain.consolidation.by_model import batches
+from mdbrain.consolidation.by_model.asking import Asking, Batch, answers, ask_all, keep
+from mdbrain.consolidation.by_model.contradictions import settle
+from mdbrain.consolidation.by_model.labels import Labels, needs, team_notes
+from mdbrain.consolidation.by_model.proposals import Proposal, accept
 from mdbrain.consolidation.choosing import RepeatError
-from mdbrain.consolidation.contradictions import settle
-from mdbrain.consolidation.labels import Labels, needs, team_notes
-from mdbrain.consolidation.proposals import Proposal, accept
 from mdbrain.consolidation.rules import Draft, Note
 from mdbrain.errors import InputError
 from mdbrain.results.consolidation import Report

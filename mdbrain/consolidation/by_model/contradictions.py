@@ -2,7 +2,7 @@
 
 import re
 
-from mdbrain.consolidation.proposals import Proposal, is_free, shown_note
+from mdbrain.consolidation.by_model.proposals import Proposal, is_free, shown_note
 from mdbrain.consolidation.rules import Draft, Note
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.splice import edit_file

@@ -13,11 +13,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from mdbrain.consolidation.asking import Asking, Batch, answers, ask_all
-from mdbrain.consolidation.comparing import compare
-from mdbrain.consolidation.found import Found, Memories, quoted
-from mdbrain.consolidation.statements import READ, Statement
-from mdbrain.consolidation.typed import History, Message, Places, new_messages
+from mdbrain.consolidation.by_model.asking import Asking, Batch, answers, ask_all
+from mdbrain.consolidation.past_chats.comparing import compare
+from mdbrain.consolidation.past_chats.found import Found, Memories, quoted
+from mdbrain.consolidation.past_chats.statements import READ, Statement
+from mdbrain.consolidation.past_chats.typed import History, Message, Places, new_messages
 from mdbrain.errors import InputError
 from mdbrain.memory.document import Document
 from mdbrain.memory.guard import read_guards

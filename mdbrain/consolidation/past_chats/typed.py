@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from mdbrain.consolidation.asking import key_of
-from mdbrain.consolidation.found import view_from
+from mdbrain.consolidation.by_model.asking import key_of
+from mdbrain.consolidation.past_chats.found import view_from
 from mdbrain.store import gate
 from mdbrain.store.chats.marks import PRIVATE, STARTED, UNATTENDED, marked_at
 from mdbrain.store.disk import read_file, replace_file

@@ -10,9 +10,9 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from mdbrain.consolidation.asking import Asking, Batch, answers, ask_all
-from mdbrain.consolidation.statements import COMPARED, Placed, Relations, kept_statements
-from mdbrain.consolidation.typed import Places
+from mdbrain.consolidation.by_model.asking import Asking, Batch, answers, ask_all
+from mdbrain.consolidation.past_chats.statements import COMPARED, Placed, Relations, kept_statements
+from mdbrain.consolidation.past_chats.typed import Places
 from mdbrain.model import read_answer
 from mdbrain.operations.read.listing import find
 from mdbrain.recall.block import PREVIEW_CHARS

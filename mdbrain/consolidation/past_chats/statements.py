@@ -11,11 +11,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from mdbrain.consolidation.asking import Answer, answers, keep, key_of
+from mdbrain.consolidation.by_model.asking import Answer, answers, keep, key_of
 from mdbrain.consolidation.choosing import RepeatError
-from mdbrain.consolidation.found import Found, new_files
+from mdbrain.consolidation.past_chats.found import Found, new_files
+from mdbrain.consolidation.past_chats.typed import Places, never_send
 from mdbrain.consolidation.rules import Draft
-from mdbrain.consolidation.typed import Places, never_send
 from mdbrain.errors import InputError, Said
 from mdbrain.memory.document import read_document
 from mdbrain.memory.splice import edit_file

@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from mdbrain.consolidation.asking import Batch, key_of
+from mdbrain.consolidation.by_model.asking import Batch, key_of
 from mdbrain.consolidation.rules import Note
 from mdbrain.model import read_answer
 from mdbrain.template import read_template

@@ -1,0 +1,1 @@
+"""Asks a model how to tidy the store, and checks what it proposes."""

@@ -1,0 +1,1 @@
+"""Proposes memories from past chats: from what the person typed, and from hosts' summaries."""
