@@ -25,11 +25,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    # A path, its size, and whether it looks like a rule or a pinned note.
+    Waiting = tuple[str, int, bool]
+
 # Reading a file cannot be cut short, so one is begun only if it should end in time at this cautious pace.
 _BYTES_A_SECOND = 400_000
 _OVERHEAD_BYTES = 500
 # This much is read however late it is, so that a slow machine still sees its hand edits and a small store whole.
 _ALWAYS_READ_BYTES = 100_000
+# So are all the rules that a chat has room for: a host's hooks share them out, and must each see the same ones.
+_ALWAYS_READ_RULE_BYTES = 400_000
 _SORTING_S = 0.25
 _HEAD_BYTES = 1024
 # These only guess at a header, to put the files in order. The indexer decides what each one is.
@@ -48,22 +53,23 @@ def _cached_blobs(cache: Cache, backlog: Backlog) -> dict[str, str]:
     return {path: blob for path, blob in rows if path in backlog.changed}
 
 
-def _by_importance(layout: Layout, cache: Cache, backlog: Backlog, deadline: Deadline | None) -> list[tuple[str, int]]:
-    """Return (path, size) of pinned notes, rules, the rest, and what has gone; in each, edits first and then by size.
+def _by_importance(layout: Layout, cache: Cache, backlog: Backlog, deadline: Deadline | None) -> list[Waiting]:
+    """Return pinned notes, rules, the rest, and what has gone; in each, edits first and then by size.
 
     Files that there is no time even to glance at are left out.
     """
     edited = _cached_blobs(cache, backlog)
     ranked: list[tuple[int, bool, int, str]] = []
     for path in sorted(backlog.changed, key=lambda path: path not in edited):
-        if deadline and deadline.seconds_left() < 0 and len(ranked) * _OVERHEAD_BYTES > _ALWAYS_READ_BYTES:
+        if deadline and deadline.seconds_left() < 0 and len(ranked) * _OVERHEAD_BYTES > _ALWAYS_READ_RULE_BYTES:
             break
         head, size = _peek(layout, path, _HEAD_BYTES)
         tier = (
             PINNED_TIER if re.search(_PINNED, head) else INSTRUCTION_TIER if re.search(_GUIDANCE, head) else OTHER_TIER
         )
         ranked.append((tier, path not in edited, size, path))
-    return [(path, size) for _, _, size, path in sorted(ranked)] + [(path, 0) for path in sorted(backlog.gone)]
+    present = [(path, size, tier != OTHER_TIER) for tier, _, size, path in sorted(ranked)]
+    return present + [(path, 0, False) for path in sorted(backlog.gone)]
 
 
 def _peek(layout: Layout, path: str, max_bytes: int) -> tuple[bytes, int]:
@@ -106,11 +112,12 @@ def _read_some(layout: Layout, cache: Cache, areas: list[str], deadline: Deadlin
     return backlog
 
 
-def _in_time(ordered: list[tuple[str, int]], deadline: Deadline) -> Iterator[str]:
+def _in_time(ordered: list[Waiting], deadline: Deadline) -> Iterator[str]:
     spent_bytes = 0
-    for path, size in ordered:
+    for path, size, is_rule in ordered:
         cost = size + _OVERHEAD_BYTES
-        if spent_bytes + cost <= _ALWAYS_READ_BYTES or cost <= deadline.seconds_left() * _BYTES_A_SECOND:
+        always = _ALWAYS_READ_RULE_BYTES if is_rule else _ALWAYS_READ_BYTES
+        if spent_bytes + cost <= always or cost <= deadline.seconds_left() * _BYTES_A_SECOND:
             spent_bytes += cost
             yield path
 
@@ -134,7 +141,7 @@ def read_the_rest(layout: Layout) -> None:
         backlog = Backlog(layout, cache, areas)
         # An area has a size once a chat has looked at it, and that chat is waiting.
         wanted = {area for area in areas if Bookmarks(cache).size(area)}
-        ordered = [path for path, _ in _by_importance(layout, cache, backlog, None)]
+        ordered = [path for path, *_ in _by_importance(layout, cache, backlog, None)]
         waiting = sorted(ordered, key=lambda path: backlog.areas[path] not in wanted)[::-1]
         while waiting:
             with cache:

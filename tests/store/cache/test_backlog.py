@@ -67,6 +67,14 @@ def test_pinned_notes_and_rules_are_read_first_and_the_rest_are_counted(store, p
     assert unread(block) == NOTES
 
 
+def test_all_rules_are_read_however_late_it_is(store, prompt):
+    for number in range(NOTES):
+        write(store, f"global/r{number}.md", f"---\nkind: instruction\n---\nKeep gate {number} shut")
+    write_notes(store)
+    block = prompt(files=1)
+    assert (block.count("Keep gate"), unread(block)) == (NOTES, NOTES)
+
+
 def test_each_prompt_keeps_what_it_read_and_one_process_is_started_for_the_rest(store, prompt, started):
     write_notes(store)
     assert [unread(prompt()) for _ in range(7)] == [25, 20, 15, 10, 5, 0, 0]
@@ -112,9 +120,9 @@ def test_deleted_notes_are_not_served_before_there_is_time_to_drop_them(store, p
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
 def test_a_cold_cache_that_a_writer_holds_still_gives_the_rules(store, prompt, lock):
-    write(store, "global/rule.md", "---\nkind: instruction\n---\nNever push on a Friday")
     write_notes(store)
     prompt(files=0)
+    write(store, "global/rule.md", "---\nkind: instruction\n---\nNever push on a Friday")
     with closing(sqlite3.connect(store / CACHE, isolation_level=None)) as writer:
         writer.execute(f"BEGIN {lock}")
         block = prompt(files=1)
