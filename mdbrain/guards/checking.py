@@ -45,6 +45,7 @@ def breaches(call: ToolCall, places: Places, passed: Passed) -> dict[Guard, list
     since_edit: dict[str, list[Command]] = {}
     # The folders that the line has made repositories of their own.
     new_tops: list[str] = []
+    timeouts: list[TimeoutError] = []
     for step in call.steps:
         if command := step.command:
             place = places.of(step.directory)
@@ -57,10 +58,13 @@ def breaches(call: ToolCall, places: Places, passed: Passed) -> dict[Guard, list
                     broken[guard] = due
             if branch := _switches_to(command, place):
                 branches[place.top] = branch
-        broken |= {guard: [] for guard in _broken_by_files(step, places, branches, deadline)}
+        broken |= {guard: [] for guard in _broken_by_files(step, places, branches, deadline, timeouts)}
         since_edit |= {top: [] for top in _edited(step, places)}
         for commands in since_edit.values():
             commands += [command] if command else []
+    # An expression that is too slow is a fault to record, but it must not let a call past another guard.
+    if timeouts and not broken:
+        raise timeouts[0]
     return broken
 
 
@@ -139,7 +143,9 @@ def _switches_to(command: Command, place: Place) -> str:
     return operands[0] if len(operands) == 1 and (words[at] == "switch" or place.has_branch(operands[0])) else ""
 
 
-def _broken_by_files(step: Step, places: Places, branches: dict[str, str], deadline: float) -> Iterator[Guard]:
+def _broken_by_files(
+    step: Step, places: Places, branches: dict[str, str], deadline: float, timeouts: list[TimeoutError]
+) -> Iterator[Guard]:
     def guards_on(files: list[str]) -> Iterator[tuple[Guard, str, str]]:
         for file in _real(files):
             place = places.of(file)
@@ -152,8 +158,11 @@ def _broken_by_files(step: Step, places: Places, branches: dict[str, str], deadl
     for touches in step.touches:
         yield from (guard for guard, file, below in guards_on(touches.read) if guard.forbids_reading(file, below))
         for guard, file, below in guards_on(touches.written):
-            if guard.forbids_writing(file, below, touches.added, deadline):
-                yield guard
+            try:
+                if guard.forbids_writing(file, below, touches.added, deadline):
+                    yield guard
+            except TimeoutError as error:
+                timeouts.append(error)
 
 
 def _real(files: list[str]) -> list[str]:

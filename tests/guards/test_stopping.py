@@ -91,6 +91,8 @@ def test_only_an_added_line_breaks_a_guard_on_text(agent, guard, project):
 def test_an_expression_that_runs_out_of_time_lets_the_call_through(agent, guard, brain):
     guard(r"text: '^(q|qq|q?q)+\1$'")
     assert not agent.edits("a.txt", "q" * 5000 + "!")
+    guard("edit: a.txt", "Leave the list alone.", key="the-list")
+    assert "Leave the list alone." in agent.edits("a.txt", "q" * 5000 + "!")
 
 
 def test_after_holds_until_each_step_has_succeeded_since_the_last_edit(agent, guard):
