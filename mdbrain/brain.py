@@ -391,6 +391,7 @@ class Brain:
         plan = self._store.read(
             planning.make_plan,
             model=model,
+            chats=chats,
             host=self._host,
             for_agent=self._for_agent,
             confirm=confirm,

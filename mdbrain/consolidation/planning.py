@@ -1,7 +1,6 @@
 """Makes, saves and shows a plan. Nothing here changes a memory, or holds the store's lock."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
@@ -21,7 +20,7 @@ from mdbrain.store.cache.scan import workspace_folders
 from mdbrain.store.disk import read_file, remove_file, replace_file, safe_name
 from mdbrain.store.git.objects import Git
 from mdbrain.store.scopes import GLOBAL
-from mdbrain.store.state.names import ANSWERS, PLANS
+from mdbrain.store.state.names import PLANS
 from mdbrain.store.view import View
 from mdbrain.text.dates import to_datetime
 
@@ -46,6 +45,7 @@ def make_plan(
     view: View,
     *,
     model: bool = False,
+    chats: bool = False,
     host: "HostModel | None" = None,
     chat_only: bool = False,
     for_agent: bool = False,
@@ -64,8 +64,8 @@ def make_plan(
             questions, notices = add_tidying(draft, Asking(host, confirm, progress))
             asked = {frozenset(question.ids) for question in questions}
             reports = [*questions, *(report for report in reports if frozenset(report.ids) not in asked)]
-        # An agent's plan shows nothing of other chats.
-        if not chat_only and os.path.isdir(view.layout.state_file(ANSWERS)):
+        # Only when asked for: a script that applies each plan must not come to set rules that nobody has read.
+        if chats:
             from mdbrain.consolidation.past_chats.statements import add_from_chats
 
             notices += add_from_chats(draft)

@@ -80,8 +80,9 @@ def decide(page: Page) -> str:
         case "plan":
             # What a model has answered stays in the plan, and the page sends it nothing new.
             saved = store.read(planning.load_plan, chat_only=False)
-            has_proposals = saved is not None and any(step.origin == "model" for step in saved.steps)
-            store.read(planning.make_plan, model=has_proposals, confirm=lambda _: False)
+            proposed = [step for step in saved.steps if step.origin == "model"] if saved else []
+            chats = any(step.evidence for step in proposed)
+            store.read(planning.make_plan, model=bool(proposed), chats=chats, confirm=lambda _: False)
             return page.address(f"{page.back().here()}#plan")
         case "never":
             if not (unticked := set(_numbers(page, "proposed")) - set(_numbers(page, "operation"))):

@@ -275,7 +275,7 @@ def test_a_purge_erases_the_quotes(brain, store, home, say, model):
     brain.remember("Anything at all.", key="any", scope="global")
     brain.purge("global/any")
     shutil.rmtree(home / ".claude")
-    assert not traces(store, "in this repo") and proposed(brain) == []
+    assert not traces(store, "in this repo") and proposed(brain, chats=True) == []
 
 
 def test_what_was_purged_or_skipped_is_not_sent_again_after_the_purge(brain, say, model):
@@ -293,3 +293,10 @@ def test_an_agents_plan_neither_reads_chats_nor_shows_their_proposals(brain, say
     brain.plan_consolidation(chats=True)
     say(TABS)
     assert "pnpm" not in repr(tool("brain_consolidate", action="plan")) and model.messages == [PNPM]
+
+
+def test_a_plain_plan_holds_nothing_from_chats(brain, say, model):
+    say(PNPM)
+    assert proposed(brain, chats=True) == ["Install with pnpm."]
+    assert proposed(brain) == [] and brain.apply_consolidation().applied == []
+    assert proposed(brain, chats=True) == ["Install with pnpm."] and model.messages == [PNPM]
