@@ -19,7 +19,7 @@ from mdbrain.memory.header import MAX_HEADER_BYTES, MAX_HEADER_DEPTH
 from mdbrain.memory.splice import edit_file
 from mdbrain.store.cache.indexer import MAX_FILE_BYTES
 from mdbrain.store.layout import Layout
-from mdbrain.sync.transport import remote
+from mdbrain.sync.transport import folder as folder_remote
 from mdbrain.transfer.source import MAX_IMPORT_BYTES
 from tests.support import SCRIPTS, assert_clean, git, keys, not_on_windows, problems, write
 
@@ -367,16 +367,16 @@ def test_a_push_that_lands_during_a_fetch_is_not_taken_for_damage(brain, store, 
     brain.sync(tmp_path / "remote")
     other.remember("Use pnpm.", key="tool")
     other.sync(tmp_path / "remote")
-    pack_data = remote.pack_data
+    pack_data = folder_remote.pack_data
 
     def fetch_then_push(*arguments):
-        monkeypatch.setattr(remote, "pack_data", pack_data)
+        monkeypatch.setattr(folder_remote, "pack_data", pack_data)
         fetched = pack_data(*arguments)
         other.remember("Use ruff.", key="lint")
         other.sync()
         return fetched
 
-    monkeypatch.setattr(remote, "pack_data", fetch_then_push)
+    monkeypatch.setattr(folder_remote, "pack_data", fetch_then_push)
     brain.remember("Use uv.", key="python")
     brain.sync()
     assert sorted(keys(brain.list())) == ["lint", "python", "tool"]

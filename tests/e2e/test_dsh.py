@@ -39,7 +39,7 @@ def test_tools_and_recall_keep_the_project_that_the_chat_started_in(dsh, model, 
         chat.move_to(other_project)
         assert DEPLOYING in chat.say("How do deployments work?")[0]
         chat.say("Note this.")
-        assert INVOICING in chat.say("Where are invoices stored?")[0].turn
+    assert INVOICING in dsh.chat(project, "Where are invoices stored?")[0].turn
     assert "Walrus" not in cli("list", "--workspace", other_project)
     assert "Walrus" in cli("list")
 

@@ -9,12 +9,14 @@ FACT = "Deployments go through the Heron pipeline."
 
 
 def test_a_memory_saved_in_one_chat_reaches_the_next(host, model, store, project, other_project, cli):
+    said = "Note my taste in placeholders."
+    rule = {"text": PREFERENCE, "kind": "preference", "scope": "global", "key": "style", "quote": said}
     model.on(
-        "Note these.",
-        Call("brain_remember", {"text": PREFERENCE, "kind": "preference", "scope": "global", "key": "style"}),
+        said,
+        Call("brain_remember", rule),
         Call("brain_remember", {"text": FACT, "scope": "workspace"}),
     )
-    assert PREFERENCE not in host.chat(project, "Note these.")[0]
+    assert PREFERENCE not in host.chat(project, said)[0]
     assert_clean(store)
     cli("config", "set", "context.index_bytes", "0")  # so the fact arrives only if the prompt recalls it
 
@@ -57,9 +59,11 @@ def test_a_broken_store_does_not_break_the_turn(host, model, store, project, cli
 def test_hosts_share_one_memory_and_hand_work_on(installed, model, project):
     rules = [f"提交信息里写上 {name}。Sign commits as {name}." for name in HOSTS]
     for number, name in enumerate([*HOSTS, "dsh"]):
-        saves = [Call("brain_remember", {"text": rule, "kind": "instruction"}) for rule in rules[number:][:1]]
-        model.on("Pick up where we left off.", *saves, f"Step {number} is done.")
-        first = installed(name).chat(project, "Pick up where we left off.")[0]
+        quote = "your commits lack a signature"
+        said = f"Pick up where we left off. Also, {quote}."
+        saves = [Call("brain_remember", {"text": rule, "quote": quote}) for rule in rules[number:][:1]]
+        model.on(said, *saves, f"Step {number} is done.")
+        first = installed(name).chat(project, said)[0]
         assert [rule for rule in rules if rule in first] == rules[:number], name
         assert (f"Step {number - 1} is done." in first) == (number > 0), name
 

@@ -88,7 +88,7 @@ def test_a_plans_ticks_outlive_other_actions(page, plan):
         press(page, button)
         assert ticks(page) == [False, True]
     for button, is_ticked in (("None", False), ("All", True)):
-        page.get_by_role("button", name=button).click()
+        page.get_by_role("button", name=button).first.click()
         assert ticks(page) == [is_ticked] * 2
 
 
