@@ -14,9 +14,7 @@ def what_stops(guards: Sequence[Mapping[str, Any]]) -> list[str]:
 def _calls(guard: Mapping[str, Any]) -> Iterator[str]:
     run, after, edit, read, text = (_listed(guard, key) for key in ("run", "after", "edit", "read", "text"))
     if run and after:
-        yield Said(
-            "running {commands} until each of {first} has succeeded since the last edit", commands=run, first=after
-        )
+        yield Said("running {commands} without a successful {first} since the last edit", commands=run, first=after)
     elif run:
         yield Said("running {commands}", commands=run)
     if text and edit:
