@@ -19,7 +19,8 @@ def ran(brain, store, project):
     write(project, "old.log", ERROR)
 
     def told(command, output, host="claude-code"):
-        report = {"llmContent": f"Output: {output}\nProcess Group PGID: 7"}
+        ending = "\nError: (none)\nExit Code: 0\nSignal: (none)" if host == "qwen" else ""
+        report = {"llmContent": f"Output: {output}{ending}\nProcess Group PGID: 7"}
         response = {"claude-code": {"stdout": output, "stderr": ""}, "codex": output}.get(host, report)
         message = {
             "hook_event_name": "AfterTool" if host == "gemini" else "PostToolUse",
@@ -37,6 +38,7 @@ def ran(brain, store, project):
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "qwen"])
 def test_an_error_behind_a_pipe_brings_its_note(ran, host):
     assert ran("pytest 2>&1 | tail -20", "12 passed, 0 failed", host) == ""
+    assert ran("./hints.sh", "pgdb is the host name to translate", host) == ""
     assert "make up" in ran("pytest 2>&1 | tail -20", f"E   {ERROR}\n1 failed in 0.2s", host)
 
 

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 # What follows this in a prompt is the text of files named with @, which the user did not say.
 _ATTACHMENTS = "\n--- Content from referenced files ---"
-_FAILED_REPORT_END = (
-    r"(?:\nError: \(none\))?\nExit Code: [1-9]\d*"
+_REPORT_END = (
+    r"(?:\nError: \(none\))?\nExit Code: (\d+)"
     r"(?:\n(?:Signal|Background PIDs|Process Group PGID): .*){0,3}(?:\n</untrusted_context>)?\s*\Z"
 )
 
@@ -54,8 +54,8 @@ class GeminiFamily(Adapter):
         """The host's report on a command ends with the exit code."""
         response = self.message.get("tool_response")
         report = self.field("error") or (text_field(response, "llmContent") if isinstance(response, dict) else "")
-        if ending := re.search(_FAILED_REPORT_END, report):
-            return False, report[: ending.start()].partition("Output: ")[2]
+        if ending := re.search(_REPORT_END, report):
+            return ending[1] == "0" and not self.field("error"), report[: ending.start()].partition("Output: ")[2]
         return (False, "") if self.field("error") else (True, report.partition("Output: ")[2])
 
     def expand(self, layout: Layout, event: Event) -> list[Event]:
