@@ -71,7 +71,7 @@ def _add_rules(view: View, block: Block, rows: list[Row], sent: Sent, reasons: d
         entry = whole if has_room else order
         if limit := block.add(entry, share):
             reasons[row.path] = _without_room(reasons[row.path], limit)
-            left_out.append(row.told_id)
+            left_out.append(row)
         else:
             sent.note(row.path, row.version, entry.told)
     add_names(block, left_out, sent, _LEFT_OUT)

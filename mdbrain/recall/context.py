@@ -185,8 +185,7 @@ def _add_rules(block: Block, rules: list[Entry], unfitting: list[Row], sent: Sen
     for rule in block.elsewhere:
         block.overall.spend((*rule.size[:3], 0, 0))  # a lowered budget is for all the parts, and the bytes for each
     block.is_overfull = bool(waiting)
-    rows = [*(rule.row for rule in waiting if rule.row), *unfitting]
-    add_names(block, [row.told_id for row in rows], sent, _RULES_LEFT_OUT)
+    add_names(block, [*(rule.row for rule in waiting if rule.row), *unfitting], sent, _RULES_LEFT_OUT)
 
 
 def choose_standing(view: View, json_bytes: int = HOOK_JSON_BYTES, frames: int = 1) -> Standing:

@@ -9,6 +9,7 @@ import zlib
 
 from mdbrain.recall.block import Block, Entry
 from mdbrain.recall.budget import HOOK_JSON_BYTES, Budget
+from mdbrain.store.cache.catalog import Row
 from mdbrain.store.chats.sent import WHOLE, Sent
 
 # How many hooks it takes to carry the rules' room.
@@ -48,14 +49,14 @@ def split(rules: list[Entry], parts: int) -> list[list[Entry]]:
     return shared
 
 
-def add_names(block: Block, ids: list[str], sent: Sent, name: str) -> None:
+def add_names(block: Block, rows: list[Row], sent: Sent, name: str) -> None:
     """Name the rules that are left out, unless the chat has been told of just these under this `name`."""
-    version = zlib.crc32(" ".join(ids).encode("utf-8", "replace"))
-    if ids and sent.version(name) != version and not block.add(_naming(block, ids)):
+    version = zlib.crc32(" ".join([row.path for row in rows]).encode("utf-8", "replace"))
+    if rows and sent.version(name) != version and not block.add(_naming(block, rows)):
         sent.note(name, version, WHOLE)
 
 
-def _naming(block: Block, ids: list[str]) -> Entry:
+def _naming(block: Block, rows: list[Row]) -> Entry:
     """Return the line that names rules. It leaves some of the block's room, and counts the rules beyond that."""
     room = Budget(**{name: min(getattr(block.budget, name), getattr(block.overall, name)) for name in Budget.__slots__})
     json_bytes = min(room.json_bytes * 3 // 4, _NAMES_BYTES)
@@ -63,12 +64,12 @@ def _naming(block: Block, ids: list[str]) -> Entry:
     room.json_bytes = json_bytes
     room.spend(Entry("left out", _LEFT_OUT + " and 10000 more").size)
     named = []
-    for name in (f"[{memory_id}]" for memory_id in ids):
+    for name in (f"[{row.told_id}]" for row in rows):
         size = Entry("left out", name + " ").size
         if room.lacks(size):
             break
         room.spend(size)
         named.append(name)
-    if more := len(ids) - len(named):
+    if more := len(rows) - len(named):
         named.append(f"and {more} more" if named else f"{more} in all")
     return Entry("left out", _LEFT_OUT.format(" ".join(named)))

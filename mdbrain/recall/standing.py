@@ -31,6 +31,8 @@ _TEAM_LINE_CHARS = 280
 _RULE_CHARS = 9500
 # A short note may fit where a long one did not, so this many may fail before the rest are left out.
 _TRIES = 5
+# Likewise for a scope's rules, in a row. A store may have thousands, and making each one's order takes time.
+_RULE_TRIES = 20
 
 
 def room_of(is_project: bool) -> str:
@@ -138,8 +140,14 @@ class Standing:
     def _add_orders(self) -> list[Entry]:
         """Add each order that fits, and return the same rules with their reasons."""
         wholes = []
+        failures = dict.fromkeys(self._roots, 0)
+        last_reasons: dict[str, str] = {}
         for row in self._rules_in_turn():
             if self._is_repeat(row):
+                continue
+            if failures[row.scope] >= _RULE_TRIES:
+                self.reasons[row.path] = last_reasons[row.scope]
+                self.left_out.append(row)
                 continue
             order, whole = rule_entries(self._view, "team rules" if self._view.is_teams(row.path) else "rules", row)
             room = self._orders_rooms[row.home.is_project]
@@ -153,7 +161,10 @@ class Standing:
                 room.spend(order.size)
                 self.rules.append(order)
                 wholes.append(whole)
+                failures[row.scope] = 0
                 continue
+            failures[row.scope] += len(order.line) <= _RULE_CHARS
+            last_reasons[row.scope] = self.reasons[row.path]
             self.left_out.append(row)
         return wholes
 

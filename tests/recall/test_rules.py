@@ -178,6 +178,12 @@ def test_only_a_labelled_paragraph_is_a_reason(text, order):
     assert without_reasons(text) == (order or text)
 
 
+def test_each_of_far_too_many_rules_stands_or_is_left_out(brain, store):
+    save_rules(store / "global", 400)
+    context = brain.context()
+    assert len(context.standing) + len(context.left_out) == 400 and 150 <= len(context.standing) < 350
+
+
 def test_a_rule_that_cannot_fit_is_left_out_whole_and_named(brain):
     brain.remember("Sign every tag.", kind="instruction")
     assert brain.remember(STEPS * 5, kind="instruction", key="huge").left_out == ["global/huge"]
