@@ -18,8 +18,8 @@ import versus_palinode
 from measure import PROMPTS, Bench, write_notes
 
 TARGETS = {
-    1000: {"hook": 4, "search": 8, "remember": 16, "first index": 100, "hook MiB": 25},
-    10000: {"hook": 7, "search": 12, "remember": 35, "first index": 800, "hook MiB": 40, "plan": 400},
+    1000: {"hook": 4, "search": 6, "remember": 15, "first index": 90, "hook MiB": 25},
+    10000: {"hook": 7, "search": 10, "remember": 35, "first index": 600, "hook MiB": 40, "plan": 400},
 }
 SEMANTIC_TARGETS = {1000: {"hook": 6}, 10000: {"hook": 12}}
 WORKSPACES = 10

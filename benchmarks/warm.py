@@ -19,7 +19,7 @@ from pathlib import Path
 from measure import PROMPTS, TOPICS, Bench, write_notes
 from speed import report
 
-PROMPT_TARGETS = {1000: 1, 10000: 1.5, 100000: 3}
+PROMPT_TARGETS = {1000: 0.9, 10000: 1.2, 100000: 3}
 TOOL_TARGET = 0.35
 SERVERS = 5
 IDLE_S = 3
