@@ -177,3 +177,13 @@ def test_an_edit_reads_the_same_from_each_host(project, host, tool):
     call = adapter_for(host, message | {"tool_response": {}}).read().call
     assert (call.kind, call.files, call.old_text, call.new_text) == ("edit", [str(project / "a.py")], "x", "y")
     assert call.succeeded
+
+
+def test_copilots_answer_is_waited_for_until_it_reaches_the_transcript(tmp_path, monkeypatch):
+    def row(content, calls):
+        return json.dumps({"type": "assistant.message", "data": {"content": content, "toolRequests": calls}}) + "\n"
+
+    file = write(tmp_path, "events.jsonl", row("An earlier answer.", []) + row("Let me look.", [{"name": "view"}]))
+    monkeypatch.setattr("time.sleep", lambda _: file.write_text(file.read_text() + row("Done.", [])))
+    message = {"hook_event_name": "Stop", "session_id": "one", "cwd": str(tmp_path), "transcript_path": str(file)}
+    assert adapter_for("copilot", message).read().answer == "Done."

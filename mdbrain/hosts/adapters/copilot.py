@@ -9,6 +9,7 @@ import json
 import os
 import re
 import sys
+import time
 
 from mdbrain.guards.call import ToolKind
 from mdbrain.hosts.adapter import Adapter
@@ -29,6 +30,7 @@ _ARGUMENTS = {"path": "file_path", "old_str": "old_string", "new_str": "new_stri
 _PATCH = "*** Begin Patch"
 _ENDING = r"<[^<>\n]*exit code (-?\d+)>\s*\Z"
 _TAIL_BYTES = 512 * 1024
+_FLUSH_WAITS_S = (0.02, 0.05, 0.1, 0.2, 0.3)
 # The history is shared by all chats, and a prompt can wait in a queue.
 _RECENT_INPUTS = 5
 
@@ -60,8 +62,16 @@ class Copilot(Adapter):
             # One typed prompt shows that a person is there, whatever makes the later ones.
             event.is_unattended, event.settles_attendance = (None, False) if event.is_unattended else (False, True)
         elif event.moment == Moment.TURN_END:
-            event.answer = self._last("assistant.message", _answer)
+            event.answer = self._final_answer()
         return event
+
+    def _final_answer(self) -> str:
+        """Copilot writes its transcript in the background, so the turn's last message may not be there yet."""
+        for wait_s in _FLUSH_WAITS_S:
+            if (answer := self._last(".message", _answer)) or not os.path.exists(self.transcript):
+                return answer
+            time.sleep(wait_s)
+        return self._last(".message", _answer)
 
     def _last(self, marker: str, find: Callable[[Any], str | None]) -> str:
         return last_found(read_part(self.transcript, -_TAIL_BYTES), marker, find) or ""
@@ -134,7 +144,10 @@ def _last_summary(part: bytes) -> str:
 
 
 def _answer(row: Any) -> str | None:
-    return str(row["data"]["content"]) if row["type"] == "assistant.message" and "agentId" not in row else None
+    """A prompt, or a message that calls tools, is still to be answered."""
+    if row["type"] not in ("user.message", "assistant.message") or "agentId" in row:
+        return None
+    return "" if row["type"] == "user.message" or row["data"].get("toolRequests") else str(row["data"]["content"])
 
 
 ADAPTER = Copilot
