@@ -17,7 +17,7 @@ from mdbrain.store.layout import Layout
 from mdbrain.store.state.notices import take_notices
 from mdbrain.store.view import View
 from mdbrain.store.warm import Warm
-from tests.support import git, make_project, not_on_windows, problems, traces, write
+from tests.support import HAS_GIT, git, make_project, not_on_windows, problems, traces, write
 from tests.transfer.test_readers import take
 
 ADDRESS = "https://example.invalid/acme/shop.git"
@@ -119,6 +119,7 @@ def test_what_the_person_changed_forgot_or_purged_still_wins(brain, project, sto
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.md", ".cursor/rules/all.mdc"])
+@pytest.mark.skipif(not HAS_GIT, reason="git rm and git revert")
 def test_a_deleted_files_rules_end_in_every_clone(brain, project, tmp_path, told, name):
     take(brain, write(project, name, "- Use npm.\n- Use vim.\n"))
     brain.update("workspace/use-vim", "Use helix.")
