@@ -5,7 +5,7 @@ import pytest
 from mdbrain import Brain, InputError, NotFoundError
 from tests.cli.test_commands import ASCII_LOCALE
 from tests.store.test_projects import REMOTE, add_submodule, clone
-from tests.support import git, make_project, problems, run, write
+from tests.support import HAS_GIT, git, make_project, problems, run, write
 
 
 def chosen(*arguments):
@@ -43,6 +43,7 @@ def test_a_link_and_a_worktree_belong_where_their_repository_is(work, store, off
     assert chosen(store, tmp_path / "link") == chosen(store, tmp_path / "branch") == ("work", "directory")
 
 
+@pytest.mark.skipif(not HAS_GIT, reason="git submodule")
 def test_a_submodule_belongs_to_its_repository_in_any_worktree(work, store, office, tmp_path):
     add_submodule(office, tmp_path)
     git(office, "commit", "-qm", "Add the library")

@@ -27,8 +27,10 @@ def stand_in_for_ssh(folder):
     """Write a script that runs the remote command here, and return it with the words that start Python."""
     script = "import shlex, subprocess, sys; sys.exit(subprocess.call(['git', *shlex.split(sys.argv[-1][4:])]))"
     script = script if HAS_GIT else Path(without_git.__file__).read_bytes()
-    # On Windows, dulwich would keep quotes as part of the name.
-    return shlex.quote(Path(sys.executable).as_posix()), write(folder, "ssh.py", script)
+    python = Path(sys.executable)
+    # On Windows, dulwich would keep quotes as part of the name. A bare one is looked for beside the running program.
+    is_bare = sys.platform == "win32" and not HAS_GIT
+    return python.name if is_bare else shlex.quote(python.as_posix()), write(folder, "ssh.py", script)
 
 
 def save_logins(home, *pairs):
