@@ -85,7 +85,9 @@ class Dulwich:
         # dulwich leaves the environment to its caller, and takes a time limit for HTTP only as part of a pool.
         ssh = os.environ.get("GIT_SSH_COMMAND") or os.environ.get("GIT_SSH")
         pool = default_urllib3_manager(config, base_url=url, timeout=SILENCE_S) if url.startswith("http") else None
+        # It would take the drive of C:/folder for a host.
+        address = os.path.normpath(url) if os.path.isabs(url) else self._url
         client, path = get_transport_and_path(
-            self._url, config, operation, quiet=True, ssh_command=ssh, pool_manager=cast("PoolManager | None", pool)
+            address, config, operation, quiet=True, ssh_command=ssh, pool_manager=cast("PoolManager | None", pool)
         )
         return client, os.fsencode(path)
